@@ -1,0 +1,128 @@
+//! The one error type. A message names the cause and the remedy.
+
+use std::fmt;
+use std::ops::Range;
+
+/// A range of bytes in a statement's source.
+pub type Span = Range<usize>;
+
+/// The result of anything that can fail in logitlab.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Failed,
+    Interrupted,
+    Incomplete,
+}
+
+/// What went wrong and what to do about it.
+#[derive(Clone)]
+pub struct Error {
+    message: String,
+    span: Option<Span>,
+    kind: Kind,
+}
+
+impl Error {
+    /// An error with this message.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: None, kind: Kind::Failed }
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self { kind: Kind::Interrupted, ..Self::new("interrupted; nothing was changed") }
+    }
+
+    pub(crate) fn incomplete(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Incomplete, ..Self::new(message) }
+    }
+
+    /// Points at `span`, unless the error already points somewhere more exact.
+    pub(crate) fn at(mut self, span: &Span) -> Self {
+        if self.span.is_none() && !span.is_empty() {
+            self.span = Some(span.clone());
+        }
+        self
+    }
+
+    /// Says what was being done when the error arose.
+    pub(crate) fn during(mut self, context: impl fmt::Display) -> Self {
+        if self.kind == Kind::Failed {
+            self.message = format!("{context}: {}", self.message);
+        }
+        self
+    }
+
+    /// The cause and the remedy.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The bytes of the source that are at fault, when that is known.
+    pub fn span(&self) -> Option<Span> {
+        self.span.clone()
+    }
+
+    /// Whether the work was stopped through its [`Control`](crate::Control).
+    pub fn is_interrupted(&self) -> bool {
+        self.kind == Kind::Interrupted
+    }
+
+    /// Whether more input could complete the statement.
+    pub fn is_incomplete(&self) -> bool {
+        self.kind == Kind::Incomplete
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+// `?` in `main` and in evcxr prints the debug form, so that form is the message too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+macro_rules! from_library_errors {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::new(error.to_string())
+            }
+        }
+    )*};
+}
+from_library_errors!(polars::error::PolarsError, std::io::Error, serde_json::Error);
+
+/// Runs `work`, turning a panic in it (ours or a library's) into an error.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let detail = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let detail = detail.unwrap_or("no detail");
+        Err(Error::new(format!("an internal step failed ({detail}); nothing was changed. Check the input for damage")))
+    })
+}
+
+/// Returns an error: `bail!("…")`, or `bail!(at span, "…")` to point into the source.
+macro_rules! bail {
+    (at $span:expr, $($message:tt)+) => { return Err($crate::base::Error::new(format!($($message)+)).at(&$span)) };
+    ($($message:tt)+) => { return Err($crate::base::Error::new(format!($($message)+))) };
+}
+
+/// Returns an error unless the condition holds. A comparison with NaN does not hold.
+macro_rules! ensure {
+    ($condition:expr, $($rest:tt)+) => {
+        match $condition {
+            true => {}
+            false => $crate::base::bail!($($rest)+),
+        }
+    };
+}
+pub(crate) use {bail, ensure};

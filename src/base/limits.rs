@@ -1,0 +1,38 @@
+//! The limits on input, all far above real use. `docs/limits.md` lists them.
+
+use super::words::count;
+use super::{Result, ensure};
+
+/// Brackets, calls and signs inside each other.
+pub const NESTING: usize = 100;
+/// Terms of a formula after expansion.
+pub const TERMS: usize = 100_000;
+/// Levels of one categorical input.
+pub const LEVELS: usize = 10_000;
+/// Classes of a target.
+pub const CLASSES: usize = 1_000;
+/// Cross-validation folds.
+pub const FOLDS: usize = 10_000;
+/// Solver steps.
+pub const STEPS: usize = 10_000_000;
+/// A plot's width or height in pixels.
+pub const PLOT_SIZE: usize = 4_000;
+/// The working memory of one job, beyond the frames that it reads.
+pub const MEMORY_BYTES: f64 = 4e9;
+
+/// Refuses `value` when it is past `limit`.
+pub(crate) fn at_most(value: usize, limit: usize, what: &str, remedy: &str) -> Result<()> {
+    ensure!(value <= limit, "{} {what} is past the limit of {}; {remedy}", count(value), count(limit));
+    Ok(())
+}
+
+/// Refuses, before it is allocated, work that would hold `numbers` doubles at once.
+pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<()> {
+    let bytes = numbers * 8.0;
+    let (needed, limit) = (bytes / 1e9, MEMORY_BYTES / 1e9);
+    ensure!(
+        bytes <= MEMORY_BYTES,
+        "{what} would need {needed:.1} GB of memory, past the limit of {limit} GB; {remedy}"
+    );
+    Ok(())
+}

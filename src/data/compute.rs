@@ -1,0 +1,240 @@
+//! Evaluates an expression over a frame's rows. A missing operand gives a missing result, except where `and` or `or`
+//! is settled without it.
+
+use super::coded::Coded;
+use super::frame::{Kind, kind_of};
+use super::{Frame, functions, numbers};
+use crate::base::{Result, bail, ensure};
+use crate::syntax::{Expr, Node, Op};
+use chrono::{NaiveDate, NaiveDateTime};
+use polars::prelude::*;
+use std::cmp::Ordering;
+
+/// A value for each row, or one for all of them.
+pub(super) enum Values {
+    /// Numbers, flags (0 and 1) or dates (days since 1970). NaN is missing.
+    Numeric(Kind, Vec<f64>),
+    Text(Coded),
+}
+
+/// The entry for `row` of a list that may hold one value for all rows.
+#[inline]
+pub(super) fn at<T: Copy>(values: &[T], row: usize) -> T {
+    values[if values.len() == 1 { 0 } else { row }]
+}
+
+/// The length of a result whose operands have these lengths.
+pub(super) fn common_length(lengths: impl IntoIterator<Item = usize>) -> usize {
+    lengths.into_iter().find(|&length| length != 1).unwrap_or(1)
+}
+
+pub(super) fn flag(value: bool) -> f64 {
+    f64::from(u8::from(value))
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Numeric(_, values) => values.len(),
+            Self::Text(text) => text.codes.len(),
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        if let Self::Numeric(kind, _) = self { *kind } else { Kind::Text }
+    }
+
+    pub fn is_missing(&self, row: usize) -> bool {
+        match self {
+            Self::Numeric(_, values) => at(values, row).is_nan(),
+            Self::Text(_) => self.text(row).is_none(),
+        }
+    }
+
+    pub fn text(&self, row: usize) -> Option<&str> {
+        let Self::Text(text) = self else { return None };
+        text.levels.get(at(&text.codes, row) as usize).map(String::as_str)
+    }
+
+    pub fn into_numbers(self, source: &Expr) -> Result<Vec<f64>> {
+        match self {
+            Self::Numeric(_, values) => Ok(values),
+            Self::Text(text) => {
+                let example = text.levels.iter().find(|level| level.parse::<f64>().is_err()).or(text.levels.first());
+                let example = example.map_or_else(String::new, |level| format!(" (such as \"{level}\")"));
+                bail!(at source.span, "`{source}` is text{example}, but a number is needed here; `number({source})` converts what it can")
+            }
+        }
+    }
+
+    pub fn into_flags(self, source: &Expr) -> Result<Vec<f64>> {
+        ensure!(self.kind() == Kind::Flag, at source.span, "`{source}` is not true or false; compare it with something, as in `{source} == 1`");
+        self.into_numbers(source)
+    }
+}
+
+fn zip(left: &[f64], right: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+    (0..common_length([left.len(), right.len()])).map(|row| combine(at(left, row), at(right, row))).collect()
+}
+
+/// An ISO date or time as days since 1970.
+pub(super) fn parse_days(text: &str) -> Option<f64> {
+    let moment = text
+        .replace(' ', "T")
+        .parse::<NaiveDateTime>()
+        .ok()
+        .or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))?;
+    Some(moment.and_utc().timestamp_micros() as f64 / 86_400e6)
+}
+
+fn compare(left: &Values, right: &Values, holds: fn(Ordering) -> bool, whole: &Expr) -> Result<Vec<f64>> {
+    let outcome = |order: Option<Ordering>| order.map_or(f64::NAN, |order| flag(holds(order)));
+    let as_dates = |text: &Coded| -> Result<Values> {
+        let Some(days) = text.levels.iter().map(|level| parse_days(level)).collect::<Option<Vec<f64>>>() else {
+            bail!(at whole.span, "this compares a date with text that is no date; write it as \"2024-12-31\"");
+        };
+        Ok(Values::Numeric(
+            Kind::Date,
+            text.codes.iter().map(|&code| *days.get(code as usize).unwrap_or(&f64::NAN)).collect(),
+        ))
+    };
+    match (left, right) {
+        (Values::Numeric(_, a), Values::Numeric(_, b)) => Ok(zip(a, b, |a, b| outcome(a.partial_cmp(&b)))),
+        (Values::Text(_), Values::Text(_)) => {
+            let rows = 0..common_length([left.len(), right.len()]);
+            Ok(rows.map(|row| outcome(left.text(row).zip(right.text(row)).map(|(a, b)| a.cmp(b)))).collect())
+        }
+        (Values::Numeric(Kind::Date, _), Values::Text(text)) => compare(left, &as_dates(text)?, holds, whole),
+        (Values::Text(text), Values::Numeric(Kind::Date, _)) => compare(&as_dates(text)?, right, holds, whole),
+        _ => {
+            bail!(at whole.span, "`{whole}` compares text with a number or a truth value; quote both or neither (`describe` shows the types)")
+        }
+    }
+}
+
+/// Kleene's `or`: true if either is, else missing if either is.
+fn either(a: f64, b: f64) -> f64 {
+    if a == 1.0 || b == 1.0 { 1.0 } else { a + b }
+}
+
+fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &Expr, whole: &Expr) -> Result<Values> {
+    let flags = |values| Ok(Values::Numeric(Kind::Flag, values));
+    let holds: fn(Ordering) -> bool = match op {
+        Op::Tilde => bail!(at whole.span, "a formula does not belong here; `fit` and `compare` take one"),
+        Op::Colon => {
+            bail!(at whole.span, "`:` has a meaning only between the terms of a formula; to multiply, write `*`")
+        }
+        Op::In | Op::NotIn => {
+            let Node::List(items) = &source.node else {
+                bail!(at source.span, "`in` takes a list, as in `x in [1, 2]`")
+            };
+            let mut found = vec![0.0];
+            for item in items {
+                found = zip(&found, &compare(&left, &evaluate(frame, item)?, Ordering::is_eq, whole)?, either);
+            }
+            return flags(if op == Op::In { found } else { zip(&[1.0], &found, |one, found| one - found) });
+        }
+        Op::And | Op::Or => {
+            let (a, b) = (left.into_flags(left_source)?, evaluate(frame, source)?.into_flags(source)?);
+            return flags(if op == Op::Or {
+                zip(&a, &b, either)
+            } else {
+                zip(&a, &b, |a, b| 1.0 - either(1.0 - a, 1.0 - b))
+            });
+        }
+        Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Power => {
+            let right = evaluate(frame, source)?;
+            let shifts_date =
+                matches!(op, Op::Add | Op::Subtract) && left.kind() == Kind::Date && right.kind() != Kind::Date;
+            let (a, b) = (left.into_numbers(left_source)?, right.into_numbers(source)?);
+            let values = match op {
+                Op::Add => zip(&a, &b, |a, b| a + b),
+                Op::Subtract => zip(&a, &b, |a, b| a - b),
+                Op::Multiply => zip(&a, &b, |a, b| a * b),
+                Op::Divide => zip(&a, &b, |a, b| a / b),
+                _ if b == [2.0] => zip(&a, &b, |a, _| a * a),
+                // `powf` would make 1 of a missing value to the power 0.
+                _ => zip(&a, &b, |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { a.powf(b) }),
+            };
+            return Ok(Values::Numeric(if shifts_date { Kind::Date } else { Kind::Number }, values));
+        }
+        Op::Equal => Ordering::is_eq,
+        Op::NotEqual => Ordering::is_ne,
+        Op::Less => Ordering::is_lt,
+        Op::LessOrEqual => Ordering::is_le,
+        Op::Greater => Ordering::is_gt,
+        Op::GreaterOrEqual => Ordering::is_ge,
+    };
+    if let (Values::Text(text), Node::Name(word)) = (&left, &source.node) {
+        ensure!(frame.column(word).is_ok() || !text.levels.contains(word), at source.span,
+            "there is no column `{word}`; for the value, write \"{word}\" in quotes");
+    }
+    flags(compare(&left, &evaluate(frame, source)?, holds, whole)?)
+}
+
+/// The column that `source` names, if it can be computed with.
+fn usable_column<'a>(frame: &'a Frame, name: &str, source: &Expr) -> Result<&'a Series> {
+    let column = frame.column(name).map_err(|error| error.at(&source.span))?;
+    ensure!(kind_of(column.dtype()) != Kind::Other, at source.span,
+        "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in `y ~ . - {source}`", column.dtype());
+    Ok(column)
+}
+
+pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
+    Ok(match &expr.node {
+        Node::Number(value) => Values::Numeric(Kind::Number, vec![*value]),
+        Node::Flag(value) => Values::Numeric(Kind::Flag, vec![flag(*value)]),
+        Node::Text(text) => Values::Text(Coded::of_text(&mut [Some(text.as_str())].into_iter())),
+        Node::Name(name) => {
+            let column = usable_column(frame, name, expr)?;
+            match kind_of(column.dtype()) {
+                Kind::Text => Values::Text(Coded::of(column)?),
+                // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is typed.
+                _ if *column.dtype() == DataType::Float32 => {
+                    Values::Numeric(Kind::Number, numbers::to_vec(&column.cast(&DataType::String)?)?)
+                }
+                kind => Values::Numeric(kind, numbers::to_vec(column)?),
+            }
+        }
+        Node::Negate(inner) => {
+            Values::Numeric(Kind::Number, zip(&[0.0], &evaluate(frame, inner)?.into_numbers(inner)?, |a, b| a - b))
+        }
+        Node::Not(inner) => {
+            Values::Numeric(Kind::Flag, zip(&[1.0], &evaluate(frame, inner)?.into_flags(inner)?, |a, b| a - b))
+        }
+        Node::Call { function, arguments, options } => functions::call(frame, function, arguments, options, expr)?,
+        Node::Chain(first, rest) => {
+            let mut values = evaluate(frame, first)?;
+            for (op, operand) in rest {
+                values = apply(frame, (values, first), *op, operand, expr)?;
+            }
+            values
+        }
+        Node::Dot => bail!(at expr.span, "`.` stands for the other columns only on the right of a formula"),
+        Node::List(_) => bail!(at expr.span, "a list belongs after `in`, as in `x in {expr}`"),
+    })
+}
+
+impl Frame {
+    /// The value of `expr` in each row. A bare column is not copied.
+    pub(crate) fn compute(&self, expr: &Expr) -> Result<Series> {
+        if let Node::Name(name) = &expr.node {
+            return usable_column(self, name, expr).cloned();
+        }
+        let name = expr.label();
+        let column = match evaluate(self, expr)? {
+            Values::Text(text) => text.to_series(&name),
+            Values::Numeric(Kind::Flag, values) => numbers::to_series(&name, values).cast(&DataType::Boolean)?,
+            Values::Numeric(Kind::Date, days) if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) => {
+                numbers::to_series(&name, days).cast(&DataType::Int32)?.cast(&DataType::Date)?
+            }
+            Values::Numeric(Kind::Date, days) => {
+                let milliseconds =
+                    numbers::to_series(&name, zip(&days, &[86_400e3], |days, unit| (days * unit).round()));
+                milliseconds.cast(&DataType::Int64)?.cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?
+            }
+            Values::Numeric(_, values) => numbers::to_series(&name, values),
+        };
+        Ok(if column.len() == self.rows() { column } else { column.new_from_index(0, self.rows()) })
+    }
+}

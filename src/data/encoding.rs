@@ -1,0 +1,294 @@
+//! How a frame's columns become a model's terms. It is learnt from the training rows and then applied to any frame.
+
+use super::input::{Input, read_target, wrapper};
+use super::problem::{Missing, Problem, Sieve};
+use super::{Frame, numbers};
+use crate::base::words::{count, counted, listed};
+use crate::base::{Result, bail, ensure, limits};
+use crate::numeric::{Categories, Design, Factor, MISSING, Rows};
+use crate::syntax::Expr;
+use polars::prelude::PlHashSet;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The level that `lump` pools rare levels into.
+const POOLED: &str = "(other)";
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Coding {
+    /// `fill` stands in for a missing value, if those are imputed.
+    Number { fill: Option<f64> },
+    /// The first level is the baseline. If `pooled`, the last one takes every level not listed.
+    Category { levels: Vec<String>, pooled: bool, fill: Option<u32> },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Variable {
+    pub expression: Expr,
+    #[serde(flatten)]
+    pub coding: Coding,
+}
+
+/// One factor of a term: a numeric variable, or the indicator of one of a variable's levels.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Part {
+    pub variable: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<u32>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Encoding {
+    pub formula: Expr,
+    pub target: Expr,
+    pub classes: Vec<String>,
+    pub variables: Vec<Variable>,
+    /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a design.
+    pub terms: Vec<Vec<Part>>,
+}
+
+/// An encoding applied to a frame.
+pub(crate) struct Applied {
+    pub design: Design,
+    pub sieve: Sieve,
+    /// What made rows unusable, as phrases.
+    pub causes: Vec<String>,
+}
+
+impl Variable {
+    fn learn(expr: &Expr, input: &Input, rows: &Rows, impute: bool) -> Result<Self> {
+        let no_values =
+            || format!("`{}` has no values in the training rows, so none can be filled in; leave it out", expr.label());
+        let coding = match input {
+            Input::Numbers(column) if impute => {
+                let values = numbers::to_vec(column)?;
+                let known =
+                    (0..rows.len()).map(|p| (values[rows.row(p)], rows.weight(p))).filter(|(value, _)| !value.is_nan());
+                let fill = match rows.weights() {
+                    Some(_) => numbers::weighted_median(known.collect()),
+                    None => numbers::quantile(&mut known.map(|(value, _)| value).collect::<Vec<_>>(), 0.5),
+                };
+                ensure!(fill.is_some(), "{}", no_values());
+                Coding::Number { fill }
+            }
+            Input::Numbers(_) => Coding::Number { fill: None },
+            Input::Categories(coded) => {
+                let mut totals = vec![0.0; coded.levels.len() + 1];
+                (0..rows.len()).for_each(|p| {
+                    totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] += rows.weight(p)
+                });
+                let least = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.least_rows);
+                let seen = coded.levels.iter().map(String::as_str).zip(totals).filter(|(_, total)| *total > 0.0);
+                let (mut kept, rare): (Vec<_>, Vec<_>) =
+                    seen.partition(|(level, total)| *total >= least && (least == 0.0 || *level != POOLED));
+                kept.extend((!rare.is_empty()).then(|| (POOLED, rare.iter().map(|(_, total)| total).sum())));
+                ensure!(!kept.is_empty(), "{}", no_values());
+                limits::at_most(
+                    kept.len(),
+                    limits::LEVELS,
+                    &format!("levels in `{}`", expr.label()),
+                    "pool the rare ones with `lump`",
+                )?;
+                let commonest = (0..kept.len()).rev().max_by(|&a, &b| kept[a].1.total_cmp(&kept[b].1));
+                let fill = commonest.filter(|_| impute).map(|level| level as u32);
+                Coding::Category {
+                    levels: kept.iter().map(|(level, _)| (*level).to_owned()).collect(),
+                    pooled: !rare.is_empty(),
+                    fill,
+                }
+            }
+        };
+        Ok(Self { expression: expr.clone(), coding })
+    }
+
+    /// The levels of a categorical variable.
+    pub fn levels(&self) -> Option<&[String]> {
+        if let Coding::Category { levels, .. } = &self.coding { Some(levels) } else { None }
+    }
+
+    fn imputes(&self) -> bool {
+        matches!(self.coding, Coding::Number { fill: Some(_) } | Coding::Category { fill: Some(_), .. })
+    }
+
+    /// The source of this variable's factors. A level that it does not know reads as the baseline, or as the pool.
+    pub fn bind(&self, input: &Input) -> Result<Factor> {
+        Ok(match (&self.coding, input) {
+            (Coding::Number { fill }, Input::Numbers(column)) => Factor::Number(numbers::reader(column, *fill)?),
+            (Coding::Category { levels, pooled, fill }, Input::Categories(coded)) => {
+                let unknown = if *pooled { levels.len() as u32 - 1 } else { 0 };
+                let known =
+                    coded.places_in(levels).into_iter().map(|level| if level == MISSING { unknown } else { level });
+                let level_of_code = known.chain([fill.unwrap_or(0)]).collect();
+                Factor::Level(
+                    Arc::new(Categories { codes: coded.codes.clone(), level_of_code, levels: levels.len() }),
+                    0,
+                )
+            }
+            _ => bail!("`{}` changed between numbers and categories; fit the model again", self.expression.label()),
+        })
+    }
+}
+
+impl Encoding {
+    /// Learns levels and fill values from `rows` alone, so a fold's test rows teach it nothing.
+    pub fn learn(problem: &Problem, rows: &Rows) -> Result<Self> {
+        let (formula, impute) = (&problem.formula, problem.handling.missing == Some(Missing::Impute));
+        let learn = |(expr, input)| Variable::learn(expr, input, rows, impute);
+        let variables = formula.inputs.iter().zip(&problem.inputs).map(learn).collect::<Result<Vec<_>>>()?;
+
+        let mut terms: Vec<Vec<Part>> = Vec::new();
+        let mut earlier: PlHashSet<&[usize]> = [&[][..]].into_iter().collect();
+        for product in &formula.terms {
+            let mut columns: Vec<Vec<Part>> = vec![Vec::new()];
+            for &number in product {
+                let atom = &formula.atoms[number];
+                let categorical = atom.monomials.iter().flatten().find_map(|&v| Some((v, variables[v].levels()?)));
+                let choices: Vec<Vec<Part>> = match categorical {
+                    None => atom
+                        .monomials
+                        .iter()
+                        .map(|m| m.iter().map(|&variable| Part { variable, level: None }).collect())
+                        .collect(),
+                    Some((variable, _)) if atom.polynomial => {
+                        bail!("`poly` takes numbers, and `{}` is not", formula.inputs[variable].label())
+                    }
+                    Some((variable, levels)) => {
+                        // R's rule: the baseline is dropped only if the term without this factor is already covered.
+                        let rest: Vec<usize> = product.iter().copied().filter(|&other| other != number).collect();
+                        let covered = earlier.contains(&rest[..])
+                            || earlier.iter().any(|term| rest.iter().all(|atom| term.contains(atom)));
+                        let first = u32::from(covered && levels.len() > 1);
+                        (first..levels.len() as u32).map(|level| vec![Part { variable, level: Some(level) }]).collect()
+                    }
+                };
+                let total = terms.len() + columns.len() * choices.len();
+                limits::at_most(
+                    total,
+                    limits::TERMS,
+                    "terms",
+                    "use fewer interactions, or pool rare levels with `lump`",
+                )?;
+                columns = choices
+                    .iter()
+                    .flat_map(|choice| columns.iter().map(move |parts| [&parts[..], choice].concat()))
+                    .collect();
+            }
+            terms.extend(columns);
+            earlier.insert(product);
+        }
+        Ok(Self {
+            formula: formula.source.clone(),
+            target: formula.target.clone(),
+            classes: problem.classes.clone(),
+            variables,
+            terms,
+        })
+    }
+
+    /// The name of a design's column: `(intercept)`, `x`, `x^2`, `sex[male]:age`.
+    pub fn name(&self, column: usize) -> String {
+        let Some(term) = column.checked_sub(1) else { return "(intercept)".into() };
+        let factor = |repeats: &[Part]| {
+            let variable = &self.variables[repeats[0].variable];
+            match (repeats[0].level.zip(variable.levels()), repeats.len()) {
+                (Some((level, levels)), _) => format!("{}[{}]", variable.expression.label(), levels[level as usize]),
+                (None, 1) => variable.expression.label(),
+                (None, power) => format!("{}^{power}", variable.expression.label()),
+            }
+        };
+        self.terms[term].chunk_by(|a, b| a == b).map(factor).collect::<Vec<_>>().join(":")
+    }
+
+    /// The names of some columns, as a phrase.
+    pub fn names(&self, columns: impl IntoIterator<Item = usize>) -> String {
+        listed(columns.into_iter().map(|column| self.name(column)), 8)
+    }
+
+    /// The variable and level, if a design's column is the plain indicator of one.
+    pub fn indicator(&self, column: usize) -> Option<(usize, u32)> {
+        match self.terms[column.checked_sub(1)?][..] {
+            [Part { variable, level: Some(level) }] => Some((variable, level)),
+            _ => None,
+        }
+    }
+
+    /// The design over `inputs`, which match the variables one for one.
+    pub fn bind(&self, inputs: &[Input]) -> Result<Design> {
+        let sources = self
+            .variables
+            .iter()
+            .zip(inputs)
+            .map(|(variable, input)| variable.bind(input))
+            .collect::<Result<Vec<_>>>()?;
+        let factor = |part: &Part| match &sources[part.variable] {
+            Factor::Level(categories, _) => Factor::Level(categories.clone(), part.level.unwrap_or(0)),
+            number => number.clone(),
+        };
+        Ok(Design::new(self.terms.iter().map(|parts| parts.iter().map(factor).collect())))
+    }
+
+    /// Reads the variables from any frame. Rows with a missing value or an unseen level are unusable.
+    pub fn apply(&self, frame: &Frame) -> Result<Applied> {
+        let read = |variable: &Variable| Input::read_as(frame, &variable.expression, variable.levels().is_some());
+        let inputs = self.variables.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let (mut sieve, mut causes) = (Sieve::new(frame.rows()), Vec::new());
+        for (variable, input) in self.variables.iter().zip(&inputs) {
+            if !variable.imputes() {
+                sieve.drop_missing(|| variable.expression.label(), input);
+            }
+            let (Coding::Category { levels, pooled: false, .. }, Input::Categories(coded)) = (&variable.coding, input)
+            else {
+                continue;
+            };
+            let places = coded.places_in(levels);
+            if places.contains(&MISSING) {
+                let pairs = sieve.usable_mut().iter_mut().zip(coded.codes.iter());
+                pairs.for_each(|(usable, &code)| *usable &= places.get(code as usize) != Some(&MISSING));
+                let unseen = coded.levels.iter().zip(coded.counts()).zip(places).filter(|(_, place)| *place == MISSING);
+                let unseen = listed(unseen.map(|((level, rows), _)| format!("\"{level}\" ({})", count(rows))), 5);
+                causes.push(format!("{} has levels unseen in training: {unseen}", variable.expression.label()));
+            }
+        }
+        Ok(Applied { design: self.bind(&inputs)?, sieve, causes })
+    }
+
+    /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows and any notes.
+    pub fn apply_labelled(&self, frame: &Frame, weights: Option<&str>) -> Result<(Design, Rows, Vec<String>)> {
+        let mut applied = self.apply(frame)?;
+        let target = read_target(frame, &self.target)?;
+        applied.sieve.drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
+        let class_of_code = target.places_in(&self.classes);
+        if let Some(code) = class_of_code.iter().position(|&class| class == MISSING) {
+            let (name, class) = (self.target.label(), &target.levels[code]);
+            bail!(
+                "`{name}` in {} has the class \"{class}\", which the model never saw (it knows {}); \
+                `filter` those rows out, or fit on rows that have it",
+                frame.name(),
+                listed(&self.classes, 8)
+            );
+        }
+        let mut notes = Vec::new();
+        let weights = match weights {
+            Some(name) if frame.column(name).is_ok() => Some(applied.sieve.read_weights(frame, name)?),
+            Some(name) => {
+                (notes.push(format!("{} has no weight column {name}, so each row counts once.", frame.name())), None).1
+            }
+            None => None,
+        };
+        notes.extend(applied.note("could not be scored"));
+        let rows = applied.sieve.into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
+        ensure!(rows.len() > 0, "no row of `{}` can be scored. {}", frame.name(), notes.join(" "));
+        Ok((applied.design, rows, notes))
+    }
+}
+
+impl Applied {
+    /// Says how many rows met `fate`, and why, if any did.
+    pub fn note(&self, fate: &str) -> Option<String> {
+        let gaps = self.sieve.gaps().map(|gaps| format!("values are missing in {gaps}"));
+        let causes: Vec<String> = gaps.into_iter().chain(self.causes.clone()).collect();
+        (!causes.is_empty())
+            .then(|| format!("{} {fate}: {}.", counted(self.sieve.unusable_count(), "row"), causes.join("; ")))
+    }
+}

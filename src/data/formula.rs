@@ -1,0 +1,211 @@
+//! Expands a formula against a frame, by R's rules.
+
+use super::Frame;
+use crate::base::{Result, bail, ensure, limits};
+use crate::syntax::{Expr, Node, Op};
+use polars::prelude::{PlHashMap, PlHashSet};
+
+/// A product of atoms, by their ascending numbers.
+type Product = Vec<usize>;
+
+/// What a formula's operators join: one input, or a `poly(...)` of several.
+pub(crate) struct Atom {
+    /// Each monomial lists its inputs, a power as a repeat.
+    pub monomials: Vec<Vec<usize>>,
+    /// Whether it came from `poly`, whose inputs must be numbers.
+    pub polynomial: bool,
+}
+
+pub(crate) struct Formula {
+    /// As it was written.
+    pub source: Expr,
+    pub target: Expr,
+    /// The distinct expressions that must be read from a frame.
+    pub inputs: Vec<Expr>,
+    pub atoms: Vec<Atom>,
+    /// Main effects first, then interactions by their order.
+    pub terms: Vec<Product>,
+}
+
+/// Numbers expressions in order of first appearance.
+#[derive(Default)]
+struct Numbering {
+    exprs: Vec<Expr>,
+    numbers: PlHashMap<String, usize>,
+}
+
+impl Numbering {
+    fn number(&mut self, expr: Expr) -> usize {
+        *self.numbers.entry(expr.to_string()).or_insert_with(|| (self.exprs.push(expr), self.exprs.len() - 1).1)
+    }
+}
+
+struct Expansion<'a> {
+    frame: &'a Frame,
+    /// The columns that `.` leaves out.
+    reserved: Vec<String>,
+    atoms: Numbering,
+}
+
+fn within_limit(terms: usize) -> Result<()> {
+    limits::at_most(terms, limits::TERMS, "terms", "use fewer interactions or a lower degree")
+}
+
+fn distinct(mut terms: Vec<Product>) -> Result<Vec<Product>> {
+    let mut seen = PlHashSet::default();
+    terms.retain(|term| seen.insert(term.clone()));
+    within_limit(terms.len())?;
+    Ok(terms)
+}
+
+fn interact(left: &[Product], right: &[Product]) -> Result<Vec<Product>> {
+    // Products repeat, so a few more than the limit may still come to fewer.
+    within_limit(left.len().saturating_mul(right.len()) / 4)?;
+    let product = |a: &Product, b: &Product| {
+        let mut atoms = [a.as_slice(), b].concat();
+        atoms.sort_unstable();
+        atoms.dedup();
+        atoms
+    };
+    distinct(left.iter().flat_map(|a| right.iter().map(move |b| product(a, b))).collect())
+}
+
+/// `expr` with each column spelt as the frame spells it.
+fn resolved(frame: &Frame, expr: &Expr) -> Result<Expr> {
+    let (mut copy, mut failure) = (expr.clone(), None);
+    copy.walk(&mut |part| {
+        if let Node::Name(name) = &mut part.node {
+            match frame.column(name) {
+                Ok(column) => *name = column.name().to_string(),
+                Err(error) => drop(failure.get_or_insert(error.at(&part.span))),
+            }
+        }
+    });
+    failure.map_or(Ok(copy), Err)
+}
+
+impl Expansion<'_> {
+    fn expand(&mut self, expr: &Expr) -> Result<Vec<Product>> {
+        const NO_INTERCEPT: &str = "every model has an intercept; remove this from the formula";
+        match &expr.node {
+            Node::Name(_) | Node::Call { .. } => Ok(vec![vec![self.atoms.number(resolved(self.frame, expr)?)]]),
+            Node::Dot => {
+                let columns = self
+                    .frame
+                    .columns()
+                    .into_iter()
+                    .filter(|name| !self.reserved.iter().any(|reserved| reserved == name));
+                Ok(columns
+                    .map(|name| vec![self.atoms.number(Expr { span: expr.span.clone(), ..Expr::name(name) })])
+                    .collect())
+            }
+            Node::Number(1.0) => Ok(Vec::new()),
+            _ if matches!(expr.as_number(), Some(0.0 | -1.0)) => bail!(at expr.span, "{NO_INTERCEPT}"),
+            Node::Chain(base, rest) if rest[0].0 == Op::Power => {
+                let (terms, exponent) = (self.expand(base)?, rest[0].1.as_number());
+                let Some(order) = exponent.filter(|order| terms.len() > 1 && *order >= 1.0 && order.fract() == 0.0)
+                else {
+                    bail!(at expr.span, "in a formula `^` crosses terms and is no power; write `I({expr})`");
+                };
+                (1..(order as usize).min(terms.len())).try_fold(terms.clone(), |crossed, _| interact(&crossed, &terms))
+            }
+            Node::Chain(first, rest)
+                if rest.iter().all(|(op, _)| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Colon)) =>
+            {
+                let mut terms = self.expand(first)?;
+                for (op, operand) in rest {
+                    ensure!(*op != Op::Subtract || operand.as_number() != Some(1.0), at operand.span, "{NO_INTERCEPT}");
+                    let right = self.expand(operand)?;
+                    match op {
+                        Op::Add => terms.extend(right),
+                        Op::Subtract => {
+                            let unwanted: PlHashSet<Product> = right.into_iter().collect();
+                            terms.retain(|term| !unwanted.contains(term));
+                        }
+                        Op::Colon => terms = interact(&terms, &right)?,
+                        _ => terms = distinct([terms.clone(), right.clone(), interact(&terms, &right)?].concat())?,
+                    }
+                    within_limit(terms.len() / 4)?;
+                }
+                distinct(terms)
+            }
+            Node::Text(name) => {
+                bail!(at expr.span, "a column's name takes backticks, not quotes: {}", Expr::name(name))
+            }
+            _ => bail!(at expr.span, "`{expr}` is not a term of a formula; for its value, write `I({expr})`"),
+        }
+    }
+}
+
+/// All monomials of degree 1 to `degree`, lowest degree first.
+fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
+    let count = (1..=inputs.len()).fold(1.0, |count, i| count * (degree + i) as f64 / i as f64) - 1.0;
+    within_limit(count as usize)?;
+    let (mut all, mut highest): (Vec<Vec<usize>>, Vec<Vec<usize>>) = (Vec::new(), vec![Vec::new()]);
+    for _ in 0..degree {
+        let raise = |places: &Vec<usize>| {
+            (places.last().copied().unwrap_or(0)..inputs.len())
+                .map(|next| [&places[..], &[next]].concat())
+                .collect::<Vec<_>>()
+        };
+        highest = highest.iter().flat_map(raise).collect();
+        all.extend(highest.iter().map(|places| places.iter().map(|&place| inputs[place]).collect::<Vec<_>>()));
+    }
+    Ok(all)
+}
+
+fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
+    const HIGHEST_DEGREE: f64 = 30.0;
+    let (mut arguments, options) = match &expr.node {
+        Node::Call { function, arguments, options } if function == "poly" => (arguments.as_slice(), options),
+        _ => return Ok(Atom { monomials: vec![vec![inputs.number(expr)]], polynomial: false }),
+    };
+    let degree = match (options.as_slice(), arguments.split_last()) {
+        ([(key, degree)], _) if key == "degree" => degree.as_number(),
+        ([], Some((last, rest))) if last.as_number().is_some() => (arguments = rest, last.as_number()).1,
+        ([], _) => Some(2.0),
+        _ => None,
+    };
+    let Some(degree) = degree
+        .filter(|degree| !arguments.is_empty() && (1.0..=HIGHEST_DEGREE).contains(degree) && degree.fract() == 0.0)
+    else {
+        bail!(at expr.span, "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of {HIGHEST_DEGREE}");
+    };
+    let numbers: Vec<usize> = arguments.iter().map(|argument| inputs.number(argument.clone())).collect();
+    Ok(Atom {
+        monomials: monomials(&numbers, degree as usize).map_err(|error| error.at(&expr.span))?,
+        polynomial: true,
+    })
+}
+
+impl Formula {
+    /// `reserved` names columns, such as weights, that `.` leaves out as it does the target.
+    pub fn expand(source: &Expr, frame: &Frame, reserved: &[&str]) -> Result<Self> {
+        let Some((left, right)) = source.as_formula() else {
+            bail!(at source.span, "expected a formula: the target, `~`, then the inputs, as in `{source} ~ .`");
+        };
+        let target = resolved(frame, left)?;
+        let mut left_out = target.names();
+        ensure!(!left_out.is_empty(), at left.span, "the left of `~` must name the column to predict");
+        left_out.extend(frame.facts.row_index.clone());
+        for name in reserved {
+            left_out.push(frame.column(name)?.name().to_string());
+        }
+        let mut expansion = Expansion { frame, reserved: left_out, atoms: Numbering::default() };
+        let mut terms = expansion.expand(right).map_err(|error| error.at(&right.span))?;
+        terms.sort_by_key(Vec::len);
+
+        // An atom that was only subtracted is never read, so its missing values cost no rows.
+        let used: PlHashSet<usize> = terms.iter().flatten().copied().collect();
+        let (mut inputs, mut atoms) = (Numbering::default(), Vec::new());
+        for (number, expr) in expansion.atoms.exprs.into_iter().enumerate() {
+            ensure!(!used.contains(&number) || expr != target, at expr.span, "`{expr}` is the target, so it cannot be an input too; remove it");
+            atoms.push(if used.contains(&number) {
+                atom(expr, &mut inputs)?
+            } else {
+                Atom { monomials: Vec::new(), polynomial: false }
+            });
+        }
+        Ok(Self { source: source.clone(), target, inputs: inputs.exprs, atoms, terms })
+    }
+}

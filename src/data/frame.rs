@@ -1,0 +1,243 @@
+//! A named, unchanging table.
+
+use super::numbers;
+use crate::base::words::{listed, suggestion};
+use crate::base::{Result, bail, ensure};
+use crate::numeric::vectorised;
+use polars::prelude::*;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// What a column's type means to an expression or a model.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Number,
+    Flag,
+    Date,
+    Text,
+    /// Lists, structures and bytes, which can be carried along but not computed with.
+    Other,
+}
+
+pub(crate) fn kind_of(dtype: &DataType) -> Kind {
+    match dtype {
+        DataType::Boolean => Kind::Flag,
+        DataType::Date | DataType::Datetime(..) => Kind::Date,
+        DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Kind::Text,
+        DataType::Decimal(..) | DataType::Duration(_) | DataType::Time | DataType::Null => Kind::Number,
+        _ if dtype.is_primitive_numeric() => Kind::Number,
+        _ => Kind::Other,
+    }
+}
+
+/// One cell of a frame.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    /// No value.
+    Missing,
+    /// A whole number.
+    Integer(i64),
+    /// Any other number.
+    Number(f64),
+    /// True or false.
+    Flag(bool),
+    /// Text, a date, or any other value in writing.
+    Text(String),
+}
+
+/// What is known about a frame's columns beyond their values. It passes to the frames made from it.
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    /// Columns that may hold an infinity. The others need no search before a fit.
+    pub infinite: Vec<String>,
+    /// A column that numbers the rows, which `.` leaves out.
+    pub row_index: Option<String>,
+}
+
+/// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones share their data.
+#[derive(Clone)]
+pub struct Frame {
+    name: String,
+    table: Arc<DataFrame>,
+    pub(super) facts: Arc<Facts>,
+    notes: Vec<String>,
+}
+
+/// The column with NaN made null, and whether it holds an infinity.
+pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
+    let (mut suspect, mut infinite) = (false, false);
+    if column.dtype().is_float() {
+        let reader = numbers::reader(column, None)?;
+        let mut values = vec![0.0; column.len().min(4096)];
+        for start in (0..column.len()).step_by(4096) {
+            let rows = start..(start + 4096).min(column.len());
+            let values = &mut values[..rows.len()];
+            reader.read(crate::numeric::Pick::Runs(&[rows]), 0.0, 1.0, values);
+            suspect |= vectorised!(values.iter().fold(false, |any, value| any | !value.is_finite()));
+        }
+    }
+    if !suspect {
+        return Ok((column.clone(), infinite));
+    }
+    let values = numbers::to_vec(column)?;
+    infinite = values.iter().any(|value| value.is_infinite());
+    Ok((numbers::to_series(column.name(), values).cast(column.dtype())?, infinite))
+}
+
+impl Frame {
+    /// Wraps a Polars table without copying it.
+    pub fn new(table: DataFrame) -> Result<Self> {
+        ensure!(u32::try_from(table.height() + 1).is_ok(), "the table has more than 4 billion rows; load a part of it");
+        let check = |column: &Column| without_nan(column.as_materialized_series());
+        let checked: Vec<(Series, bool)> = if table.height() > 10_000 {
+            table.columns().par_iter().map(check).collect::<Result<_>>()?
+        } else {
+            table.columns().iter().map(check).collect::<Result<_>>()?
+        };
+        let infinite =
+            checked.iter().filter(|(_, infinite)| *infinite).map(|(column, _)| column.name().to_string()).collect();
+        let table = DataFrame::new(table.height(), checked.into_iter().map(|(column, _)| column.into()).collect())?;
+        let facts = Arc::new(Facts { infinite, ..Facts::default() });
+        Ok(Self { name: "df".into(), table: Arc::new(table), facts, notes: Vec::new() })
+    }
+
+    /// A frame of these columns, which must be equally long and differently named.
+    pub fn from_columns(columns: impl IntoIterator<Item = Series>) -> Result<Self> {
+        let columns: Vec<Column> = columns.into_iter().map(Column::from).collect();
+        if let Some(odd) = columns.iter().find(|column| column.len() != columns[0].len()) {
+            let (first, length) = (columns[0].name(), columns[0].len());
+            bail!("`{first}` has {length} values but `{}` has {}; give every column as many", odd.name(), odd.len());
+        }
+        Self::new(DataFrame::new_infer_height(columns)?)
+    }
+
+    /// A frame of plain slices: named numeric inputs, and a named column of labels.
+    ///
+    /// ```
+    /// let frame = logitlab::Frame::from_slices(&[("x", &[0.5, 1.5, 2.5])], ("y", &["a", "b", "b"]))?;
+    /// assert_eq!(frame.columns(), ["x", "y"]);
+    /// # Ok::<(), logitlab::Error>(())
+    /// ```
+    pub fn from_slices<L>(inputs: &[(&str, &[f64])], (target, labels): (&str, &[L])) -> Result<Self>
+    where
+        for<'a> Series: NamedFrom<&'a [L], [L]>,
+    {
+        let inputs = inputs.iter().map(|(name, values)| numbers::to_series(name, values.to_vec()));
+        Self::from_columns(inputs.chain([Series::new(target.into(), labels)]))
+    }
+
+    /// Rows or columns of this frame, about which the same facts hold.
+    pub(super) fn derived(&self, table: DataFrame) -> Self {
+        Self { name: self.name.clone(), table: Arc::new(table), facts: self.facts.clone(), notes: Vec::new() }
+    }
+
+    /// The same table under the name that output will use for it.
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        self.name = name.to_owned();
+        self
+    }
+
+    pub(crate) fn with_notes(mut self, notes: Vec<String>) -> Self {
+        self.notes = notes;
+        self
+    }
+
+    /// The name that output uses for it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What was decided or left out in making it.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The Polars table.
+    pub fn table(&self) -> &DataFrame {
+        &self.table
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.table.height()
+    }
+
+    /// The columns' names.
+    pub fn columns(&self) -> Vec<&str> {
+        self.table.columns().iter().map(|column| column.name().as_str()).collect()
+    }
+
+    /// The columns' types: `number`, `integer`, `text`, `boolean`, `date`, or else Polars' name for it.
+    pub fn types(&self) -> Vec<String> {
+        let name = |dtype: &DataType| match kind_of(dtype) {
+            Kind::Number if dtype.is_integer() => "integer".to_owned(),
+            Kind::Number if !dtype.is_temporal() => "number".to_owned(),
+            Kind::Flag => "boolean".to_owned(),
+            Kind::Text => "text".to_owned(),
+            Kind::Date => if *dtype == DataType::Date { "date" } else { "datetime" }.to_owned(),
+            _ => dtype.to_string(),
+        };
+        self.table.columns().iter().map(|column| name(column.dtype())).collect()
+    }
+
+    /// Whether both are the very same table, under any names.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.table, &other.table)
+    }
+
+    /// The column with this name, or else the only one whose name differs just in case.
+    pub fn column(&self, name: &str) -> Result<&Series> {
+        if let Ok(column) = self.table.column(name) {
+            return Ok(column.as_materialized_series());
+        }
+        let lower = name.to_lowercase();
+        let alike: Vec<&Column> =
+            self.table.columns().iter().filter(|column| column.name().to_lowercase() == lower).collect();
+        match alike[..] {
+            [only] => Ok(only.as_materialized_series()),
+            [] => bail!("`{}` has no column `{name}`; {}", self.name, suggestion(name, self.columns())),
+            _ => bail!(
+                "`{name}` could be {}; match the case of one",
+                listed(alike.iter().map(|c| format!("`{}`", c.name())), 5)
+            ),
+        }
+    }
+
+    /// A numeric column's values, with NaN where one is missing.
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
+        let column = self.column(name)?;
+        ensure!(
+            !matches!(kind_of(column.dtype()), Kind::Text | Kind::Other),
+            "`{name}` does not hold numbers; name a column that does"
+        );
+        numbers::to_vec(column)
+    }
+
+    /// The cells of one row, or nothing past the last.
+    pub fn row(&self, row: usize) -> Option<Vec<Cell>> {
+        let cell = |value: AnyValue| match value {
+            AnyValue::Null => Cell::Missing,
+            AnyValue::Boolean(flag) => Cell::Flag(flag),
+            AnyValue::Float64(number) => Cell::Number(number),
+            // By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
+            AnyValue::Float32(number) => Cell::Number(number.to_string().parse().unwrap_or(f64::NAN)),
+            _ if value.dtype().is_integer() && value.extract::<i64>().is_some() => {
+                Cell::Integer(value.extract().unwrap_or_default())
+            }
+            _ if value.dtype().is_float() || value.dtype().is_decimal() => {
+                Cell::Number(value.extract().unwrap_or(f64::NAN))
+            }
+            _ => Cell::Text(value.str_value().into_owned()),
+        };
+        self.table.columns().iter().map(|column| column.get(row).ok().map(cell)).collect()
+    }
+}
+
+impl TryFrom<DataFrame> for Frame {
+    type Error = crate::base::Error;
+
+    fn try_from(table: DataFrame) -> Result<Self> {
+        Self::new(table)
+    }
+}

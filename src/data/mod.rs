@@ -1,0 +1,29 @@
+//! Tables, and the way from a formula to the columns of a model. Polars is used here and nowhere below.
+//!
+//! A formula goes through stages: it is expanded against a frame ([`formula`]), its inputs are read and the usable rows
+//! found ([`problem`]), an encoding is learnt from training rows ([`encoding`]), and that is bound to any frame as a
+//! `Design`.
+
+mod builtin;
+pub(crate) mod coded;
+mod compute;
+mod describe;
+pub(crate) mod dimension;
+pub(crate) mod encoding;
+mod files;
+pub(crate) mod folds;
+pub(crate) mod formula;
+mod frame;
+mod functions;
+pub(crate) mod input;
+pub(crate) mod numbers;
+pub(crate) mod problem;
+mod transform;
+
+pub use builtin::{DATASETS, Dataset};
+pub use files::{Load, decode, load};
+pub use folds::Folds;
+pub use frame::{Cell, Frame};
+pub(crate) use functions::FUNCTIONS;
+pub use problem::{Handling, Missing, Weights};
+pub use transform::Split;

@@ -1,0 +1,150 @@
+//! Reads Polars' numeric buffers where they lie, whatever their type and chunking.
+
+use crate::base::Result;
+use crate::numeric::{Pick, Reader, vectorised};
+use polars::prelude::*;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A number type that Polars stores natively.
+trait Native: PolarsNumericType {
+    fn widen(value: Self::Native) -> f64;
+}
+
+/// A column and the row at which each of its chunks ends.
+struct Chunks<T: Native> {
+    column: ChunkedArray<T>,
+    ends: Vec<usize>,
+    /// What a null reads as. Without one, nulls are never picked, and their mask is not consulted.
+    fill: Option<f64>,
+}
+
+impl<T: Native> Chunks<T> {
+    fn reader(column: &ChunkedArray<T>, fill: Option<f64>) -> Arc<dyn Reader> {
+        let ends = column.chunk_lengths().scan(0, |end, length| Some((*end += length, *end).1)).collect();
+        Arc::new(Self { column: column.clone(), ends, fill: fill.filter(|_| column.null_count() > 0) })
+    }
+
+    /// The values of the chunk that holds `row`, and the rows that it covers.
+    #[inline(always)]
+    fn chunk_at(&self, row: usize) -> (&T::Array, Range<usize>) {
+        let number = self.ends.partition_point(|&end| end <= row);
+        let chunk = self.column.downcast_get(number).expect("picked rows lie within the column");
+        (chunk, self.ends[number] - chunk.len()..self.ends[number])
+    }
+}
+
+impl<T: Native> Reader for Chunks<T> {
+    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+        let mut rest = &mut *out;
+        match pick {
+            Pick::Runs(runs) => vectorised!(for mut run in runs.iter().cloned() {
+                while !run.is_empty() {
+                    let (chunk, rows) = self.chunk_at(run.start);
+                    let values = &chunk.values()[run.start - rows.start..run.end.min(rows.end) - rows.start];
+                    let out = rest.split_off_mut(..values.len()).expect("the tile has room for its rows");
+                    out.iter_mut().zip(values).for_each(|(out, &value)| *out = (T::widen(value) - centre) * scale);
+                    run.start += values.len();
+                }
+            }),
+            Pick::Scattered(mut picked) => {
+                while let Some(&first) = picked.first() {
+                    let (chunk, rows) = self.chunk_at(first as usize);
+                    let (values, inside) =
+                        (chunk.values().as_slice(), picked.partition_point(|&row| (row as usize) < rows.end));
+                    let out = rest.split_off_mut(..inside).expect("the tile has room for its rows");
+                    out.iter_mut()
+                        .zip(picked)
+                        .for_each(|(out, &row)| *out = (T::widen(values[row as usize - rows.start]) - centre) * scale);
+                    picked = &picked[inside..];
+                }
+            }
+        }
+        if let Some(fill) = self.fill {
+            let mut current = None;
+            pick.for_each(|place, row| {
+                let (chunk, rows) = match &current {
+                    Some((_, Range { end, .. })) if row < *end => current.as_ref().expect("it was just matched"),
+                    _ => current.insert(self.chunk_at(row)),
+                };
+                if chunk.validity().is_some_and(|valid| !valid.get_bit(row - rows.start)) {
+                    out[place] = (fill - centre) * scale;
+                }
+            });
+        }
+    }
+}
+
+macro_rules! native_types {
+    ($($variant:ident $polars:ident),*) => {
+        $(impl Native for $polars {
+            #[inline(always)]
+            fn widen(value: Self::Native) -> f64 {
+                value as f64
+            }
+        })*
+
+        /// A reader of `column`, in which nulls read as `fill`. Dates read as days since 1970.
+        pub(crate) fn reader(column: &Series, fill: Option<f64>) -> Result<Arc<dyn Reader>> {
+            match column.dtype() {
+                $(DataType::$variant => Ok(Chunks::<$polars>::reader(column.unpack()?, fill)),)*
+                DataType::Datetime(unit, _) | DataType::Duration(unit) => {
+                    let per_second = match unit {
+                        TimeUnit::Milliseconds => 1e3,
+                        TimeUnit::Microseconds => 1e6,
+                        TimeUnit::Nanoseconds => 1e9,
+                    };
+                    reader(&(column.to_physical_repr().cast(&DataType::Float64)? / (86_400.0 * per_second)), fill)
+                }
+                DataType::Date | DataType::Time => reader(&column.to_physical_repr(), fill),
+                _ => reader(&column.cast(&DataType::Float64)?, fill),
+            }
+        }
+    };
+}
+native_types!(Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 Int32Type, Int16 Int16Type, Int8 Int8Type, UInt32 UInt32Type, UInt8 UInt8Type);
+
+/// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as NaN.
+pub(crate) fn for_each_piece(column: &Series, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
+    const PIECE: usize = 2048;
+    let (reader, mut values) = (reader(column, Some(f64::NAN))?, vec![0.0; PIECE.min(column.len())]);
+    for start in (0..column.len()).step_by(PIECE) {
+        let rows = start..(start + PIECE).min(column.len());
+        let values = &mut values[..rows.len()];
+        reader.read(Pick::Runs(&[rows]), 0.0, 1.0, values);
+        visit(start, values);
+    }
+    Ok(())
+}
+
+/// The whole column as doubles, with NaN for nulls.
+pub(crate) fn to_vec(column: &Series) -> Result<Vec<f64>> {
+    let mut all = Vec::with_capacity(column.len());
+    for_each_piece(column, |_, values| all.extend_from_slice(values))?;
+    Ok(all)
+}
+
+/// A column of doubles in which NaN is null.
+pub(crate) fn to_series(name: &str, values: Vec<f64>) -> Series {
+    let valid = values.iter().any(|value| value.is_nan()).then(|| values.iter().map(|value| !value.is_nan()).collect());
+    Float64Chunked::from_vec_validity(name.into(), values, valid).into_series()
+}
+
+/// The median of `(value, weight)` pairs: the same as that of the values each repeated `weight` times.
+pub(crate) fn weighted_median(mut pairs: Vec<(f64, f64)>) -> Option<f64> {
+    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (half, mut below) = (pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0, 0.0);
+    let middle = pairs.iter().position(|pair| (below += pair.1, below >= half).1)?;
+    Some(match pairs.get(middle + 1) {
+        Some(next) if below == half => pairs[middle].0.midpoint(next.0),
+        _ => pairs[middle].0,
+    })
+}
+
+/// The quantile of values that hold no NaN, interpolated as R does by default. It reorders them.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
+    let place = share * values.len().checked_sub(1)? as f64;
+    let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let high = if place.fract() > 0.0 { above.iter().copied().fold(f64::INFINITY, f64::min) } else { low };
+    Some(if low == high { low } else { low + place.fract() * (high - low) })
+}

@@ -1,0 +1,247 @@
+//! A formula read from a frame: the inputs, the classes, and the rows that can be used, with their weights.
+
+use super::Frame;
+use super::formula::Formula;
+use super::input::{Input, read_target};
+use crate::base::words::{count, counted, listed, suggestion};
+use crate::base::{Result, bail, ensure};
+use crate::numeric::Rows;
+use crate::syntax::Expr;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// How much each row counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weights {
+    /// A column of weights. Whole numbers are counts: a weight of 2 is the row twice.
+    Column(String),
+    /// Every class gets the same total weight in the fit. Scores stay unweighted.
+    Balanced,
+}
+
+impl From<&str> for Weights {
+    fn from(column: &str) -> Self {
+        Self::Column(column.to_owned())
+    }
+}
+
+/// What to do with rows that lack an input.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// Leave them out, however many they are.
+    Drop,
+    /// Fill in the training median or the commonest level, which the model keeps.
+    Impute,
+}
+
+/// How a model treats the rows of a frame. Every model takes these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Handling {
+    /// How much each row counts.
+    pub weights: Option<Weights>,
+    /// Without a choice, incomplete rows are left out, unless they are more than half.
+    pub missing: Option<Missing>,
+    /// The class to move last, which makes it the positive one.
+    pub positive: Option<String>,
+}
+
+impl Handling {
+    pub(crate) fn weight_column(&self) -> Option<&str> {
+        if let Some(Weights::Column(name)) = &self.weights { Some(name) } else { None }
+    }
+}
+
+/// Which rows are still usable, and why the others are not.
+pub(crate) struct Sieve {
+    rows: usize,
+    usable: Option<Vec<bool>>,
+    /// Each input that is missing somewhere, and in how many rows.
+    gaps: Vec<(String, usize)>,
+}
+
+impl Sieve {
+    pub fn new(rows: usize) -> Self {
+        Self { rows, usable: None, gaps: Vec::new() }
+    }
+
+    pub fn usable_mut(&mut self) -> &mut [bool] {
+        self.usable.get_or_insert_with(|| vec![true; self.rows])
+    }
+
+    pub fn drop_missing(&mut self, name: impl FnOnce() -> String, input: &Input) {
+        let missing = input.missing_count();
+        if missing > 0 {
+            input.mark_missing(self.usable_mut());
+            self.gaps.push((name(), missing));
+        }
+    }
+
+    /// The usable rows, unless all are.
+    pub fn index(&self) -> Option<Vec<u32>> {
+        self.usable
+            .as_ref()
+            .map(|usable| (0..).zip(usable).filter(|(_, usable)| **usable).map(|(row, _)| row).collect())
+    }
+
+    pub fn usable_count(&self) -> usize {
+        self.usable.as_ref().map_or(self.rows, |usable| usable.iter().filter(|&&usable| usable).count())
+    }
+
+    pub fn unusable_count(&self) -> usize {
+        self.rows - self.usable_count()
+    }
+
+    /// `sex (11) and mass (2)`, the worst first, or nothing if no value is missing.
+    pub fn gaps(&self) -> Option<String> {
+        let mut gaps: Vec<&(String, usize)> = self.gaps.iter().collect();
+        gaps.sort_by_key(|(_, rows)| std::cmp::Reverse(*rows));
+        (!gaps.is_empty()).then(|| listed(gaps.iter().map(|(name, rows)| format!("{name} ({})", count(*rows))), 6))
+    }
+
+    /// Reads a column of weights, dropping the rows that have none.
+    pub fn read_weights(&mut self, frame: &Frame, name: &str) -> Result<Vec<f64>> {
+        let input = Input::read_as(frame, &Expr::name(name), false).map_err(|error| error.during("`weights=`"))?;
+        self.drop_missing(|| name.to_owned(), &input);
+        let weights = frame.numbers(name)?;
+        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+            bail!(
+                "the weight `{name}` is negative in row {} ({}); weights are 0 or more",
+                count(row + 1),
+                weights[row]
+            );
+        }
+        Ok(weights)
+    }
+
+    /// The usable rows that weigh anything, labelled by `class_of_code`.
+    pub fn into_rows(
+        mut self,
+        codes: &Arc<Vec<u32>>,
+        class_of_code: &[u32],
+        classes: usize,
+        weights: Option<Vec<f64>>,
+    ) -> Rows {
+        if let Some(weights) = weights.as_ref().filter(|weights| weights.contains(&0.0)) {
+            self.usable_mut().iter_mut().zip(weights).for_each(|(usable, &weight)| *usable &= weight > 0.0);
+        }
+        match self.index() {
+            None if class_of_code.iter().copied().eq(0..class_of_code.len() as u32) => {
+                Rows::new(None, codes.clone(), weights, classes)
+            }
+            None => Rows::new(
+                None,
+                Arc::new(codes.iter().map(|&code| class_of_code[code as usize]).collect()),
+                weights,
+                classes,
+            ),
+            Some(index) => {
+                let labels = index.iter().map(|&row| class_of_code[codes[row as usize] as usize]).collect();
+                let weights = weights.map(|weights| index.iter().map(|&row| weights[row as usize]).collect());
+                Rows::new(Some(index), Arc::new(labels), weights, classes)
+            }
+        }
+    }
+}
+
+pub(crate) struct Problem {
+    pub frame: Frame,
+    pub formula: Formula,
+    pub handling: Handling,
+    /// One for each of the formula's inputs.
+    pub inputs: Vec<Input>,
+    pub classes: Vec<String>,
+    pub rows: Rows,
+    /// The frame's rows that are complete. Unlike `rows`, it counts those of weight zero.
+    pub rows_used: usize,
+    /// Whether the weights are whole numbers, or absent.
+    pub weights_are_counts: bool,
+    pub notes: Vec<String>,
+}
+
+impl Problem {
+    /// `reserved` names other columns that `.` must leave out.
+    pub fn new(frame: &Frame, formula: &Expr, handling: &Handling, reserved: &[&str]) -> Result<Self> {
+        let reserved: Vec<&str> = reserved.iter().copied().chain(handling.weight_column()).collect();
+        let mut formula = Formula::expand(formula, frame, &reserved)?;
+        ensure!(frame.rows() > 0, "`{}` has no rows; check the `filter` that made it", frame.name());
+        let target = read_target(frame, &formula.target)?;
+        let inputs = formula.inputs.iter().map(|expr| Input::read(frame, expr)).collect::<Result<Vec<_>>>()?;
+
+        let (mut sieve, mut filled) = (Sieve::new(frame.rows()), Sieve::new(frame.rows()));
+        sieve.drop_missing(|| formula.target.label(), &Input::Categories(target.clone()));
+        for (expr, input) in formula.inputs.iter().zip(&inputs) {
+            if handling.missing == Some(Missing::Impute) { &mut filled } else { &mut sieve }
+                .drop_missing(|| expr.label(), input);
+        }
+        let weights = handling.weight_column().map(|name| sieve.read_weights(frame, name)).transpose()?;
+        let (rows_used, mut notes) = (sieve.usable_count(), Vec::new());
+        if let Some(gaps) = sieve.gaps() {
+            let lost = format!("{} of {}", count(frame.rows() - rows_used), counted(frame.rows(), "row"));
+            ensure!(
+                rows_used > 0,
+                "no row is complete; values are missing in {gaps}. Leave such columns out, or add `missing=impute`"
+            );
+            ensure!(
+                2 * rows_used >= frame.rows() || handling.missing.is_some(),
+                "{lost} would be left out for missing values in {gaps}; leave such columns out of the formula, \
+                 or add `missing=impute` or `missing=drop`"
+            );
+            notes.push(format!("Left out {lost} for missing values in {gaps}."));
+        }
+        notes.extend(
+            filled
+                .gaps()
+                .map(|gaps| format!("Filled in missing values of {gaps} with the training median or commonest level.")),
+        );
+
+        // Only classes that the usable rows have count, as in R.
+        let mut present = vec![sieve.usable.is_none() && weights.is_none(); target.levels.len()];
+        if present.contains(&false) {
+            let counts = |row: &usize| {
+                sieve.usable.as_ref().is_none_or(|u| u[*row]) && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
+            };
+            (0..frame.rows()).filter(counts).for_each(|row| present[target.codes[row] as usize] = true);
+        }
+        let mut classes: Vec<String> =
+            target.levels.iter().zip(present).filter(|(_, present)| *present).map(|(level, _)| level.clone()).collect();
+        let name = formula.target.label();
+        match classes.as_slice() {
+            [] => bail!("every usable row of `{}` has weight zero; check `weights=`", frame.name()),
+            [only] => {
+                bail!(at formula.target.span, "`{name}` has only one class, \"{only}\", in the usable rows of {}; a classifier needs rows of two or more", frame.name())
+            }
+            _ => {}
+        }
+        if let Some(positive) = &handling.positive {
+            let Some(place) = classes.iter().position(|class| class == positive) else {
+                bail!(
+                    "`positive=`: `{name}` has no class \"{positive}\"; {}",
+                    suggestion(positive, classes.iter().map(String::as_str))
+                );
+            };
+            classes[place..].rotate_left(1);
+        }
+        let class_of_code = target.places_in(&classes);
+        let rows = sieve.into_rows(&target.codes, &class_of_code, classes.len(), weights);
+        let weights_are_counts =
+            rows.weights().is_none_or(|weights| weights.iter().all(|weight| weight.fract() == 0.0));
+
+        // From here on the formula may outlive the statement that it was written in.
+        for expr in formula.inputs.iter_mut().chain([&mut formula.target, &mut formula.source]) {
+            expr.walk(&mut |part| part.span = 0..0);
+        }
+        Ok(Self {
+            frame: frame.clone(),
+            formula,
+            handling: handling.clone(),
+            inputs,
+            classes,
+            rows,
+            rows_used,
+            weights_are_counts,
+            notes,
+        })
+    }
+}

@@ -1,0 +1,168 @@
+//! New frames from old: `head`, `filter`, `derive`, `select` and `split`.
+
+use super::Frame;
+use super::coded::Coded;
+use super::frame::without_nan;
+use crate::base::words::counted;
+use crate::base::{DEFAULT_SEED, Result, bail, ensure, random, setters};
+use crate::syntax::{Expr, Node, Op, parse_expression};
+use polars::prelude::*;
+use rand::seq::SliceRandom;
+use std::sync::Arc;
+
+/// How to split a frame into training and test rows.
+#[derive(Clone, Debug)]
+pub struct Split {
+    by: Option<String>,
+    test: f64,
+    seed: u64,
+}
+
+impl Default for Split {
+    fn default() -> Self {
+        Self { by: None, test: 0.25, seed: DEFAULT_SEED }
+    }
+}
+
+impl Split {
+    setters! {
+        /// Keeps this column's levels in the same proportions in both parts.
+        by: Some(&str),
+        /// The share of the rows that go to the test part. The default is 0.25.
+        test: (f64),
+        /// Another seed gives another split.
+        seed: (u64),
+    }
+}
+
+/// Collects `a, -b -c` as names to keep and names to drop.
+fn selection<'a>(expr: &'a Expr, drop: bool, kept: &mut Vec<&'a Expr>, dropped: &mut Vec<&'a Expr>) -> Result<()> {
+    match &expr.node {
+        Node::Name(_) | Node::Text(_) => if drop { dropped } else { kept }.push(expr),
+        Node::Negate(inner) => selection(inner, true, kept, dropped)?,
+        Node::List(items) => items.iter().try_for_each(|item| selection(item, drop, kept, dropped))?,
+        Node::Chain(first, rest) if matches!(rest[0].0, Op::Add | Op::Subtract) => {
+            selection(first, drop, kept, dropped)?;
+            rest.iter().try_for_each(|(op, item)| selection(item, drop || *op == Op::Subtract, kept, dropped))?;
+        }
+        Node::Dot => {}
+        _ => bail!(at expr.span, "`select` takes column names, or `-name` to drop one; `derive` computes new columns"),
+    }
+    Ok(())
+}
+
+impl Frame {
+    /// The first `rows` rows.
+    #[must_use]
+    pub fn head(&self, rows: usize) -> Self {
+        self.derived(self.table().head(Some(rows)))
+    }
+
+    /// The rows where a condition, such as `year > 2007 and sex == "male"`, is true.
+    pub fn filter(&self, condition: &str) -> Result<Self> {
+        self.filter_by(&parse_expression(condition)?)
+    }
+
+    pub(crate) fn filter_by(&self, condition: &Expr) -> Result<Self> {
+        let mask = self.compute(condition)?;
+        let Ok(mask) = mask.bool() else {
+            bail!(at condition.span, "`{condition}` is not true or false; compare it with something, as in `{condition} > 0`");
+        };
+        let kept = self.derived(self.table().filter(mask)?);
+        let mut note = format!(
+            "Kept {} of the {} of {}",
+            crate::base::words::count(kept.rows()),
+            counted(self.rows(), "row"),
+            self.name()
+        );
+        if mask.null_count() > 0 {
+            note += &format!("; the condition was missing in {}, which went too", counted(mask.null_count(), "row"));
+        }
+        Ok(kept.with_notes(vec![note + "."]))
+    }
+
+    /// With a new column computed from the others. It is an error if that would change an existing column.
+    pub fn derive(&self, name: &str, expression: &str) -> Result<Self> {
+        self.derive_by(name, &parse_expression(expression)?, false)
+    }
+
+    /// As [`Self::derive`], but it may change an existing column.
+    pub fn replace(&self, name: &str, expression: &str) -> Result<Self> {
+        self.derive_by(name, &parse_expression(expression)?, true)
+    }
+
+    pub(crate) fn derive_by(&self, name: &str, expr: &Expr, replace: bool) -> Result<Self> {
+        let (column, infinite) = without_nan(&self.compute(expr)?.with_name(name.into()))?;
+        // Running a notebook's cell twice derives the same values twice, which harms nothing.
+        let changes =
+            |old: &Column| old.dtype() != column.dtype() || !old.as_materialized_series().equals_missing(&column);
+        ensure!(
+            replace || !self.table().column(name).is_ok_and(changes),
+            "`{}` already has a column `{name}`; choose another name, or add `replace=true`",
+            self.name()
+        );
+        let missing = column.null_count();
+        let mut table = self.table().clone();
+        table.with_column(column.into())?;
+        let mut frame = self.derived(table);
+        Arc::make_mut(&mut frame.facts).infinite.extend(infinite.then(|| name.to_owned()));
+        let notes = (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
+        Ok(frame.with_notes(notes.into_iter().collect()))
+    }
+
+    /// Only these columns, in this order.
+    pub fn select(&self, columns: &[&str]) -> Result<Self> {
+        self.select_by(&columns.iter().map(|name| Expr::name(name)).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn select_by(&self, columns: &[Expr]) -> Result<Self> {
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        columns.iter().try_for_each(|expr| selection(expr, false, &mut kept, &mut dropped))?;
+        let resolve = |exprs: Vec<&Expr>| -> Result<Vec<&str>> {
+            let name =
+                |expr: &Expr| self.column(expr.as_word().unwrap_or_default()).map_err(|error| error.at(&expr.span));
+            exprs.into_iter().map(|expr| Ok(name(expr)?.name().as_str())).collect()
+        };
+        let mut names = if kept.is_empty() { self.columns() } else { resolve(kept)? };
+        let mut unwanted: PlHashSet<&str> = resolve(dropped)?.into_iter().collect();
+        names.retain(|name| unwanted.insert(name));
+        ensure!(!names.is_empty(), "that leaves no columns; keep at least one");
+        Ok(self.derived(self.table().select(names)?))
+    }
+
+    /// With the columns of `other`, which has as many rows, after its own.
+    pub(crate) fn beside(&self, other: &Self) -> Result<Self> {
+        if let Some(name) = other.columns().into_iter().find(|name| self.table().column(name).is_ok()) {
+            bail!("`{}` already has a column `{name}`; drop it first with `select -{}`", self.name(), Expr::name(name));
+        }
+        Ok(self.derived(self.table().hstack(other.table().columns())?))
+    }
+
+    /// A training part and a test part, each in the frame's order.
+    pub fn split(&self, split: Split) -> Result<(Self, Self)> {
+        ensure!(
+            split.test > 0.0 && split.test < 1.0,
+            "`test=` is the share of rows to hold out, between 0 and 1, not {}",
+            split.test
+        );
+        let mut order: Vec<u32> = (0..self.rows() as u32).collect();
+        order.shuffle(&mut random(split.seed, 0));
+        if let Some(by) = &split.by {
+            let strata = Coded::of(&self.compute(&Expr::name(by))?)?;
+            order.sort_by_key(|&row| strata.codes[row as usize]);
+        }
+        // Taking rows at an even pace along the strata gives each its share, to within one row, and the total too.
+        let taken = |rows: usize| (rows as f64 * split.test + 0.5).floor();
+        let mut held_out = vec![false; self.rows()];
+        order.iter().enumerate().for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
+        let mask = BooleanChunked::from_slice("".into(), &held_out);
+        let (train, test) = (self.derived(self.table().filter(&!&mask)?), self.derived(self.table().filter(&mask)?));
+        ensure!(
+            train.rows() > 0 && test.rows() > 0,
+            "test={} of {} leaves one part empty; choose a share nearer 0.5",
+            split.test,
+            counted(self.rows(), "row")
+        );
+        Ok((train.named("train"), test.named("test")))
+    }
+}

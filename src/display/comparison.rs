@@ -1,0 +1,142 @@
+//! The comparison, on one screen: the scores, the weights, the assumptions, then the verdict.
+
+use super::document::number;
+use super::{Block, Document, Role, Table, Text};
+use crate::base::words::{counted, listed};
+use crate::evaluate::{Comparison, Contender, Holds, Score};
+use crate::model::Model;
+
+/// Rows of weights that fit beside everything else.
+const MOST_TERMS: usize = 5;
+
+fn is_generative(model: &Model) -> bool {
+    model.parameters().rule().gaussians().is_some()
+}
+
+fn scores(comparison: &Comparison) -> Table {
+    let four = |contender: &Contender| [Some(contender.accuracy), contender.log_loss, contender.brier, contender.auc];
+    let cell = |score: Option<Score>, role: Role| match score {
+        Some(Score { value, margin: Some(margin) }) => role.of(format!("{value:.3} ± {margin:.3}")),
+        Some(Score { value, margin: None }) => role.of(format!("{value:.3}")),
+        None => Role::Faint.of("–"),
+    };
+    let mut table = Table::new(1, ["held-out score", "accuracy ↑", "log loss ↓", "Brier ↓", "AUC ↑"]);
+    for contender in &comparison.contenders {
+        let role = if comparison.winner.as_ref() == Some(&contender.name) { Role::Good } else { Role::Plain };
+        table.row([role.of(&contender.name)].into_iter().chain(four(contender).map(|score| cell(score, role))));
+    }
+    table.row(
+        [Role::Faint.of("baseline")]
+            .into_iter()
+            .chain(four(&comparison.baseline).map(|score| cell(score, Role::Faint))),
+    );
+    table
+}
+
+/// Each linear model's log-odds of the last class against the first, and every model's count of parameters.
+fn weights(models: &[Model]) -> Table {
+    let classes = models[0].classes();
+    let (first, last) = (&classes[0], &classes[classes.len() - 1]);
+    let of_model = |model: &Model| -> Vec<(String, Option<f64>)> {
+        let (Some(rows), Some(from), Some(to)) = (
+            model.coefficients(),
+            model.classes().iter().position(|c| c == first),
+            model.classes().iter().position(|c| c == last),
+        ) else {
+            return Vec::new();
+        };
+        let weight = |class: usize, column: usize| {
+            if rows.len() == 1 {
+                rows[0][column].estimate.map(|w| w * class as f64)
+            } else {
+                rows[class][column].estimate
+            }
+        };
+        model
+            .terms()
+            .into_iter()
+            .enumerate()
+            .map(|(column, term)| (term, weight(to, column).zip(weight(from, column)).map(|(a, b)| a - b)))
+            .collect()
+    };
+    let all: Vec<_> = models.iter().map(of_model).collect();
+    let mut seen = std::collections::HashSet::new();
+    let terms: Vec<&String> = all.iter().flatten().map(|(term, _)| term).filter(|term| seen.insert(*term)).collect();
+    let shown = if terms.len() > MOST_TERMS { MOST_TERMS - 1 } else { terms.len() };
+
+    let corner = if terms.is_empty() { String::new() } else { format!("log-odds of {last} to {first}") };
+    let mut table = Table::new(1, [corner.as_str()].into_iter().chain(models.iter().map(Model::name)));
+    for (place, &term) in terms[..shown].iter().enumerate() {
+        let cells = all
+            .iter()
+            .map(|weights| number(weights.iter().find(|(name, _)| name == term).and_then(|(_, weight)| *weight), 4));
+        table.row([if place == 0 { "b".into() } else { format!("w {term}").into() }].into_iter().chain(cells));
+    }
+    table.more(terms.len() - shown);
+    table.row(
+        ["parameters estimated".into()]
+            .into_iter()
+            .chain(models.iter().map(|model| Text::from(model.parameter_count().to_string()))),
+    );
+    table
+}
+
+pub(super) fn document(comparison: &Comparison) -> Document {
+    let (mut document, models) = (Document::default(), &comparison.models);
+    let method = comparison
+        .folds
+        .map_or_else(|| "held out for testing".to_owned(), |folds| format!("{folds}-fold cross-validation"));
+    let subject = if models.iter().all(|model| model.formula() == models[0].formula()) {
+        models[0].formula()
+    } else {
+        models[0].encoding().target.label()
+    };
+    document.heading(&subject, format!(": {} of {}, {method}", counted(comparison.rows, "row"), comparison.frame));
+    document.push(Block::Table(scores(comparison)));
+    document.say(Role::Faint.of("± is a 95% interval. The baseline always guesses the class frequencies."));
+    document.push(Block::Gap).push(Block::Table(weights(models)));
+    if let Some(angle) = comparison.angle {
+        let pair = listed(
+            models.iter().filter(|model| model.parameters().rule().linear().is_some()).map(Model::name).take(2),
+            2,
+        );
+        document.say(Role::Faint.of(format!("The w of {pair} are {angle:.1}° apart, on standardised terms.")));
+    }
+    document.push(Block::Gap);
+
+    let named = |generative: bool| {
+        models.iter().filter(|model| is_generative(model) == generative).map(Model::name).collect::<Vec<_>>()
+    };
+    let (generative, assumption) = (named(true), &comparison.assumption);
+    let holds = match assumption.holds {
+        Holds::Well => "hold well",
+        Holds::Roughly => "hold roughly",
+        Holds::Poorly => "do not hold",
+    };
+    match generative[..] {
+        [] => document.say(format!("LDA's assumptions, Gaussian classes with one covariance, {holds}:")),
+        [only] if models.iter().any(|model| model.name() == only && model.kind() == "lda") => {
+            document.heading(only, format!(" is generative. Its Gaussian classes with one covariance {holds}:"))
+        }
+        _ => document
+            .heading(&listed(&generative, 6), format!(" (generative): Gaussian classes with one covariance {holds}:")),
+    };
+    document.push(Block::Item(vec![Role::Faint.of("spread: "), (&assumption.spread).into()]));
+    document.push(Block::Item(vec![Role::Faint.of("shape: "), (&assumption.shape).into()]));
+    let discriminative = named(false);
+    if !discriminative.is_empty() {
+        let verb =
+            if discriminative.len() == 1 { "is discriminative: it assumes" } else { "are discriminative: they assume" };
+        document.heading(&listed(&discriminative, 6), format!(" {verb} nothing about how the inputs are spread."));
+    }
+    if let Some((separated, folds)) =
+        comparison.contenders.iter().filter_map(|contender| contender.separated_folds).max().zip(comparison.folds)
+    {
+        document.push(Block::Item(vec![format!("The classes were separated in {separated} of {folds} folds.").into()]));
+    }
+    document
+        .push(Block::Gap)
+        .push(Block::Paragraph(vec![Role::Good.of("Verdict: "), Role::Strong.of(&comparison.verdict)]))
+        .notes(&comparison.notes);
+    document
+}

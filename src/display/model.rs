@@ -1,0 +1,137 @@
+//! A model's summary, and its working.
+
+use super::document::number;
+use super::{Block, Document, Role, Table, Text};
+use crate::base::words::{counted, listed, significant};
+use crate::model::{Coefficient, Explanation, Model};
+
+const MOST_ROWS: usize = 70;
+const MOST_COLUMNS: usize = 12;
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 1e-4 { "<0.0001".into() } else { format!("{p:.4}") }
+}
+
+/// A row for each coefficient, with its uncertainty.
+fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
+    let (classes, terms, several) = (model.classes(), model.terms(), rows.len() > 1);
+    let tested = rows.iter().flatten().any(|coefficient| coefficient.p_value.is_some());
+    let header = [
+        several.then_some("class"),
+        Some("term"),
+        Some("estimate"),
+        Some("std err"),
+        tested.then_some("p"),
+        Some("odds ratio"),
+        Some("95% interval"),
+    ];
+    let mut table = Table::new(1 + usize::from(several), header.into_iter().flatten());
+    let outputs = classes.iter().zip(rows).filter(|(_, row)| row[0].std_err.is_some());
+    let entries: Vec<_> = outputs
+        .flat_map(|(class, row)| row.iter().enumerate().map(move |(column, coefficient)| (class, column, coefficient)))
+        .collect();
+    for &(class, column, coefficient) in entries.iter().take(MOST_ROWS) {
+        // The exponential of an intercept is odds, not a ratio of odds.
+        let ratio = coefficient.estimate.zip(coefficient.interval()).filter(|_| column > 0);
+        // Enough digits to tell a ratio near 1 from 1.
+        let digits = ratio.map_or(3, |(_, (low, high))| (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize);
+        let interval = ratio.map(|(_, (low, high))| {
+            format!("{} to {}", significant(low.exp(), digits), significant(high.exp(), digits))
+        });
+        let cells = [
+            several.then(|| if column == 0 { class.as_str() } else { "" }.into()),
+            Some(terms[column].as_str().into()),
+            Some(number(coefficient.estimate, 4)),
+            Some(number(coefficient.std_err, 4)),
+            tested.then(|| coefficient.p_value.map(p_value).unwrap_or_default().into()),
+            Some(ratio.map_or_else(Text::default, |(estimate, _)| number(Some(estimate.exp()), digits))),
+            Some(interval.unwrap_or_default().into()),
+        ];
+        table.row(cells.into_iter().flatten());
+    }
+    table.more(entries.len().saturating_sub(MOST_ROWS));
+    table
+}
+
+/// A matrix with named rows and columns, cut to what can be read.
+fn matrix_table(
+    corner: &str,
+    rows: &[String],
+    columns: &[String],
+    value: impl Fn(usize, usize) -> Option<f64>,
+) -> Table {
+    let shown = columns.len().min(MOST_COLUMNS);
+    let more = (shown < columns.len()).then(|| format!("… {} more", columns.len() - shown));
+    let mut table = Table::new(1, [corner.to_owned()].into_iter().chain(columns[..shown].iter().cloned()).chain(more));
+    for (i, name) in rows.iter().enumerate().take(MOST_ROWS) {
+        table.row([name.into()].into_iter().chain((0..shown).map(|j| number(value(i, j), 4))));
+    }
+    table.more(rows.len().saturating_sub(MOST_ROWS));
+    table
+}
+
+pub(super) fn summary(model: &Model) -> Document {
+    let (mut document, classes) = (Document::default(), model.classes());
+    let kind = if model.name() == model.kind() { String::new() } else { format!("{}, ", model.kind()) };
+    document.heading(model.name(), format!(": {kind}{}", model.summary().description));
+    let outcome = match classes {
+        [negative, positive] => format!("the positive class is {positive}, against {negative}"),
+        _ => format!("the classes are {}", listed(classes, 8)),
+    };
+    document.say(format!(
+        "{} on {} of {}; {outcome}",
+        model.formula(),
+        counted(model.rows(), "row"),
+        model.frame_name()
+    ));
+    match model.coefficients() {
+        Some(rows) if model.summary().std_err.is_some() => {
+            drop(document.push(Block::Table(inference_table(model, &rows))))
+        }
+        Some(rows) => {
+            let columns = if rows.len() == 1 { &["estimate".to_owned()] } else { classes };
+            document.push(Block::Table(matrix_table("term", &model.terms(), columns, |j, k| rows[k][j].estimate)));
+        }
+        None => drop(document.say(Role::Faint.of(format!(
+            "Its boundary is curved, so it has no single w and b; `explain {}` shows its parameters.",
+            model.name()
+        )))),
+    }
+    if let Some(rows) = model.coefficients().filter(|rows| rows.len() > 1 && model.summary().std_err.is_some()) {
+        let reference =
+            if rows[0][0].std_err.is_none() { classes[0].as_str() } else { "the geometric mean of the classes" };
+        document.say(Role::Faint.of(format!("The odds are against {reference}.")));
+    }
+    let mut facts = vec![counted(model.parameter_count(), "parameter")];
+    facts.extend(model.log_lik().map(|log_lik| format!("log-likelihood {}", significant(log_lik, 6))));
+    if model.iterations() > 0 {
+        facts.push(format!(
+            "{} {}",
+            if model.converged() { "converged in" } else { "stopped after" },
+            counted(model.iterations(), "step")
+        ));
+    }
+    document.say(facts.join(", ")).notes(model.notes());
+    document
+}
+
+pub(super) fn explanation(Explanation { model, sections }: &Explanation) -> Document {
+    let mut document = Document::default();
+    document.heading(
+        model.name(),
+        format!(": {} on {} of {}", model.formula(), counted(model.rows(), "row"), model.frame_name()),
+    );
+    for section in sections {
+        document.push(Block::Gap).say(format!(
+            "{}{}",
+            section.caption,
+            if section.values.is_empty() { "." } else { ":" }
+        ));
+        if !section.values.is_empty() {
+            document.push(Block::Table(matrix_table("", &section.rows, &section.columns, |i, j| {
+                Some(section.values[(i, j)])
+            })));
+        }
+    }
+    document
+}

@@ -1,0 +1,87 @@
+//! One model's scores on one frame.
+
+use super::metrics::{Ranking, Tally, mean_auc};
+use crate::base::{Control, Result};
+use crate::data::Frame;
+use crate::model::{Model, Scores};
+use crate::numeric::{Data, Rows};
+
+/// How well a model predicts the classes of a frame.
+#[derive(Clone)]
+pub struct Evaluation {
+    /// The model that was scored.
+    pub model: Model,
+    /// The frame's name.
+    pub frame: String,
+    /// How many of its rows were scored.
+    pub rows: usize,
+    /// The share of rows whose class is predicted.
+    pub accuracy: f64,
+    /// The mean of −ln P(true class), unclipped.
+    pub log_loss: Option<f64>,
+    /// The mean of (p − y)², summed over the classes when there are more than two.
+    pub brier: Option<f64>,
+    /// The area under the ROC curve; with more than two classes, the mean of each against the rest.
+    pub auc: Option<f64>,
+    /// A row for each true class and a column for each predicted one.
+    pub confusion: Vec<Vec<f64>>,
+    /// Which rows were left out, and whether the rest are the training rows.
+    pub notes: Vec<String>,
+}
+
+impl Evaluation {
+    /// The share of the rows predicted as a class that belong to it.
+    pub fn precision(&self, class: usize) -> Option<f64> {
+        Some(self.confusion.get(class)?[class] / self.confusion.iter().map(|row| row[class]).sum::<f64>())
+            .filter(|share| share.is_finite())
+    }
+
+    /// The share of a class's rows that are predicted as it.
+    pub fn recall(&self, class: usize) -> Option<f64> {
+        let row = self.confusion.get(class)?;
+        Some(row[class] / row.iter().sum::<f64>()).filter(|share| share.is_finite())
+    }
+}
+
+impl Model {
+    /// The scores of a frame's labelled rows, those rows, and notes on the others.
+    pub(crate) fn scores_labelled(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Vec<String>)> {
+        let (design, rows, notes) = self.encoding().apply_labelled(frame, self.recipe().handling.weight_column())?;
+        Ok((self.parameters().scores(Data { design: &design, rows: &rows, control })?, rows, notes))
+    }
+
+    /// Whether `frame` is the one that this was fitted to.
+    pub(crate) fn was_fitted_to(&self, frame: &Frame) -> bool {
+        self.training().is_ok_and(|training| training.problem.frame.is(frame))
+    }
+
+    /// Scores the model on a frame that holds the true classes.
+    pub fn evaluate(&self, frame: &Frame) -> Result<Evaluation> {
+        self.evaluate_with(frame, &Control::default())
+    }
+
+    /// As [`Self::evaluate`], under a control that can stop it.
+    pub fn evaluate_with(&self, frame: &Frame, control: &Control) -> Result<Evaluation> {
+        let (scores, rows, mut notes) = self.scores_labelled(frame, control)?;
+        if self.was_fitted_to(frame) {
+            notes.push(
+                "These are the training rows, so the scores flatter the model; `split` or `compare` gives honest ones."
+                    .into(),
+            );
+        }
+        let (count, threshold) = (rows.len(), self.recipe().threshold);
+        let judge = move || Ok((Tally::of(&scores, &rows, threshold), mean_auc(Ranking::for_auc(&scores, &rows))));
+        let (tally, auc) = control.abandonable(judge)?;
+        Ok(Evaluation {
+            model: self.clone(),
+            frame: frame.name().to_owned(),
+            rows: count,
+            accuracy: tally.sums[0] / tally.total,
+            log_loss: tally.mean(1),
+            brier: tally.mean(2),
+            auc,
+            confusion: tally.confusion,
+            notes,
+        })
+    }
+}

@@ -1,0 +1,14 @@
+//! Judging models: scores on a frame, cross-validated comparison, and the check of the Gaussian assumption.
+
+mod assumption;
+mod compare;
+mod cross_validation;
+mod evaluation;
+pub(crate) mod metrics;
+mod verdict;
+
+pub use assumption::{Assumption, Holds};
+pub use compare::{Compare, Comparison, Contender, Score};
+pub(crate) use cross_validation::common_rows;
+pub use evaluation::Evaluation;
+pub use verdict::Difference;

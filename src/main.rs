@@ -1,0 +1,5 @@
+//! The `logitlab` program.
+
+fn main() -> std::process::ExitCode {
+    logitlab::frontend::main()
+}

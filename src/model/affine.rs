@@ -1,0 +1,55 @@
+//! Linear scores zₖ = wₖ·x + bₖ, the form that logistic regression and LDA share.
+
+use super::Scorer;
+use crate::numeric::{Design, Matrix};
+use serde::{Deserialize, Serialize};
+
+/// zₖ = weights[k][0] + Σⱼ weights[k][j]·(xⱼ − centre[j]). Keeping the centre apart saves the digits that a large
+/// offset would cancel. If there is one output fewer than classes, the first class scores zero.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Affine {
+    pub centre: Vec<f64>,
+    pub weights: Vec<Vec<f64>>,
+}
+
+impl Affine {
+    /// From weights `theta` (output after output) on `design`, which holds these `columns` of `width` in all.
+    pub fn from_design(design: &Design, columns: &[usize], width: usize, theta: &[f64]) -> Self {
+        let spread = |values: &mut dyn Iterator<Item = f64>| {
+            let mut all = vec![0.0; width];
+            columns.iter().zip(values).for_each(|(&column, value)| all[column] = value);
+            all
+        };
+        let unscaled =
+            |theta: &[f64]| spread(&mut theta.iter().zip(design.scale()).map(|(weight, scale)| weight * scale));
+        Self {
+            centre: spread(&mut design.centre().iter().copied()),
+            weights: theta.chunks_exact(columns.len()).map(unscaled).collect(),
+        }
+    }
+
+    /// The same function's weights for terms centred at `centre`, a column for each output.
+    pub fn about(&self, centre: &[f64]) -> Matrix {
+        let mut weights = Matrix::from_fn(self.centre.len(), self.weights.len(), |j, k| self.weights[k][j]);
+        for (k, output) in self.weights.iter().enumerate() {
+            weights[(0, k)] += (1..output.len()).map(|j| output[j] * (centre[j] - self.centre[j])).sum::<f64>();
+        }
+        weights
+    }
+
+    /// b and w in the terms' own units, a column for each output.
+    pub fn raw(&self) -> Matrix {
+        self.about(&vec![0.0; self.centre.len()])
+    }
+
+    /// As [`Self::about`], with a column for every class.
+    pub fn per_class(&self, centre: &[f64], classes: usize) -> Matrix {
+        self.about(centre).insert_columns(0, classes - self.weights.len(), 0.0)
+    }
+
+    pub fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
+        let weights = self.about(design.centre());
+        let zeros = classes - weights.ncols();
+        (Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), zeros, out)), classes)
+    }
+}

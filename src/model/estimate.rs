@@ -1,0 +1,123 @@
+//! What a model must do (`Estimator`, `Rule`), what it is given (`Task`) and what it gives back (`Estimate`).
+
+use super::{Affine, Gaussians, Model, Parameters, Section};
+use crate::base::Result;
+use crate::data::encoding::Encoding;
+use crate::numeric::{Block, Data, Design, Tile};
+use crate::solver::Step;
+use serde::{Deserialize, Serialize};
+
+/// The training rows of one fit.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    /// The terms in their own units. Every class has a row.
+    pub data: Data<'a>,
+    pub encoding: &'a Encoding,
+    /// Whether the weights are numbers of repeats.
+    pub counts: bool,
+    /// Whether anyone will read the fit. A fold needs no standard errors, history or notes.
+    pub reported: bool,
+}
+
+impl Task<'_> {
+    /// The number of observations.
+    pub fn size(&self) -> f64 {
+        if self.counts { self.data.rows.total() } else { self.data.rows.len() as f64 }
+    }
+
+    /// Notes that name the columns missing from `varying`, and those of it missing from `kept`. All are ascending.
+    pub fn left_out(&self, varying: &[usize], kept: &[usize]) -> Summary {
+        let lacks = |columns: &[usize], column: &usize| columns.binary_search(column).is_err();
+        let left_out: Vec<usize> = (1..self.data.design.width()).filter(|column| lacks(kept, column)).collect();
+        let (constant, aliased): (Vec<usize>, Vec<usize>) = left_out.iter().partition(|column| lacks(varying, column));
+        let causes = [(constant, "constant"), (aliased, "determined by earlier terms")];
+        let told = causes.into_iter().filter(|(columns, _)| self.reported && !columns.is_empty());
+        let notes =
+            told.map(|(columns, cause)| format!("Left out as {cause}: {}.", self.encoding.names(columns))).collect();
+        Summary { left_out, notes, converged: true, ..Summary::default() }
+    }
+}
+
+/// A model's settings.
+pub(crate) trait Estimator {
+    fn estimate(&self, task: Task) -> Result<Estimate>;
+}
+
+/// Writes a tile's scores, a column for each class, into the first block. The second is scratch space.
+pub(crate) type Scorer<'a> = Box<dyn Fn(&Tile, &mut Block, &mut Block) + Sync + 'a>;
+
+/// A model's parameters: a rule that scores the classes of any row.
+pub(crate) trait Rule {
+    /// The point about which the terms are best read.
+    fn centre(&self) -> &[f64];
+
+    /// A scorer for the tiles of `design`, and its multiply-adds for each number read.
+    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize);
+
+    /// Whether the softmax of the scores is a probability.
+    fn is_probabilistic(&self) -> bool {
+        true
+    }
+
+    /// The w and b, if the scores are linear in the terms.
+    fn linear(&self) -> Option<&Affine> {
+        None
+    }
+
+    /// The class distributions, if the model is generative.
+    fn gaussians(&self) -> Option<&Gaussians> {
+        None
+    }
+
+    /// The working behind the parameters.
+    fn explain(&self, model: &Model) -> Result<Vec<Section>>;
+}
+
+/// The principle by which a model's parameters were chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EstimatorKind {
+    /// Maximum likelihood.
+    #[default]
+    Mle,
+    /// Maximum likelihood with an l2 penalty.
+    Ridge,
+    /// Class moments, with the covariance divided by its degrees of freedom.
+    Unbiased,
+    /// Class moments, with the covariance shrunk towards its diagonal.
+    Shrunk,
+}
+
+/// What is known about a fit beyond its parameters.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub estimator: EstimatorKind,
+    /// How it was fitted, as the heading says it.
+    pub description: String,
+    /// The columns that have no coefficient.
+    pub left_out: Vec<usize>,
+    /// For each output of the linear rule, each column's standard error.
+    pub std_err: Option<Vec<Vec<f64>>>,
+    pub log_lik: Option<f64>,
+    /// How many numbers were estimated.
+    pub parameter_count: usize,
+    pub converged: bool,
+    pub iterations: usize,
+    /// Unknown unless the fit had to find out.
+    pub separated: Option<bool>,
+    pub notes: Vec<String>,
+}
+
+/// A solver's way to its answer.
+#[derive(Clone)]
+pub(crate) struct History {
+    pub steps: Vec<Step>,
+    /// The parameters at some of the steps, the first and the last among them.
+    pub path: Vec<(usize, Parameters)>,
+}
+
+pub(crate) struct Estimate {
+    pub parameters: Parameters,
+    pub summary: Summary,
+    pub history: Option<History>,
+}

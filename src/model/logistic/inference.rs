@@ -1,0 +1,63 @@
+//! Standard errors: from H⁻¹/n, or from the sandwich H⁻¹ B H⁻¹/n, where B is the mean outer product of the rows' gradients.
+
+use super::objective::Curvature;
+use super::optimum::Solution;
+use super::terms::Terms;
+use crate::base::Result;
+use crate::model::Summary;
+use crate::numeric::{Matrix, Vector};
+use crate::solver::{NewtonStep, Objective};
+
+/// Past this many parameters for each row, the intervals would show the penalty and not the data.
+const MOST_PARAMETERS_PER_ROW: f64 = 1.0;
+
+pub(super) fn standard_errors(
+    terms: &Terms,
+    solution: &mut Solution,
+    robust: bool,
+    summary: &mut Summary,
+) -> Result<()> {
+    if (terms.columns.len() - 1) as f64 > MOST_PARAMETERS_PER_ROW * terms.task.size() || terms.hessian_fits().is_err() {
+        summary.notes.push("There are too many terms for standard errors.".into());
+        return Ok(());
+    }
+    let objective = terms.objective();
+    let end = &mut solution.run.end;
+    let factor = match solution.factor.take() {
+        Some(factor) => factor,
+        None => {
+            let mut point = objective.evaluate(end.theta.clone(), true)?;
+            let step = NewtonStep::at(&mut point, 0, &objective)?;
+            point.polish(&step.direction);
+            *end = point;
+            step.factor
+        }
+    };
+
+    // The covariance is left·rightᵀ, and the map T to reported coefficients is linear, so a variance is a row of
+    // T·left times the same row of T·right.
+    let root = factor.whitener(terms.task.data.control)?;
+    let sandwich = if robust {
+        summary.description += ", with robust standard errors";
+        let meat = objective.sums(end.theta.clone(), Some(Curvature::Residuals { counts: terms.task.counts }))?.hessian;
+        meat.map(|meat| &root * (root.transpose() * meat * &root))
+    } else {
+        None
+    };
+    let reported = |matrix: &Matrix, column: usize| terms.affine(Vector::from(matrix.column(column)).as_slice()).raw();
+    let mut variances = reported(&root, 0) * 0.0;
+    for column in 0..terms.dimension() {
+        let left = reported(&root, column);
+        variances += sandwich
+            .as_ref()
+            .map_or_else(|| left.component_mul(&left), |right| left.component_mul(&reported(right, column)));
+    }
+    let total = terms.task.data.rows.total();
+    summary.std_err = Some(
+        variances
+            .column_iter()
+            .map(|column| column.iter().map(|variance| (variance.abs() / total).sqrt()).collect())
+            .collect(),
+    );
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! The mean cross-entropy of a softmax model, with its ridge penalty and derivatives.
+//!
+//! ```text
+//! loss = −Σ wᵢ ln μᵢ,yᵢ / Σ wᵢ      gₖ = Xᵀ W (μₖ − yₖ) / Σ wᵢ      Hₖₗ = Xᵀ W diag(μₖ (δₖₗ − μₗ)) X / Σ wᵢ
+//! ```
+//!
+//! θ holds a weight vector for each of the last `vectors` classes; any class before those scores zero.
+
+use crate::base::{Control, Result};
+use crate::numeric::special::Softmax;
+use crate::numeric::{Block, Data, Matrix, Spread, Tile, Vector, symmetrise, vectorised};
+use crate::solver::{Objective, Point};
+
+pub(crate) struct Likelihood<'a> {
+    pub data: Data<'a>,
+    pub vectors: usize,
+    /// For each column, the curvature that the penalty adds.
+    pub ridge: Vec<f64>,
+    /// The columns' moments in their own units, by which a gradient's size is judged.
+    pub spread: Option<Spread>,
+}
+
+/// The per-row matrix M in a sum Σ M ⊗ xxᵀ.
+#[derive(Clone, Copy)]
+pub(super) enum Curvature {
+    /// The loss's second derivative.
+    Hessian,
+    /// The outer product of the row's residuals, counting a weight as repeats or as a factor.
+    Residuals { counts: bool },
+}
+
+/// A tile's probabilities and residuals.
+#[derive(Default)]
+pub(crate) struct Residuals {
+    /// Scores, and after [`Self::compute`] log-probabilities.
+    pub scores: Block,
+    pub softmax: Softmax,
+    /// The derivative of each row's weighted loss by each class's score.
+    pub residuals: Block,
+    s: Vec<f64>,
+}
+
+impl Residuals {
+    /// From the scores already in place. Returns the tile's summed loss.
+    pub fn compute(&mut self, tile: &Tile) -> f64 {
+        self.softmax.apply(&mut self.scores);
+        self.residuals.reshape(tile.rows(), self.scores.columns());
+        vectorised!(for k in 0..self.scores.columns() {
+            let rows = tile.labels.iter().zip(tile.weights_or_ones());
+            let fitted = self.softmax.probability.column(k).iter().zip(self.softmax.complement.column(k));
+            for ((residual, (&label, weight)), (&mu, &complement)) in
+                self.residuals.column_mut(k).iter_mut().zip(rows).zip(fitted)
+            {
+                *residual = weight * if label == k as u32 { -complement } else { mu };
+            }
+        });
+        -tile.sum_at_labels(&self.scores)
+    }
+
+    /// Each row's weight in block (k, l) of a curvature matrix.
+    fn row_weights(&mut self, tile: &Tile, curvature: Curvature, k: usize, l: usize) -> &[f64] {
+        let Self { softmax: Softmax { probability, complement, .. }, residuals, s, .. } = self;
+        s.resize(tile.rows(), 0.0);
+        let (a, b, sign) = match curvature {
+            Curvature::Hessian if k == l => (probability.column(k), complement.column(k), 1.0),
+            Curvature::Hessian => (probability.column(k), probability.column(l), -1.0),
+            Curvature::Residuals { .. } => (residuals.column(k), residuals.column(l), 1.0),
+        };
+        let rows = s.iter_mut().zip(a.iter().zip(b)).zip(tile.weights_or_ones());
+        vectorised!(match curvature {
+            Curvature::Hessian => rows.for_each(|((s, (a, b)), weight)| *s = sign * a * b * weight),
+            Curvature::Residuals { counts } =>
+                rows.for_each(|((s, (a, b)), &weight)| *s = a * b / if counts { weight } else { 1.0 }),
+        });
+        s
+    }
+}
+
+impl<'a> Likelihood<'a> {
+    /// Without a penalty.
+    pub fn new(data: Data<'a>, vectors: usize) -> Self {
+        Self { data, vectors, ridge: Vec::new(), spread: None }
+    }
+
+    /// The classes that score zero: one or none.
+    pub(super) fn zeros(&self) -> usize {
+        self.data.rows.classes() - self.vectors
+    }
+
+    pub(super) fn dimension(&self) -> usize {
+        self.data.design.width() * self.vectors
+    }
+
+    /// The multiply-adds for each number read, in a pass with or without the Hessian.
+    pub(super) fn products(&self, hessian: bool) -> usize {
+        let blocks = self.vectors * (self.vectors + 1) / 2;
+        2 * self.vectors + if hessian { blocks * (self.data.design.dense_width() / 2 + 4) } else { 0 }
+    }
+
+    /// The unpenalised loss, gradient and curvature, as means.
+    pub(super) fn sums(&self, theta: Vector, curvature: Option<Curvature>) -> Result<Point> {
+        let (width, dimension, zeros) = (self.data.design.width(), self.dimension(), self.zeros());
+        let square = if curvature.is_some() { dimension * dimension } else { 0 };
+        let mut sums = self.data.sum(
+            self.products(curvature.is_some()),
+            square + dimension + 1,
+            |sums, rows: &mut Residuals, tile| {
+                tile.multiply(theta.as_slice(), zeros, &mut rows.scores);
+                sums[square + dimension] += rows.compute(tile);
+                tile.add_products(&rows.residuals, zeros..zeros + self.vectors, &mut sums[square..square + dimension]);
+                let Some(curvature) = curvature else { return };
+                for l in 0..self.vectors {
+                    for k in 0..=l {
+                        let s = rows.row_weights(tile, curvature, zeros + k, zeros + l);
+                        tile.add_gram(Some(s), &mut sums[k * width + l * width * dimension..], dimension);
+                    }
+                }
+            },
+        )?;
+        let inverse_total = 1.0 / self.data.rows.total();
+        sums.iter_mut().for_each(|sum| *sum *= inverse_total);
+        let (loss, gradient) = (sums[square + dimension], Vector::from_column_slice(&sums[square..square + dimension]));
+        sums.truncate(square);
+        let hessian = curvature.map(|_| {
+            // Only the upper triangle of each block on or above the diagonal was summed.
+            let mut matrix = Matrix::from_vec(dimension, dimension, sums);
+            for (k, l) in (0..self.vectors).flat_map(|l| (0..l).map(move |k| (k, l))) {
+                matrix.view_mut((k * width, l * width), (width, width)).fill_lower_triangle_with_upper_triangle();
+            }
+            symmetrise(&mut matrix);
+            matrix
+        });
+        Ok(Point { theta, value: loss, loss, gradient, hessian })
+    }
+
+    /// Adds ½·Σⱼ ridgeⱼ·Σₖ wₖⱼ². When the first of several classes is held at zero, the sum is over the K vectors
+    /// shifted to mean zero, which is where the penalty puts them: Σwₖ² − (Σwₖ)²/K.
+    pub(super) fn penalise(&self, point: &mut Point) {
+        let (width, classes) = (self.data.design.width(), self.data.rows.classes());
+        let coupling = if classes > 2 && self.vectors < classes { 1.0 / classes as f64 } else { 0.0 };
+        for (j, &ridge) in self.ridge.iter().enumerate().filter(|(_, ridge)| **ridge > 0.0) {
+            let places = || (0..self.vectors).map(|k| k * width + j);
+            let shift = coupling * places().map(|place| point.theta[place]).sum::<f64>();
+            for place in places() {
+                let slope = ridge * (point.theta[place] - shift);
+                point.value += 0.5 * slope * point.theta[place];
+                point.gradient[place] += slope;
+                if let Some(hessian) = &mut point.hessian {
+                    places().for_each(|other| {
+                        hessian[(place, other)] += ridge * (f64::from(u8::from(other == place)) - coupling)
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Objective for Likelihood<'_> {
+    fn evaluate(&self, theta: Vector, hessian: bool) -> Result<Point> {
+        let mut point = self.sums(theta, hessian.then_some(Curvature::Hessian))?;
+        self.penalise(&mut point);
+        Ok(point)
+    }
+
+    fn control(&self) -> &Control {
+        self.data.control
+    }
+
+    /// The largest entry that the gradient would have on standardised terms.
+    fn gradient_size(&self, gradient: &Vector) -> f64 {
+        let (Some(Spread { mean, sd }), design) = (&self.spread, self.data.design) else { return gradient.amax() };
+        let size = |g: &[f64]| {
+            let standard = |j: usize| (g[j] / design.scale()[j] - (mean[j] - design.centre()[j]) * g[0]) / sd[j];
+            (1..g.len()).fold(g[0].abs(), |size, j| size.max(standard(j).abs()))
+        };
+        gradient.as_slice().chunks_exact(design.width()).map(size).fold(0.0, f64::max)
+    }
+}

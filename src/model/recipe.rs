@@ -1,0 +1,181 @@
+//! The register of models, and a recipe: everything needed to fit one again on other rows.
+
+use super::{Estimate, Estimator, Lda, Logistic, Model, Rule, Task, lda, logistic};
+use crate::base::words::suggestion;
+use crate::base::{Control, Result, bail, ensure};
+use crate::data::encoding::Encoding;
+use crate::data::problem::Problem;
+use crate::data::{Frame, Handling, Missing, Weights};
+use crate::numeric::{Data, Design, Rows};
+use crate::syntax::parse_expression;
+use serde::{Deserialize, Serialize};
+
+macro_rules! register {
+    ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
+        /// A kind of model with its own settings.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Method {
+            $(#[doc = $about] #[serde(rename = $name)] $settings($settings),)*
+        }
+
+        #[derive(Clone, Serialize, Deserialize)]
+        pub(crate) enum Parameters {
+            $(#[serde(rename = $name)] $settings($parameters),)*
+        }
+
+        impl Method {
+            /// Each kind's name and what it is.
+            pub const KINDS: &[(&str, &str)] = &[$(($name, $about),)*];
+
+            /// The kind with this name, with its default settings.
+            pub fn named(kind: &str) -> Result<Self> {
+                match kind {
+                    $($name => Ok(Self::$settings($settings::default())),)*
+                    _ => bail!("there is no model `{kind}`; {}", suggestion(kind, [$($name),*])),
+                }
+            }
+
+            /// The name of this kind, such as `lda`.
+            pub fn kind(&self) -> &'static str {
+                match self { $(Self::$settings(_) => $name,)* }
+            }
+
+            fn estimator(&self) -> &dyn Estimator {
+                match self { $(Self::$settings(settings) => settings,)* }
+            }
+        }
+
+        impl Parameters {
+            pub fn rule(&self) -> &dyn Rule {
+                match self { $(Self::$settings(parameters) => parameters,)* }
+            }
+        }
+
+        $(impl From<$settings> for Recipe {
+            fn from(settings: $settings) -> Self {
+                Method::$settings(settings).into()
+            }
+        })*
+    };
+}
+
+register! {
+    "logistic" Logistic logistic::Parameters: "Logistic regression; softmax for more than two classes.",
+    "lda" Lda lda::Parameters: "Gaussian classes that share one covariance.",
+}
+
+/// A model's settings together with those that all models share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The kind of model and its own settings.
+    pub method: Method,
+    /// Weights, missing values and the positive class.
+    pub handling: Handling,
+    /// With two classes, the probability from which the positive one is predicted.
+    pub threshold: f64,
+}
+
+impl From<Method> for Recipe {
+    fn from(method: Method) -> Self {
+        Self { method, handling: Handling::default(), threshold: 0.5 }
+    }
+}
+
+/// Fits a model, with the settings that all models share.
+///
+/// ```
+/// use logitlab::prelude::*;
+/// let penguins = load("penguins")?;
+/// let model = Logistic::default().l2(1.0).positive("female").fit(&penguins, "sex ~ bill_depth_mm + body_mass_g")?;
+/// assert_eq!(model.classes(), ["male", "female"]);
+/// # Ok::<(), logitlab::Error>(())
+/// ```
+pub trait Fit: Into<Recipe> {
+    /// Weighs the rows by a column, or [`Weights::Balanced`].
+    fn weights(self, weights: impl Into<Weights>) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.weights = Some(weights.into());
+        recipe
+    }
+
+    /// Says what to do with missing inputs.
+    fn missing(self, missing: Missing) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.missing = Some(missing);
+        recipe
+    }
+
+    /// Makes this class the positive one.
+    fn positive(self, class: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.positive = Some(class.to_owned());
+        recipe
+    }
+
+    /// Predicts the positive class from this probability on.
+    fn threshold(self, threshold: f64) -> Recipe {
+        Recipe { threshold, ..self.into() }
+    }
+
+    /// Fits a formula such as `y ~ a + b` to a frame.
+    fn fit(self, frame: &Frame, formula: &str) -> Result<Model> {
+        self.fit_with(frame, formula, &Control::default())
+    }
+
+    /// As [`Self::fit`], under a control that can watch and stop it.
+    fn fit_with(self, frame: &Frame, formula: &str, control: &Control) -> Result<Model> {
+        let recipe = self.into();
+        let problem = Problem::new(frame, &parse_expression(formula)?, &recipe.handling, &[])?;
+        Model::fit(recipe, problem.into(), control)
+    }
+}
+
+impl<T: Into<Recipe>> Fit for T {}
+
+pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&threshold), "`threshold=` is a probability from 0 to 1, not {threshold}");
+    ensure!(
+        classes == 2 || threshold == 0.5,
+        "`threshold=` needs two classes; with {classes}, the likeliest is predicted. Leave it out"
+    );
+    Ok(())
+}
+
+impl Recipe {
+    /// Learns everything, the encoding included, from `rows` of `problem`. The design covers the whole frame.
+    pub(crate) fn train(
+        &self,
+        problem: &Problem,
+        rows: &Rows,
+        reported: bool,
+        control: &Control,
+    ) -> Result<(Encoding, Design, Estimate)> {
+        check_threshold(self.threshold, rows.classes())?;
+        if let Some(class) = rows.class_totals().iter().position(|&total| total == 0.0) {
+            bail!(
+                "no training row has the class \"{}\"; it needs more rows, or `filter` it out",
+                problem.classes[class]
+            );
+        }
+        let encoding = Encoding::learn(problem, rows)?;
+        let design = encoding.bind(&problem.inputs)?;
+        let balanced = self.handling.weights == Some(Weights::Balanced);
+        let share = rows.total() / rows.classes() as f64;
+        let rows = if balanced {
+            &rows.reweighted(&rows.class_totals().iter().map(|total| share / total).collect::<Vec<_>>())
+        } else {
+            rows
+        };
+        let counts = problem.weights_are_counts && !balanced;
+        let task = Task { data: Data { design: &design, rows, control }, encoding: &encoding, counts, reported };
+        let mut estimate = self.method.estimator().estimate(task)?;
+        if reported && estimate.summary.log_lik.is_none() {
+            estimate.summary.log_lik = estimate.parameters.log_likelihood(task.data)?;
+        }
+        if !counts {
+            let note = "The weights are not counts, so the probabilities have moved: they describe the weighted rows, not these.";
+            estimate.summary.notes.push(note.into());
+        }
+        Ok((encoding, design, estimate))
+    }
+}

@@ -1,0 +1,93 @@
+//! Cache-sized scratch columns, aligned and padded so that the kernels need no remainder loops.
+
+use bytemuck::{Pod, Zeroable};
+
+/// Columns are padded with zeros to a multiple of this: four of the widest vectors.
+pub(super) const PADDING: usize = 32;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct CacheLine([f64; 8]);
+
+// SAFETY: eight doubles fill the 64 bytes exactly, and every bit pattern is a double.
+unsafe impl Zeroable for CacheLine {}
+// SAFETY: as above.
+unsafe impl Pod for CacheLine {}
+
+/// A small column-major matrix that is reused from tile to tile.
+#[derive(Clone, Default)]
+pub(crate) struct Block {
+    lines: Vec<CacheLine>,
+    rows: usize,
+    columns: usize,
+}
+
+impl Block {
+    /// Takes a new shape. The cells hold leftovers; only the padding is cleared.
+    pub fn reshape(&mut self, rows: usize, columns: usize) {
+        if (rows, columns) == (self.rows, self.columns) {
+            return;
+        }
+        (self.rows, self.columns) = (rows, columns);
+        let (stride, padded) = (self.stride(), self.padded_rows());
+        if self.lines.len() < stride * columns / 8 {
+            self.lines.resize(stride * columns / 8, CacheLine::zeroed());
+        }
+        for column in self.cells_mut().chunks_exact_mut(stride).take(columns) {
+            column[rows..padded].fill(0.0);
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline(always)]
+    pub(super) fn padded_rows(&self) -> usize {
+        self.rows.next_multiple_of(PADDING)
+    }
+
+    /// One extra cache line keeps the columns from all mapping to the same cache sets.
+    #[inline(always)]
+    pub(super) fn stride(&self) -> usize {
+        self.padded_rows() + 8
+    }
+
+    #[inline(always)]
+    pub(super) fn cells(&self) -> &[f64] {
+        bytemuck::cast_slice(&self.lines)
+    }
+
+    #[inline(always)]
+    pub(super) fn cells_mut(&mut self) -> &mut [f64] {
+        bytemuck::cast_slice_mut(&mut self.lines)
+    }
+
+    #[inline(always)]
+    pub(super) fn padded(&self, column: usize) -> &[f64] {
+        &self.cells()[column * self.stride()..][..self.padded_rows()]
+    }
+
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> &[f64] {
+        &self.cells()[column * self.stride()..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
+        let (start, rows) = (column * self.stride(), self.rows);
+        &mut self.cells_mut()[start..][..rows]
+    }
+
+    /// The first `N` columns at once.
+    #[inline(always)]
+    pub fn columns_mut<const N: usize>(&mut self) -> [&mut [f64]; N] {
+        let (stride, rows) = (self.stride(), self.rows);
+        let mut columns = self.cells_mut().chunks_exact_mut(stride);
+        std::array::from_fn(|_| &mut columns.next().expect("the block has N columns")[..rows])
+    }
+}

@@ -1,0 +1,190 @@
+//! The model matrix X, described but never built: each column is a product of factors that are read where they lie.
+
+use super::vectorised;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The code of a missing value, and the column of a level that has none.
+pub(crate) const MISSING: u32 = u32::MAX;
+
+/// From this many levels on, one lookup a row is cheaper than a multiplication for each level.
+const LOOKUP_LEVELS: usize = 6;
+
+/// The table rows of one tile, ascending.
+#[derive(Clone, Copy)]
+pub(crate) enum Pick<'a> {
+    Runs(&'a [Range<usize>]),
+    Scattered(&'a [u32]),
+}
+
+impl Pick<'_> {
+    /// Calls `visit(place in the tile, table row)` for each row.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(usize, usize)) {
+        match self {
+            Self::Runs(runs) => {
+                runs.iter().flat_map(Range::clone).enumerate().for_each(|(place, row)| visit(place, row))
+            }
+            Self::Scattered(rows) => rows.iter().enumerate().for_each(|(place, &row)| visit(place, row as usize)),
+        }
+    }
+}
+
+/// A column of numbers in whatever form its owner keeps it.
+pub(crate) trait Reader: Send + Sync {
+    /// Writes (x − centre)·scale for the picked rows.
+    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]);
+}
+
+/// A categorical input: each row's code, and the model's level for each code.
+pub(crate) struct Categories {
+    pub codes: Arc<Vec<u32>>,
+    /// The last entry is the level of a missing code.
+    pub level_of_code: Vec<u32>,
+    pub levels: usize,
+}
+
+impl Categories {
+    #[inline(always)]
+    pub fn level(&self, row: usize) -> u32 {
+        self.level_of_code[(self.codes[row] as usize).min(self.level_of_code.len() - 1)]
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Factor {
+    Number(Arc<dyn Reader>),
+    Level(Arc<Categories>, u32),
+}
+
+impl Factor {
+    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+        match self {
+            Self::Number(reader) => reader.read(pick, centre, scale, out),
+            Self::Level(categories, level) => {
+                let values = [-centre * scale, (1.0 - centre) * scale];
+                pick.for_each(|place, row| out[place] = values[usize::from(categories.level(row) == *level)]);
+            }
+        }
+    }
+}
+
+/// The indicators of one many-levelled input. A row has at most one, so it is looked up instead of multiplied.
+#[derive(Clone)]
+pub(super) struct Lookup {
+    pub categories: Arc<Categories>,
+    pub column_of_level: Vec<u32>,
+}
+
+/// The columns of X, each read as (x − centre)·scale. Column 0 is the intercept, the empty product.
+#[derive(Clone)]
+pub(crate) struct Design {
+    columns: Arc<Vec<Vec<Factor>>>,
+    centre: Vec<f64>,
+    scale: Vec<f64>,
+    /// The columns that a tile holds as numbers, ascending. The others belong to `lookups`.
+    pub(super) dense: Vec<usize>,
+    pub(super) lookups: Vec<Lookup>,
+}
+
+impl Design {
+    /// An intercept and then these terms, neither centred nor scaled.
+    pub fn new(terms: impl IntoIterator<Item = Vec<Factor>>) -> Self {
+        let columns: Vec<Vec<Factor>> = std::iter::once(Vec::new()).chain(terms).collect();
+        let (mut dense, mut lookups) = (Vec::new(), Vec::<Lookup>::new());
+        for (column, factors) in columns.iter().enumerate() {
+            match factors.as_slice() {
+                [Factor::Level(categories, level)] if categories.levels >= LOOKUP_LEVELS => {
+                    if !lookups.last().is_some_and(|last| Arc::ptr_eq(&last.categories, categories)) {
+                        lookups.push(Lookup {
+                            categories: categories.clone(),
+                            column_of_level: vec![MISSING; categories.levels],
+                        });
+                    }
+                    lookups.last_mut().expect("one was just pushed").column_of_level[*level as usize] = column as u32;
+                }
+                _ => dense.push(column),
+            }
+        }
+        Self {
+            centre: vec![0.0; columns.len()],
+            scale: vec![1.0; columns.len()],
+            columns: Arc::new(columns),
+            dense,
+            lookups,
+        }
+    }
+
+    /// The number of columns, the intercept included.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// What one row costs to read or multiply, in columns.
+    pub fn dense_width(&self) -> usize {
+        self.dense.len() + 4 * self.lookups.len()
+    }
+
+    pub fn centre(&self) -> &[f64] {
+        &self.centre
+    }
+
+    pub fn scale(&self) -> &[f64] {
+        &self.scale
+    }
+
+    /// Only these ascending columns, which start with the intercept, at their present centres and scales.
+    pub fn select(&self, columns: &[usize]) -> Self {
+        let chosen = Self::new(columns[1..].iter().map(|&column| self.columns[column].clone()));
+        let pick = |values: &[f64]| columns.iter().map(|&column| values[column]).collect();
+        Self { centre: pick(&self.centre), scale: pick(&self.scale), ..chosen }
+    }
+
+    /// Centred at `centre`, but for the intercept and for looked-up indicators, which must keep their zeros.
+    /// [`Self::centre`] tells what was applied.
+    pub fn centred(mut self, centre: &[f64]) -> Self {
+        self.dense[1..].iter().for_each(|&column| self.centre[column] = centre[column]);
+        self
+    }
+
+    /// With every column but the intercept divided by its `unit`.
+    pub fn in_units(mut self, units: &[f64]) -> Self {
+        (1..self.width()).for_each(|column| self.scale[column] = 1.0 / units[column]);
+        self
+    }
+
+    /// With every column held as numbers, so that every column can be centred.
+    pub fn without_lookups(self) -> Self {
+        Self { dense: (0..self.width()).collect(), lookups: Vec::new(), ..self }
+    }
+
+    /// Writes one column of X for the picked rows.
+    pub fn read(&self, column: usize, pick: Pick, out: &mut [f64]) {
+        self.read_at(column, pick, self.centre[column], self.scale[column], out);
+    }
+
+    pub(super) fn read_at(&self, column: usize, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+        match self.columns[column].as_slice() {
+            [] => out.fill(1.0),
+            [only] => only.read(pick, centre, scale, out),
+            [first, rest @ ..] => {
+                first.read(pick, 0.0, 1.0, out);
+                let mut values = vec![0.0; out.len()];
+                for factor in rest {
+                    factor.read(pick, 0.0, 1.0, &mut values);
+                    vectorised!(out.iter_mut().zip(&values).for_each(|(out, value)| *out *= value));
+                }
+                vectorised!(out.iter_mut().for_each(|out| *out = (*out - centre) * scale));
+            }
+        }
+    }
+
+    /// One table row, neither centred nor scaled.
+    pub fn raw_row(&self, row: usize) -> Vec<f64> {
+        let mut values = vec![0.0; self.width()];
+        for (column, value) in values.chunks_mut(1).enumerate() {
+            self.read_at(column, Pick::Scattered(&[row as u32]), 0.0, 1.0, value);
+        }
+        values
+    }
+}

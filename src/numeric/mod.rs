@@ -1,0 +1,36 @@
+//! Tiled, threaded, SIMD passes over columns.
+//!
+//! A [`Design`] describes the model matrix X without holding it. A pass ([`Data::fold`]) reads the source buffers
+//! into one cache-sized [`Tile`] at a time, centring and scaling as it goes, and every model is written in terms of a
+//! tile's three products: XW, XᵀR and XᵀSX.
+
+mod block;
+mod cholesky;
+mod design;
+mod kernels;
+mod moments;
+mod pass;
+mod rows;
+mod simd;
+pub(crate) mod special;
+mod tile;
+
+pub(crate) use block::Block;
+pub(crate) use cholesky::Cholesky;
+pub(crate) use design::{Categories, Design, Factor, MISSING, Pick, Reader};
+pub(crate) use kernels::{combine, cross, dot};
+pub(crate) use moments::{ClassMoments, Scatter, Spread};
+pub(crate) use pass::{Data, map_tasks};
+pub(crate) use rows::Rows;
+pub(crate) use simd::vectorised;
+pub(crate) use tile::Tile;
+
+/// A dense column-major matrix of doubles.
+pub type Matrix = nalgebra::DMatrix<f64>;
+/// A dense vector of doubles.
+pub type Vector = nalgebra::DVector<f64>;
+
+/// Copies the upper triangle over the lower.
+pub(crate) fn symmetrise(matrix: &mut Matrix) {
+    matrix.fill_lower_triangle_with_upper_triangle();
+}

@@ -1,0 +1,173 @@
+//! Means, variances and scatter matrices in one pass.
+//!
+//! Sums are taken about one of the rows, so a large offset costs no digits and a constant column gives exactly zero:
+//! Σw(x − m)(x − m)ᵀ = Σw·ddᵀ − (Σw·d)(Σw·d)ᵀ / Σw, with d = x − x₀.
+
+use super::pass::add_to;
+use super::{Block, Data, Matrix, Tile, Vector, symmetrise};
+use crate::base::{Result, ensure};
+
+/// Σw·d² − (Σw·d)²/Σw, or zero when that is no more than rounding error in the sums or in the values themselves.
+fn centred_square(sum: f64, square: f64, total: f64, origin: f64) -> f64 {
+    let scatter = square - sum * sum / total;
+    if scatter <= 1e-13 * square || (scatter / total).sqrt() <= 2.0 * f64::EPSILON * origin.abs() {
+        0.0
+    } else {
+        scatter
+    }
+}
+
+fn ensure_finite(sums: &[f64]) -> Result<()> {
+    ensure!(
+        sums.iter().all(|sum| sum.is_finite()),
+        "a term is too large to square (past 1e150); rescale it with `derive`, or lower the degree"
+    );
+    Ok(())
+}
+
+/// Each column's mean and population standard deviation.
+#[derive(Clone)]
+pub(crate) struct Spread {
+    pub mean: Vec<f64>,
+    pub sd: Vec<f64>,
+}
+
+impl Spread {
+    pub fn of(data: Data) -> Result<Self> {
+        let design = data.design.clone().centred(&data.design.raw_row(data.rows.row(0)));
+        let (width, total, origin) = (design.width(), data.rows.total(), design.centre());
+        let sums = data.with_design(&design).sum(2, 2 * width, |sums, (), tile| {
+            let (sums, squares) = sums.split_at_mut(width);
+            tile.add_sums_and_squares(tile.weights, sums, squares);
+        })?;
+        ensure_finite(&sums)?;
+        let sd = |j: usize| (centred_square(sums[j], sums[width + j], total, origin[j]) / total).sqrt();
+        Ok(Self { mean: (0..width).map(|j| origin[j] + sums[j] / total).collect(), sd: (0..width).map(sd).collect() })
+    }
+
+    /// The intercept and the columns that vary.
+    pub fn varying(&self) -> Vec<usize> {
+        (0..self.sd.len()).filter(|&column| column == 0 || self.sd[column] > 0.0).collect()
+    }
+}
+
+/// Which second moments are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Scatter {
+    /// One matrix, summed over the classes.
+    Pooled,
+    /// A matrix for each class.
+    PerClass,
+    /// Only each class's diagonal, as a column.
+    Diagonal,
+}
+
+/// Each class's mean and scatter Σw(x − mₖ)(x − mₖ)ᵀ, over all of a design's columns. Every class must have a row.
+pub(crate) struct ClassMoments {
+    /// A column for each class.
+    pub means: Matrix,
+    pub scatters: Vec<Matrix>,
+}
+
+impl ClassMoments {
+    pub fn of(data: Data, wanted: Scatter) -> Result<Self> {
+        if wanted != Scatter::Pooled {
+            return Self::class_by_class(data, wanted == Scatter::Diagonal);
+        }
+        if let Some(moments) = Self::from_total(data)? {
+            return Ok(moments);
+        }
+        let Self { means, scatters } = Self::class_by_class(data, false)?;
+        Ok(Self { means, scatters: scatters.into_iter().reduce(|sum, next| sum + next).into_iter().collect() })
+    }
+
+    /// within = total − between, which needs no sorting of rows. Gives nothing if the subtraction loses too many digits.
+    fn from_total(data: Data) -> Result<Option<Self>> {
+        let design = data.design.clone().centred(&data.design.raw_row(data.rows.row(0)));
+        let (width, classes, totals) = (design.width(), data.rows.classes(), data.rows.class_totals());
+        let add = |sums: &mut [f64], members: &mut Block, tile: &Tile| {
+            let (gram, class_sums) = sums.split_at_mut(width * width);
+            tile.add_gram(tile.weights, gram, width);
+            tile.memberships(classes, members);
+            tile.add_products(members, 0..classes, class_sums);
+        };
+        let mut sums = data.with_design(&design).sum(width / 2 + classes, width * (width + classes), add)?;
+        ensure_finite(&sums)?;
+        let class_sums = Matrix::from_vec(width, classes, sums.split_off(width * width));
+        let mut scatter = Matrix::from_vec(width, width, sums);
+        symmetrise(&mut scatter);
+        let about_origin = scatter.diagonal();
+        let offsets = Matrix::from_fn(width, classes, |j, k| class_sums[(j, k)] / totals[k]);
+        scatter.gemm(-1.0, &offsets, &class_sums.transpose(), 1.0);
+        let means = Matrix::from_fn(width, classes, |j, k| design.centre()[j] + offsets[(j, k)]);
+        let noise = |j: usize| data.rows.total() * (4.0 * f64::EPSILON * design.centre()[j]).powi(2);
+        let accurate =
+            (1..width).all(|j| about_origin[j] == 0.0 || scatter[(j, j)] > 1e-5 * about_origin[j] + noise(j));
+        Ok(accurate.then(|| Self { means, scatters: vec![scatter] }))
+    }
+
+    /// Fills each tile with rows of one class, centred on that class's first row.
+    fn class_by_class(data: Data, diagonal: bool) -> Result<Self> {
+        let (design, rows) = (data.design, data.rows);
+        let (width, classes) = (design.width(), rows.classes());
+        let origins: Vec<Vec<f64>> = (0..classes as u32)
+            .map(|class| rows.labels().iter().position(|&label| label == class).unwrap_or(0))
+            .map(|first| design.clone().centred(&design.raw_row(rows.row(first))).centre().to_vec())
+            .collect();
+        let size = width * if diagonal { 2 } else { width };
+        let piece = |positions: std::ops::Range<usize>| {
+            let (mut sums, mut tile) = (vec![0.0; size * classes], Tile::new(design));
+            let mut flush = |class: usize, (members, weights): &mut (Vec<u32>, Vec<f64>)| {
+                tile.load(Some(members), 0..members.len(), &origins[class]);
+                let (s, sums) = (rows.weights().map(|_| weights.as_slice()), &mut sums[class * size..][..size]);
+                if diagonal {
+                    let (sums, squares) = sums.split_at_mut(width);
+                    tile.add_sums_and_squares(s, sums, squares);
+                } else {
+                    tile.add_gram(s, sums, width);
+                }
+                members.clear();
+                weights.clear();
+                data.control.check()
+            };
+            let mut waiting = vec![(Vec::new(), Vec::new()); classes];
+            for position in positions {
+                let class = rows.labels()[position] as usize;
+                waiting[class].0.push(rows.row(position) as u32);
+                waiting[class].1.extend(rows.weights().map(|weights| weights[position]));
+                if waiting[class].0.len() == data.tile_rows() {
+                    flush(class, &mut waiting[class])?;
+                }
+            }
+            for (class, waiting) in waiting.iter_mut().enumerate().filter(|(_, waiting)| !waiting.0.is_empty()) {
+                flush(class, waiting)?;
+            }
+            Ok(sums)
+        };
+        let sums = data.reduce(if diagonal { 2 } else { width / 2 }, &piece, &|sums, more| add_to(sums, &more))?;
+        ensure_finite(&sums)?;
+
+        let (mut means, mut scatters) = (Matrix::zeros(width, classes), Vec::new());
+        for (class, sums) in sums.chunks_exact(size).enumerate() {
+            let (total, origin) = (rows.class_totals()[class], &origins[class]);
+            let mut raw = Matrix::from_column_slice(width, size / width, sums);
+            if !diagonal {
+                symmetrise(&mut raw);
+            }
+            // The intercept's column of a Gram matrix holds the plain sums.
+            let first = raw.column(0).into_owned();
+            let square = |j: usize| raw[(j, if diagonal { 1 } else { j })];
+            let variances = Vector::from_fn(width, |j, _| centred_square(first[j], square(j), total, origin[j]));
+            means.set_column(class, &(Vector::from_column_slice(origin) + &first / total));
+            scatters.push(if diagonal {
+                Matrix::from_column_slice(width, 1, variances.as_slice())
+            } else {
+                let covariance = |i: usize, j: usize| raw[(i, j)] - first[i] * first[j] / total;
+                Matrix::from_fn(width, width, |i, j| {
+                    if variances[i] > 0.0 && variances[j] > 0.0 { covariance(i, j) } else { 0.0 }
+                })
+            });
+        }
+        Ok(Self { means, scatters })
+    }
+}

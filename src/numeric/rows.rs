@@ -1,0 +1,131 @@
+//! Which rows of a table take part, with their classes and weights. A fold or a sample is one of these, never a copy.
+
+use std::sync::Arc;
+
+/// Rows of a table in table order. A *position* counts within this list; a *row* counts within the table.
+#[derive(Clone)]
+pub(crate) struct Rows {
+    index: Option<Arc<Vec<u32>>>,
+    labels: Arc<Vec<u32>>,
+    weights: Option<Arc<Vec<f64>>>,
+    class_totals: Vec<f64>,
+}
+
+impl Rows {
+    /// `index` ascends; without one, the rows are the table's first `labels.len()`.
+    pub fn new(index: Option<Vec<u32>>, labels: Arc<Vec<u32>>, weights: Option<Vec<f64>>, classes: usize) -> Self {
+        let class_totals = match &weights {
+            Some(weights) => {
+                let mut totals = vec![0.0; classes];
+                labels.iter().zip(weights).for_each(|(&label, weight)| totals[label as usize] += weight);
+                totals
+            }
+            None => {
+                let mut counts = vec![0u32; classes];
+                labels.iter().for_each(|&label| counts[label as usize] += 1);
+                counts.into_iter().map(f64::from).collect()
+            }
+        };
+        Self { index: index.map(Arc::new), labels, weights: weights.map(Arc::new), class_totals }
+    }
+
+    /// Rows whose classes are unknown or do not matter.
+    pub fn unlabelled(index: Option<Vec<u32>>, table_rows: usize) -> Self {
+        let length = index.as_ref().map_or(table_rows, Vec::len);
+        Self {
+            index: index.map(Arc::new),
+            labels: Arc::new(vec![0; length]),
+            weights: None,
+            class_totals: vec![length as f64],
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn classes(&self) -> usize {
+        self.class_totals.len()
+    }
+
+    pub fn index(&self) -> Option<&[u32]> {
+        self.index.as_deref().map(Vec::as_slice)
+    }
+
+    #[inline]
+    pub fn row(&self, position: usize) -> usize {
+        self.index.as_ref().map_or(position, |index| index[position] as usize)
+    }
+
+    pub fn labels(&self) -> &[u32] {
+        &self.labels
+    }
+
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref().map(Vec::as_slice)
+    }
+
+    #[inline]
+    pub fn weight(&self, position: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[position])
+    }
+
+    /// The summed weight of each class.
+    pub fn class_totals(&self) -> &[f64] {
+        &self.class_totals
+    }
+
+    /// The summed weight.
+    pub fn total(&self) -> f64 {
+        self.class_totals.iter().sum()
+    }
+
+    /// The rows at these ascending positions, with new weights if any are given.
+    pub fn subset(&self, mut positions: Vec<u32>, weights: Option<Vec<f64>>) -> Self {
+        let labels = positions.iter().map(|&position| self.labels[position as usize]).collect();
+        let weights =
+            weights.or_else(|| self.weights().map(|all| positions.iter().map(|&p| all[p as usize]).collect()));
+        if let Some(index) = &self.index {
+            positions.iter_mut().for_each(|position| *position = index[*position as usize]);
+        }
+        Self::new(Some(positions), Arc::new(labels), weights, self.classes())
+    }
+
+    /// The rows at the positions for which `keep` holds.
+    pub fn filter(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
+        // Every position is written and the cursor moves only past those kept, since the test is unpredictable.
+        let (mut positions, mut kept) = (vec![0; self.len() + 1], 0);
+        for position in 0..self.len() {
+            positions[kept] = position as u32;
+            kept += usize::from(keep(position));
+        }
+        positions.truncate(kept);
+        self.subset(positions, None)
+    }
+
+    /// The same rows with each class's weights multiplied by its factor.
+    pub fn reweighted(&self, factors: &[f64]) -> Self {
+        let weights = (0..self.len()).map(|p| self.weight(p) * factors[self.labels[p] as usize]).collect();
+        let class_totals = self.class_totals.iter().zip(factors).map(|(total, factor)| total * factor).collect();
+        Self { weights: Some(Arc::new(weights)), class_totals, ..self.clone() }
+    }
+
+    /// About `size` rows spread over the table in runs of `run`, with about `per_class` or more from every class that
+    /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
+    pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
+        let share = size as f64 / self.len() as f64;
+        let mean_weight = self.total() / self.len() as f64;
+        let shares: Vec<f64> =
+            self.class_totals.iter().map(|total| share.max(per_class as f64 * mean_weight / total)).collect();
+        let largest = shares.iter().copied().fold(0.0, f64::max);
+        let mut positions = Vec::with_capacity(size + run);
+        for (number, labels) in self.labels.chunks(run).enumerate() {
+            let phase = (number as f64 * 0.618_033_988_749_895).fract();
+            if phase < largest {
+                let kept = labels.iter().enumerate().filter(|&(_, &label)| phase < shares[label as usize]);
+                positions.extend(kept.map(|(offset, _)| (number * run + offset) as u32));
+            }
+        }
+        self.subset(positions, None)
+    }
+}

@@ -1,0 +1,23 @@
+//! Chooses the instruction set once, at run time.
+
+use pulp::Arch;
+use std::sync::OnceLock;
+
+/// The widest instructions that the processor has, unless `LOGITLAB_SIMD` (`avx2` or `portable`) asks for less.
+pub(crate) fn arch() -> Arch {
+    static CHOSEN: OnceLock<Arch> = OnceLock::new();
+    *CHOSEN.get_or_init(|| match std::env::var("LOGITLAB_SIMD").as_deref() {
+        Ok("portable") => Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        _ => Arch::new(),
+    })
+}
+
+/// Compiles plain loops once for each instruction set and runs the best copy. What they call must be inlined.
+macro_rules! vectorised {
+    ($($body:tt)*) => {
+        $crate::numeric::special::dispatch(#[inline(always)] || { $($body)* })
+    };
+}
+pub(crate) use vectorised;

@@ -1,0 +1,273 @@
+//! `plot boundary`: the points, and where each model changes its mind.
+
+use super::axis::{Axis, Scale};
+use super::contour::{Lattice, boundaries, shading};
+use super::figure::{Figure, Key, Mark, Panel, Point};
+use super::theme::{Colour, GREY, INK, Marker, Shape, Stroke};
+use super::view::{Plane, Probe, Scene, class_keys, jittered, scatter};
+use super::{Chart, Plot, Series};
+use crate::base::words::listed;
+use crate::base::{Control, Result, ensure, setters};
+use crate::data::Frame;
+use crate::model::{EstimatorKind, Model, Parameters};
+use std::f64::consts::TAU;
+
+/// Points, probability shading and each model's boundary. With one input it draws the probability curves; with more
+/// than two, the discriminant plane or a slice.
+#[derive(Clone, Debug, Default)]
+pub struct Boundary {
+    x: Option<String>,
+    y: Option<String>,
+}
+
+impl Boundary {
+    setters! {
+        /// The input along the horizontal axis. Alone, it gives the probability curves along that input.
+        x: Some(&str),
+        /// The input along the vertical axis.
+        y: Some(&str),
+    }
+}
+
+impl Chart for Boundary {
+    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+        let scene = Scene::new(models, frame, control)?;
+        ensure!(
+            !scene.inputs.is_empty(),
+            "{} has no inputs, so it has no boundary; fit it with some",
+            models[0].name()
+        );
+        let chosen = |name: &Option<String>| name.as_deref().map(|name| scene.input(name)).transpose();
+        let (ranked, numeric) =
+            (scene.ranked_inputs(), scene.inputs.iter().filter(|input| input.levels.is_none()).count());
+        let linear = models.iter().all(|model| model.parameters().rule().linear().is_some());
+        let (x, y) = match (chosen(&self.x)?, chosen(&self.y)?) {
+            (Some(x), None) => return curves(&scene, x),
+            (_, None) if ranked.len() == 1 => return curves(&scene, 0),
+            (None, None) => {
+                if ranked.len() > 2
+                    && numeric != 2
+                    && linear
+                    && let Some(plane) = Plane::of(&scene)?
+                {
+                    return on_plane(&scene, plane);
+                }
+                // A lone number goes across; two keep the formula's order.
+                if numeric == 1 { (ranked[0], ranked[1]) } else { (ranked[0].min(ranked[1]), ranked[0].max(ranked[1])) }
+            }
+            (x, Some(y)) => (x.or(ranked.iter().copied().find(|&other| other != y)).unwrap_or(y), y),
+        };
+        ensure!(
+            x != y,
+            "both axes would show `{}`; give `x=` and `y=` different inputs, or only `x=`",
+            scene.inputs[x].name
+        );
+        on_inputs(&scene, x, y)
+    }
+}
+
+fn title(what: &str, scene: &Scene) -> String {
+    format!(
+        "{}: {what} of {}",
+        scene.models[0].encoding().target.label(),
+        listed(scene.models.iter().map(|model| model.name()), 4)
+    )
+}
+
+/// A class's mean, and its covariance as (xx, xy, yy).
+type Ellipse = (Point, [f64; 3]);
+
+/// The outline that holds 95% of a Gaussian.
+fn outline(((x, y), [xx, xy, yy]): Ellipse) -> Vec<Point> {
+    let radius = (-2.0 * 0.05f64.ln()).sqrt();
+    let (a, b) = (xx.sqrt(), xy / xx.sqrt());
+    let c = (yy - b * b).max(0.0).sqrt();
+    (0..=96)
+        .map(|step| (TAU * f64::from(step) / 96.0).sin_cos())
+        .map(|(sin, cos)| (x + radius * a * cos, y + radius * (b * cos + c * sin)))
+        .collect()
+}
+
+/// A picture in two dimensions, ready to be drawn.
+struct Map {
+    axes: (Axis, Axis),
+    lattice: Lattice,
+    probe: Probe,
+    points: Vec<Point>,
+    /// For each model that has them, its number and an ellipse for each class.
+    ellipses: Vec<(usize, Vec<Ellipse>)>,
+    remark: String,
+}
+
+fn lattice(axes: &(Axis, Axis), scene: &Scene) -> Lattice {
+    let fineness = if scene.inputs.len() * scene.rows.classes() > 2000 { 4 } else { 10 };
+    Lattice::over(&axes.0, &axes.1, 18 * fineness, 12 * fineness)
+}
+
+fn on_inputs(scene: &Scene, x: usize, y: usize) -> Result<Plot> {
+    let (across, up) = (&scene.inputs[x], &scene.inputs[y]);
+    let axes = (Axis::of(across), Axis::of(up));
+    let lattice = lattice(&axes, scene);
+    let (xs, ys) = lattice.points().unzip();
+    let (probe, remark) = scene.slice(&[(x, xs), (y, ys)])?;
+    let ellipses_of = |(number, model): (usize, &&Model)| {
+        let gaussians = model.parameters().rule().gaussians()?;
+        let place = |name: &str| gaussians.columns.iter().position(|&column| model.encoding().name(column) == name);
+        let (i, j) = (place(&across.name)?, place(&up.name)?);
+        let ellipse = |(k, mean): (usize, &Vec<f64>)| {
+            ((mean[i], mean[j]), [(i, i), (i, j), (j, j)].map(|(i, j)| gaussians.covariance(k, i, j)))
+        };
+        Some((number, gaussians.means.iter().enumerate().map(ellipse).collect()))
+    };
+    let ellipses = scene.models.iter().enumerate().filter_map(ellipses_of).collect();
+    let points = jittered(across, 0).into_iter().zip(jittered(up, 1)).collect();
+    draw_map(scene, Map { axes, lattice, probe, points, ellipses, remark })
+}
+
+fn on_plane(scene: &Scene, plane: Plane) -> Result<Plot> {
+    let lattice = lattice(&plane.axes, scene);
+    let remark = format!(
+        " The discriminant plane of {} inputs, in standard deviations within a class; {}",
+        scene.inputs.len(),
+        if plane.exact {
+            "every point lies on its true side of each boundary."
+        } else {
+            "the boundaries are those for typical rows, so some points may seem misplaced."
+        }
+    );
+    // Projected, an unshrunk shared covariance is the pooled covariance of the projected points.
+    let (rows, mut means, mut covariance) = (&scene.rows, vec![(0.0, 0.0); scene.rows.classes()], [0.0; 3]);
+    let weighted =
+        || plane.points.iter().enumerate().map(|(p, point)| (point, rows.labels()[p] as usize, rows.weight(p)));
+    for ((x, y), k, weight) in weighted() {
+        means[k] = (means[k].0 + x * weight / rows.class_totals()[k], means[k].1 + y * weight / rows.class_totals()[k]);
+    }
+    for ((x, y), k, weight) in weighted() {
+        let (dx, dy) = (x - means[k].0, y - means[k].1);
+        covariance
+            .iter_mut()
+            .zip([dx * dx, dx * dy, dy * dy])
+            .for_each(|(sum, product)| *sum += product * weight / rows.total());
+    }
+    let pooled = |model: &&Model| {
+        model.estimator() != EstimatorKind::Shrunk
+            && model.parameters().rule().gaussians().is_some_and(|gaussians| gaussians.covariances[0].len() > 1)
+    };
+    let ellipses = scene
+        .models
+        .iter()
+        .position(pooled)
+        .map(|number| (number, means.iter().map(|&mean| (mean, covariance)).collect()));
+    let probe = plane.probe(lattice.points());
+    draw_map(
+        scene,
+        Map {
+            axes: plane.axes,
+            lattice,
+            probe,
+            points: plane.points,
+            ellipses: ellipses.into_iter().collect(),
+            remark,
+        },
+    )
+}
+
+fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
+    let (models, classes) = (scene.models, scene.models[0].classes());
+    let scores = models
+        .iter()
+        .enumerate()
+        .map(|(number, model)| scene.scores(&map.probe, number, model.parameters()))
+        .collect::<Result<Vec<_>>>()?;
+    let shaded = scores.iter().position(|scores| scores.probabilistic).unwrap_or(0);
+    let mut marks = shading(&map.lattice, &scores[shaded], models[shaded].recipe().threshold);
+    let mut legend = class_keys(classes);
+    marks.extend(scatter(&map.points, scene.rows.labels(), classes.len()));
+    // Beyond a dozen, ellipses bury the picture.
+    for (number, ellipses) in map.ellipses.iter().take(12 / classes.len()) {
+        let stroke = Stroke { width: 1.2, ..Stroke::of_model(*number) };
+        for (class, &ellipse) in ellipses.iter().enumerate() {
+            marks.push(Mark::Line(outline(ellipse), stroke.coloured(Colour::nth(class))));
+            marks.push(Mark::Points(vec![ellipse.0], Marker::solid(INK, Shape::Cross, 6.0)));
+        }
+        legend.push((format!("{}: 95% ellipse", models[*number].name()), Key::Line(stroke.coloured(GREY))));
+    }
+    if legend.len() > classes.len() {
+        legend.insert(classes.len(), ("class mean".into(), Key::Marker(Marker::solid(INK, Shape::Cross, 6.0))));
+    }
+    for (number, (model, scores)) in models.iter().zip(&scores).enumerate() {
+        marks.extend(boundaries(&map.lattice, scores, model.recipe().threshold, Stroke::of_boundary(number)));
+        legend.insert(number, (model.name().to_owned(), Key::Line(Stroke::of_boundary(number))));
+    }
+    let shade = match scores[shaded].probabilistic {
+        true => format!("The shading deepens where {} is 75%, 90% and 99% sure.", models[shaded].name()),
+        false => format!("The shading is the class that {} predicts.", models[shaded].name()),
+    };
+    let title = title(if models.len() == 1 { "the decision boundary" } else { "decision boundaries" }, scene);
+    let caption = format!("{}. {shade}{}", scene.source, map.remark);
+    Ok(Plot::new(Figure { title, caption, panels: vec![Panel::new(map.axes.0, map.axes.1, marks)], legend }))
+}
+
+/// Each model's probabilities along one input.
+fn curves(scene: &Scene, input: usize) -> Result<Plot> {
+    let (dimension, classes, labels) = (&scene.inputs[input], scene.models[0].classes(), scene.rows.labels());
+    let (x_axis, binary) = (Axis::of(dimension), classes.len() == 2);
+    let xs = x_axis.steps(if matches!(x_axis.scale, Scale::Levels(_)) { 1200 } else { 300 });
+    let (probe, remark) = scene.slice(&[(input, xs.clone())])?;
+    // Two classes sit at their own 0 and 1. More get a row each, under the curves.
+    let band = (0.3 / classes.len() as f64).min(0.04);
+    let height = |label: u32| if binary { f64::from(label) } else { -band * f64::from(label + 1) - 0.02 };
+    let points: Vec<Point> =
+        jittered(dimension, 0).into_iter().zip(labels.iter().map(|&label| height(label))).collect();
+    let (mut marks, mut legend, mut series) = (scatter(&points, labels, classes.len()), Vec::new(), Vec::new());
+
+    let lines = |number: usize, parameters: &Parameters| -> Result<Vec<(usize, Vec<f64>, Mark)>> {
+        let scores = scene.scores(&probe, number, parameters)?;
+        let line = |class: usize| {
+            let ys: Vec<f64> =
+                scores.rows().map(|row| if scores.probabilistic { row[class].exp() } else { row[class] }).collect();
+            let stroke = if binary {
+                Stroke::of_boundary(number)
+            } else {
+                Stroke::of_model(number).coloured(Colour::nth(class))
+            };
+            (class, ys.clone(), Mark::Line(xs.iter().copied().zip(ys).collect(), stroke))
+        };
+        Ok((usize::from(binary)..classes.len()).map(line).collect())
+    };
+    for (number, model) in scene.models.iter().enumerate() {
+        let (stroke, threshold) = (
+            if binary { Stroke::of_boundary(number) } else { Stroke::of_model(number).coloured(INK) },
+            model.recipe().threshold,
+        );
+        for (class, ys, mark) in lines(number, model.parameters())? {
+            for i in (1..xs.len()).filter(|&i| binary && (ys[i - 1] - threshold) * (ys[i] - threshold) < 0.0) {
+                let crossing = xs[i - 1] + (xs[i] - xs[i - 1]) * (threshold - ys[i - 1]) / (ys[i] - ys[i - 1]);
+                marks.push(Mark::Line(vec![(crossing, -1.0), (crossing, threshold)], Stroke { width: 1.1, ..stroke }));
+            }
+            marks.push(mark);
+            series.push(Series {
+                name: if binary { model.name().to_owned() } else { format!("{}: {}", model.name(), classes[class]) },
+                x: xs.clone(),
+                y: ys,
+            });
+        }
+        legend.push((model.name().to_owned(), Key::Line(stroke)));
+    }
+    legend.extend(class_keys(classes));
+    let label = if binary { format!("probability of {}", classes[1]) } else { "probability of each class".into() };
+    let y_axis = Axis::between(label, height(if binary { 0 } else { classes.len() as u32 - 1 }) - 0.06, 1.06);
+    let guide = if binary {
+        "drawn at 0 or 1 by their class. A thin line marks each boundary"
+    } else {
+        "drawn under the curves by their class"
+    };
+    let caption = format!("{}, {guide}.{remark}", scene.source);
+    let figure = Figure {
+        title: title("fitted probabilities", scene),
+        caption,
+        panels: vec![Panel::new(x_axis, y_axis, marks)],
+        legend,
+    };
+    Ok(Plot { series, ..Plot::new(figure) })
+}

@@ -1,0 +1,52 @@
+//! The embedded font: measuring text with it, and turning an SVG into pixels with it.
+
+use crate::base::{Error, Result};
+use resvg::{tiny_skia, usvg};
+use std::sync::{Arc, LazyLock};
+
+/// Viewers without Noto Sans fall back on fonts that are no wider, so measured text still fits.
+pub(super) const FAMILY: &str = "Noto Sans, Helvetica, Arial, sans-serif";
+
+static FACE: LazyLock<ttf_parser::Face<'static>> =
+    LazyLock::new(|| ttf_parser::Face::parse(notosans::REGULAR_TTF, 0).expect("the embedded font is valid"));
+
+/// The width of `text` at a font size. A character that the font lacks counts as a square.
+pub(super) fn width(text: &str, size: f64) -> f64 {
+    let advance =
+        |c: char| FACE.glyph_index(c).and_then(|glyph| FACE.glyph_hor_advance(glyph)).unwrap_or(FACE.units_per_em());
+    text.chars().map(|c| f64::from(advance(c))).sum::<f64>() * size / f64::from(FACE.units_per_em())
+}
+
+/// `text` cut to fit `room`, ending in `…` if anything was lost.
+pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
+    let text = crate::base::words::printable(text);
+    if width(&text, size) <= room {
+        return text;
+    }
+    let mut used = width("…", size);
+    text.chars()
+        .take_while(|c| (used += width(c.encode_utf8(&mut [0; 4]), size), used <= room).1)
+        .chain(['…'])
+        .collect()
+}
+
+pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_skia::Pixmap> {
+    // Scanning the system's fonts is slow, and needed only for scripts that the embedded one lacks.
+    let foreign = svg.chars().any(|c| !c.is_ascii() && FACE.glyph_index(c).is_none());
+    let fonts = usvg::FontdbResolver::new(move || {
+        let mut fonts = usvg::fontdb::Database::new();
+        for data in [notosans::REGULAR_TTF, notosans::BOLD_TTF] {
+            fonts.load_font_source(usvg::fontdb::Source::Binary(Arc::new(data)));
+        }
+        if foreign {
+            fonts.load_system_fonts();
+        }
+        fonts
+    });
+    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
+    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)
+        .map_err(|error| Error::new(error.to_string()))?;
+    let mut pixels = tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error::new("the plot has no area"))?;
+    resvg::render(&tree, tiny_skia::Transform::identity(), &mut pixels.as_mut());
+    Ok(pixels)
+}

@@ -1,0 +1,189 @@
+//! Plots as values. A chart's file builds a neutral `Figure`; `svg` and `cells` draw any figure.
+
+mod axis;
+mod boundary;
+mod cells;
+mod contour;
+mod figure;
+mod font;
+mod loss;
+mod svg;
+mod theme;
+mod view;
+
+pub use boundary::Boundary;
+pub use cells::Colours;
+pub use loss::Loss;
+
+use crate::base::files::{extension, write_bytes};
+use crate::base::words::counted;
+use crate::base::{Control, Result, bail, ensure, limits};
+use crate::data::Frame;
+use crate::model::Model;
+use figure::Figure;
+use std::path::Path;
+use std::sync::Arc;
+
+/// A line of a plot, as numbers.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Series {
+    /// The model that it belongs to.
+    pub name: String,
+    /// The horizontal coordinates.
+    pub x: Vec<f64>,
+    /// The vertical coordinates.
+    pub y: Vec<f64>,
+}
+
+/// A finished chart, which can be drawn as SVG, as PNG, or in text cells.
+#[derive(Clone)]
+pub struct Plot {
+    figure: Arc<Figure>,
+    size: (u32, u32),
+    series: Vec<Series>,
+    notes: Vec<String>,
+}
+
+impl Plot {
+    fn new(figure: Figure) -> Self {
+        Self { figure: Arc::new(figure), size: (1000, 625), series: Vec::new(), notes: Vec::new() }
+    }
+
+    /// With another title.
+    #[must_use]
+    pub fn titled(mut self, title: &str) -> Self {
+        Arc::make_mut(&mut self.figure).title = title.to_owned();
+        self
+    }
+
+    /// At another size in pixels. Text and marks grow with it.
+    pub fn sized(mut self, width: usize, height: usize) -> Result<Self> {
+        Self::check_size(width, height)?;
+        self.size = (width as u32, height as u32);
+        Ok(self)
+    }
+
+    pub(crate) fn check_size(width: usize, height: usize) -> Result<()> {
+        ensure!(
+            width.min(height) >= 200,
+            "a plot of {width} × {height} pixels is too small to read; give at least 200 each way"
+        );
+        limits::at_most(width.max(height), limits::PLOT_SIZE, "pixels", "write an SVG, which scales to any size")
+    }
+
+    /// Its title.
+    pub fn title(&self) -> &str {
+        &self.figure.title
+    }
+
+    /// What it shows, as printed under it.
+    pub fn caption(&self) -> &str {
+        &self.figure.caption
+    }
+
+    /// Its width and height in pixels.
+    pub fn size(&self) -> (u32, u32) {
+        self.size
+    }
+
+    /// The lines that it draws, if it is a line plot.
+    pub fn series(&self) -> &[Series] {
+        &self.series
+    }
+
+    /// What was left out or found in making it.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// A self-contained SVG document.
+    pub fn svg(&self) -> String {
+        svg::draw(&self.figure, self.size)
+    }
+
+    /// Its pixels, row by row, as red, green, blue and alpha.
+    pub fn rgba(&self) -> Result<Vec<u8>> {
+        Ok(font::rasterise(&self.svg(), self.size)?.take())
+    }
+
+    /// A PNG file's bytes.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        font::rasterise(&self.svg(), self.size)?.encode_png().map_err(|error| crate::Error::new(error.to_string()))
+    }
+
+    /// A picture in text cells, at most `columns` wide and about `rows` high.
+    pub fn text(&self, columns: usize, rows: usize, colours: Colours) -> String {
+        cells::draw(&self.figure, columns, rows, colours)
+    }
+
+    /// The bytes of a `.png` or `.svg` file.
+    pub(crate) fn file_bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        match extension(path).as_str() {
+            "png" => self.png(),
+            "svg" => Ok(self.svg().into_bytes()),
+            _ => bail!("a plot is saved as .png or .svg; give {} one of those endings", path.display()),
+        }
+    }
+
+    /// Writes a `.png` or `.svg` file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_bytes(path.as_ref(), &self.file_bytes(path.as_ref())?)
+    }
+}
+
+/// A kind of plot of one or more models, with its options.
+///
+/// ```
+/// use logitlab::prelude::*;
+/// let iris = load("iris")?;
+/// let model = Lda::default().fit(&iris, "species ~ .")?;
+/// let plot = model.plot(Boundary::default().x("petal_length").y("petal_width"))?;
+/// assert!(plot.svg().contains("petal_width"));
+/// # Ok::<(), logitlab::Error>(())
+/// ```
+pub trait Chart {
+    /// Draws the models, on `frame` or else on the rows that they were fitted to, under a control that can stop it.
+    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot>;
+
+    /// Draws the models on the rows that they were fitted to.
+    fn draw(&self, models: &[&Model]) -> Result<Plot> {
+        self.draw_with(models, None, &Control::default())
+    }
+}
+
+impl Model {
+    /// Draws this model on the rows that it was fitted to.
+    pub fn plot(&self, chart: impl Chart) -> Result<Plot> {
+        chart.draw(&[self])
+    }
+}
+
+impl crate::evaluate::Comparison {
+    /// Draws the compared models together.
+    pub fn plot(&self, chart: impl Chart) -> Result<Plot> {
+        chart.draw(&self.models.iter().collect::<Vec<_>>())
+    }
+}
+
+/// The first model, once it is known that all can share a picture.
+fn leader<'a>(models: &[&'a Model]) -> Result<&'a Model> {
+    let Some(&first) = models.first() else { bail!("there is no model to draw; `fit` or `compare` first") };
+    if let Some(other) = models.iter().find(|model| model.classes() != first.classes()) {
+        bail!(
+            "{} and {} have different classes, so they cannot share a plot; draw them one at a time",
+            first.name(),
+            other.name()
+        );
+    }
+    Ok(first)
+}
+
+/// The frame to draw a model on.
+fn frame_for<'a>(model: &'a Model, frame: Option<&'a Frame>) -> Result<&'a Frame> {
+    frame.map_or_else(|| Ok(&model.training()?.problem.frame), Ok)
+}
+
+/// `333 rows of df`.
+fn rows_of(rows: usize, frame: &Frame) -> String {
+    format!("{} of {}", counted(rows, "row"), frame.name())
+}

@@ -1,0 +1,313 @@
+//! Ways to see a model of any number of inputs on a page: along its inputs, as a slice, or on the discriminant plane.
+
+use super::axis::Axis;
+use super::figure::{Key, Mark, Point};
+use super::theme::Marker;
+use super::{frame_for, leader, rows_of};
+use crate::base::words::{count, listed, suggestion};
+use crate::base::{Control, Result, bail};
+use crate::data::Frame;
+use crate::data::dimension::Dimension;
+use crate::evaluate::common_rows;
+use crate::model::{Model, Parameters, Scores};
+use crate::numeric::special::log_sum_exp;
+use crate::numeric::{Data, Design, Matrix, Rows, Vector};
+use crate::syntax::Node;
+use rand::RngExt;
+
+/// More points than this only hide each other, and swell the file.
+const MOST_POINTS: usize = 2500;
+
+/// The rows that a plot of some models shows, and the columns that those models read.
+pub(super) struct Scene<'a> {
+    pub models: &'a [&'a Model],
+    pub rows: Rows,
+    pub inputs: Vec<Dimension>,
+    /// `333 rows of df`.
+    pub source: String,
+    pub control: &'a Control,
+    /// Each model's terms over the frame.
+    pub designs: Vec<Design>,
+}
+
+/// Rows thinned to as many as can be seen, and how to say which they are.
+pub(super) fn thinned(rows: &Rows, frame: &Frame) -> (Rows, String) {
+    if rows.len() <= MOST_POINTS {
+        return (rows.clone(), rows_of(rows.len(), frame));
+    }
+    let sample = rows.spread_sample(MOST_POINTS * 4 / 5, MOST_POINTS / (5 * rows.classes()), 1);
+    let source = format!("{} of the {}", count(sample.len()), rows_of(rows.len(), frame));
+    (sample, source)
+}
+
+/// A dimension's values, with categories spread out a little so that their points can be counted.
+pub(super) fn jittered(dimension: &Dimension, stream: u64) -> Vec<f64> {
+    let (mut generator, reach) = (crate::base::random(0, stream), if dimension.levels.is_some() { 0.6 } else { 0.0 });
+    dimension.values.iter().map(|value| value + reach * (generator.random::<f64>() - 0.5)).collect()
+}
+
+/// The points in their classes' markers. They are drawn in several rounds, so that no class lies on top of all others.
+pub(super) fn scatter(points: &[Point], labels: &[u32], classes: usize) -> Vec<Mark> {
+    const ROUNDS: usize = 6;
+    let mut groups = vec![Vec::new(); ROUNDS * classes];
+    points
+        .iter()
+        .zip(labels)
+        .enumerate()
+        .for_each(|(i, (&point, &label))| groups[i % ROUNDS * classes + label as usize].push(point));
+    let groups = groups.into_iter().enumerate().filter(|(_, group)| !group.is_empty());
+    groups.map(|(number, group)| Mark::Points(group, Marker::of_class(number % classes, points.len()))).collect()
+}
+
+pub(super) fn class_keys(classes: &[String]) -> Vec<(String, Key)> {
+    classes.iter().enumerate().map(|(class, name)| (name.clone(), Key::Marker(Marker::of_class(class, 100)))).collect()
+}
+
+/// The share of a numeric dimension's variance that lies between the classes.
+pub(super) fn discrimination(dimension: &Dimension, rows: &Rows) -> f64 {
+    let known = || dimension.values.iter().zip(rows.labels()).filter(|(value, _)| value.is_finite());
+    let mean = known().map(|(value, _)| value).sum::<f64>() / known().count() as f64;
+    let mut classes = vec![(0.0, 1e-300); rows.classes()];
+    known().for_each(|(value, &label)| {
+        classes[label as usize] = (classes[label as usize].0 + value - mean, classes[label as usize].1 + 1.0)
+    });
+    let between: f64 = classes.iter().map(|(sum, size)| sum * sum / size).sum();
+    if dimension.levels.is_some() {
+        -1.0
+    } else {
+        between / (known().map(|(value, _)| (value - mean).powi(2)).sum::<f64>() + 1e-300)
+    }
+}
+
+/// Where made-up rows lie.
+pub(super) enum Probe {
+    /// As a frame, with each model's terms and usable rows in it.
+    Inputs { points: usize, applied: Vec<(Design, Rows)> },
+    /// On the discriminant plane: a matrix that takes the scene's scores to their least-squares plane, and the points.
+    Plane { fit: Matrix, points: Matrix },
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(models: &'a [&'a Model], frame: Option<&Frame>, control: &'a Control) -> Result<Self> {
+        let frame = frame_for(leader(models)?, frame)?;
+        let read = |model: &&Model| match model.training() {
+            Ok(training) if model.was_fitted_to(frame) => Ok((training.design.clone(), training.problem.rows.clone())),
+            _ => model.encoding().apply_labelled(frame, None).map(|(design, rows, _)| (design, rows)),
+        };
+        let (designs, lists): (Vec<Design>, Vec<Rows>) = models.iter().map(read).collect::<Result<_>>()?;
+        let (rows, source) = thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame);
+        let mut columns: Vec<(String, bool)> = Vec::new();
+        let mut seen = std::collections::HashSet::new();
+        for variable in models.iter().flat_map(|model| &model.encoding().variables) {
+            // Between the values of `factor(x)` the model says nothing, so such an x is drawn as categories.
+            let wrapped = matches!(&variable.expression.node, Node::Call { arguments, .. } if arguments.iter().all(|a| matches!(a.node, Node::Name(_))));
+            let categorical = wrapped && variable.levels().is_some();
+            columns.extend(
+                variable
+                    .expression
+                    .names()
+                    .into_iter()
+                    .filter(|name| seen.insert(name.clone()))
+                    .map(|name| (name, categorical)),
+            );
+        }
+        let inputs = columns
+            .iter()
+            .map(|(name, categorical)| Dimension::read(frame, name, &rows, *categorical))
+            .collect::<Result<_>>()?;
+        Ok(Self { models, rows, inputs, source, control, designs })
+    }
+
+    /// The number of the input with this name.
+    pub fn input(&self, name: &str) -> Result<usize> {
+        let names = || self.inputs.iter().map(|input| input.name.as_str());
+        match names()
+            .position(|known| known == name)
+            .or_else(|| names().position(|known| known.to_lowercase() == name.to_lowercase()))
+        {
+            Some(number) => Ok(number),
+            None => bail!("`{name}` is not an input of {}; {}", self.models[0].name(), suggestion(name, names())),
+        }
+    }
+
+    /// The inputs' numbers, from the one that tells the classes apart best.
+    pub fn ranked_inputs(&self) -> Vec<usize> {
+        let merit: Vec<f64> = self.inputs.iter().map(|input| discrimination(input, &self.rows)).collect();
+        let mut order: Vec<usize> = (0..merit.len()).collect();
+        order.sort_by(|&a, &b| merit[b].total_cmp(&merit[a]));
+        order
+    }
+
+    /// Rows in which some inputs run through the given values and the others are held, and a sentence on those.
+    pub fn slice(&self, moving: &[(usize, Vec<f64>)]) -> Result<(Probe, String)> {
+        let (points, mut held, mut columns) = (moving[0].1.len(), Vec::new(), Vec::new());
+        crate::base::limits::fits_in_memory(
+            (points * self.inputs.len()) as f64,
+            "a slice through so many inputs",
+            "leave out `x=` and `y=`, or use fewer inputs",
+        )?;
+        for (number, input) in self.inputs.iter().enumerate() {
+            let values =
+                moving.iter().find(|(which, _)| *which == number).map(|(_, values)| values.clone()).unwrap_or_else(
+                    || {
+                        let (value, spelt) = input.typical();
+                        held.push(format!("{} = {spelt}", input.name));
+                        vec![value; points]
+                    },
+                );
+            columns.push(input.column(values)?);
+        }
+        let frame = Frame::from_columns(columns)?;
+        let apply = |model: &&Model| {
+            model
+                .encoding()
+                .apply(&frame)
+                .map(|applied| (applied.design, Rows::unlabelled(applied.sieve.index(), points)))
+        };
+        let sentence = match held.is_empty() {
+            true => String::new(),
+            false => format!(
+                " A slice at the typical values {}; the points keep their own, so they may seem misplaced.",
+                listed(held, 3)
+            ),
+        };
+        Ok((Probe::Inputs { points, applied: self.models.iter().map(apply).collect::<Result<_>>()? }, sentence))
+    }
+
+    /// The shown rows' scores under a model's parameters, less each row's mean: rows × classes.
+    fn contrasts(&self, model: usize, parameters: &Parameters) -> Result<Matrix> {
+        let scores =
+            parameters.scores(Data { design: &self.designs[model], rows: &self.rows, control: self.control })?;
+        let matrix = Matrix::from_row_slice(self.rows.len(), scores.classes, &scores.values);
+        let means = matrix.column_mean();
+        Ok(matrix.map_with_location(|i, _, score| score - means[i]))
+    }
+
+    /// The scores of a probe's points, NaN where a point cannot be scored.
+    pub fn scores(&self, probe: &Probe, model: usize, parameters: &Parameters) -> Result<Scores> {
+        let (classes, probabilistic) = (self.rows.classes(), parameters.rule().is_probabilistic());
+        let values = match probe {
+            Probe::Inputs { points, applied } => {
+                let (design, rows) = &applied[model];
+                let (scores, mut values) = (
+                    parameters.scores_of(Data { design, rows, control: self.control }, classes)?,
+                    vec![f64::NAN; points * classes],
+                );
+                scores
+                    .rows()
+                    .enumerate()
+                    .for_each(|(position, row)| values[rows.row(position) * classes..][..classes].copy_from_slice(row));
+                values
+            }
+            Probe::Plane { fit, points } => {
+                let mut values: Vec<f64> =
+                    ((fit * self.contrasts(model, parameters)?).transpose() * points).data.into();
+                for row in values.chunks_exact_mut(classes).filter(|_| probabilistic) {
+                    let total = log_sum_exp(row.iter().copied());
+                    row.iter_mut().for_each(|score| *score -= total);
+                }
+                values
+            }
+        };
+        Ok(Scores { classes, probabilistic, values })
+    }
+}
+
+/// An orthonormal basis of the centred columns' span, the chief direction first.
+fn basis(mut matrix: Matrix) -> Matrix {
+    for mut column in matrix.column_iter_mut() {
+        column.add_scalar_mut(-column.mean());
+    }
+    let eigen = matrix.tr_mul(&matrix).symmetric_eigen();
+    let mut kept: Vec<usize> =
+        (0..matrix.ncols()).filter(|&k| eigen.eigenvalues[k] > 1e-11 * eigen.eigenvalues.max()).collect();
+    kept.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    (matrix * eigen.eigenvectors.select_columns(&kept))
+        .map_with_location(|_, k, value| value / eigen.eigenvalues[kept[k]].sqrt())
+}
+
+/// The plane in which linear models' scores best part the classes (Fisher's, within the span of those scores).
+pub(super) struct Plane {
+    pub points: Vec<Point>,
+    pub axes: (Axis, Axis),
+    /// Whether every score is a function of the two coordinates, so that each point lies on its true side of each line.
+    pub exact: bool,
+}
+
+impl Plane {
+    /// Nothing if the scores do not vary.
+    pub fn of(scene: &Scene) -> Result<Option<Self>> {
+        let (size, labels) = (scene.rows.len(), scene.rows.labels());
+        let contrasts = scene
+            .models
+            .iter()
+            .enumerate()
+            .map(|(number, model)| scene.contrasts(number, model.parameters()))
+            .collect::<Result<Vec<_>>>()?;
+        let span = basis(Matrix::from_columns(&contrasts.iter().flat_map(Matrix::column_iter).collect::<Vec<_>>()));
+        if span.ncols() == 0 {
+            return Ok(None);
+        }
+        let mut members =
+            Matrix::from_fn(size, scene.rows.classes(), |i, k| f64::from(u8::from(labels[i] as usize == k)));
+        members.column_iter_mut().for_each(|mut column| column.unscale_mut(column.norm().max(1.0)));
+        let between = members.tr_mul(&span);
+        let eigen = between.tr_mul(&between).symmetric_eigen();
+        let mut order: Vec<usize> = (0..span.ncols()).collect();
+        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let mut directions: Vec<Vector> = order.iter().take(2).map(|&k| &span * eigen.eigenvectors.column(k)).collect();
+
+        let second = match (scene.rows.classes(), directions.len()) {
+            (2, 2) => "direction in which the models differ",
+            (_, 2) => "second discriminant",
+            _ => {
+                // The scores vary along one direction only, so the other axis shows what else varies most.
+                let standard = |input: &Dimension| {
+                    let typical = input.typical().0;
+                    let values = Vector::from_iterator(
+                        size,
+                        input.values.iter().map(|&value| if value.is_finite() { value } else { typical }),
+                    );
+                    let values = values.add_scalar(-values.mean()).try_normalize(0.0)?;
+                    Some(&values - &directions[0] * directions[0].dot(&values))
+                };
+                let rest: Vec<Vector> = scene.inputs.iter().filter_map(standard).take(100).collect();
+                let Some(rest) =
+                    (!rest.is_empty()).then(|| basis(Matrix::from_columns(&rest))).filter(|rest| rest.ncols() > 0)
+                else {
+                    return Ok(None);
+                };
+                directions.push(rest.column(0).into_owned());
+                "largest remaining variation"
+            }
+        };
+        // Each axis is in standard deviations within a class, and points towards the last class.
+        for direction in &mut directions {
+            let means = members.tr_mul(direction);
+            let within = ((1.0 - means.norm_squared()).max(1e-4) / size as f64).sqrt();
+            let lean = if means[means.len() - 1].abs() > 1e-6 {
+                means[means.len() - 1]
+            } else {
+                direction.map(|value| value.powi(3)).sum()
+            };
+            *direction /= within.copysign(lean);
+        }
+        let axes = (
+            Axis::around("first discriminant", directions[0].iter().copied()),
+            Axis::around(second, directions[1].iter().copied()),
+        );
+        Ok(Some(Self {
+            points: directions[0].iter().copied().zip(directions[1].iter().copied()).collect(),
+            axes,
+            exact: span.ncols() <= 2,
+        }))
+    }
+
+    pub fn probe(&self, points: impl Iterator<Item = Point>) -> Probe {
+        let lifted = |points: Vec<f64>| Matrix::from_vec(3, points.len() / 3, points);
+        // The three rows are orthogonal, so least squares is a scaling of each.
+        let mut fit = lifted(self.points.iter().flat_map(|&(x, y)| [1.0, x, y]).collect());
+        fit.row_iter_mut().for_each(|mut row| row.unscale_mut(row.norm_squared()));
+        Probe::Plane { fit, points: lifted(points.flat_map(|(x, y)| [1.0, x, y]).collect()) }
+    }
+}

@@ -1,0 +1,222 @@
+//! One call of a verb: its arguments and options, converted to the library's types with errors that point at them.
+
+use super::Session;
+use super::verbs::{Kind, Opt, Verb};
+use crate::base::files::{expand_home, write_atomically};
+use crate::base::words::{alternatives, nearest, suggestion};
+use crate::base::{Control, Error, Result, bail, ensure};
+use crate::data::Frame;
+use crate::model::Model;
+use crate::syntax::{Expr, Name, Node, Shape};
+use std::io::{BufReader, Read, Write};
+use std::path::Path;
+
+pub(super) struct Call<'a> {
+    pub session: &'a mut Session,
+    pub verb: &'static Verb,
+    pub arguments: &'a [Expr],
+    pub options: &'a [(Name, Expr)],
+    pub control: &'a Control,
+}
+
+/// Compares what is written with what a file holds.
+struct Matcher<R> {
+    old: R,
+    same: bool,
+}
+
+impl<R: Read> Write for Matcher<R> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let mut old = vec![0; bytes.len()];
+        self.same = self.same && self.old.read_exact(&mut old).is_ok() && old == bytes;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn usage(&self) -> Error {
+        Error::new(format!("write it as `{}`, for example `{}`", self.verb.synopsis(), self.verb.example))
+    }
+
+    /// The arguments, which must be `N`.
+    pub fn exactly<const N: usize>(&self) -> Result<&'a [Expr; N]> {
+        self.arguments
+            .try_into()
+            .map_err(|_| self.arguments.get(N).map_or(self.usage(), |extra| self.usage().at(&extra.span)))
+    }
+
+    /// The kind that the first argument names, for a verb that takes one.
+    pub fn kind(&self) -> Result<&'static Kind> {
+        let Some(first) = self.arguments.first() else { return Err(self.usage()) };
+        self.verb.kind(first)
+    }
+
+    pub fn check_options(&self) -> Result<()> {
+        let kinds =
+            if self.verb.shape == Shape::KindFirst { std::slice::from_ref(self.kind()?) } else { self.verb.kinds };
+        self.allow_options(&kinds.iter().collect::<Vec<_>>())
+    }
+
+    /// Fails on an option that neither the verb nor any of these kinds takes.
+    pub fn allow_options(&self, kinds: &[&Kind]) -> Result<()> {
+        let allowed = || self.verb.all_options().chain(kinds.iter().flat_map(|kind| kind.options));
+        let Some((key, value)) = self
+            .options
+            .iter()
+            .find(|(key, _)| allowed().all(|option| option.key != key.text && option.key != Opt::ANY))
+        else {
+            return Ok(());
+        };
+        let (name, owners): (&str, Vec<&str>) =
+            (&key.text, self.verb.kinds.iter().filter(|kind| kind.takes(&key.text)).map(|kind| kind.name).collect());
+        let subject = if kinds.len() == 1 && self.verb.shape == Shape::KindFirst {
+            format!("{} {}", self.verb.name, kinds[0].name)
+        } else {
+            self.verb.name.to_owned()
+        };
+        let remedy = match nearest(name, allowed().map(|option| option.key)) {
+            _ if self.verb.name == "filter" && self.arguments.is_empty() => {
+                format!("to compare, write `{name} == {value}`")
+            }
+            _ if !owners.is_empty() => format!("it belongs to {}", alternatives(owners)),
+            Some(near) => format!("did you mean `{near}=`?"),
+            None if allowed().next().is_none() => "it takes none".to_owned(),
+            None => format!("`help {subject}` lists them"),
+        };
+        bail!(at key.span, "`{subject}` has no option `{name}=`; {remedy}")
+    }
+
+    pub fn option(&self, key: &str) -> Option<&'a Expr> {
+        self.options.iter().find(|(name, _)| name.text == key).map(|(_, value)| value)
+    }
+
+    /// An option's value, converted. `expected` says what it must be.
+    pub fn converted<T>(
+        &self,
+        key: &str,
+        expected: &str,
+        convert: impl FnOnce(&'a Expr) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(value) = self.option(key) else { return Ok(None) };
+        let Some(converted) = convert(value) else { bail!(at value.span, "`{key}=` takes {expected}, not `{value}`") };
+        Ok(Some(converted))
+    }
+
+    pub fn number(&self, key: &str) -> Result<Option<f64>> {
+        self.converted(key, "a number", Expr::as_number)
+    }
+
+    pub fn whole(&self, key: &str) -> Result<Option<usize>> {
+        self.converted(key, "a whole number of 0 or more", as_whole)
+    }
+
+    pub fn seed(&self) -> Result<Option<u64>> {
+        Ok(self.whole("seed")?.map(|seed| seed as u64))
+    }
+
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.converted(key, "true or false", |value| if let Node::Flag(flag) = value.node { Some(flag) } else { None })
+    }
+
+    /// A name or a string.
+    pub fn word(&self, key: &str) -> Result<Option<&'a str>> {
+        self.converted(key, "a name or a string in double quotes", Expr::as_word)
+    }
+
+    /// The name of a column of `frame`, as the frame spells it.
+    pub fn column(&self, key: &str, frame: &Frame) -> Result<Option<String>> {
+        let spelt = |(name, value): (&str, &Expr)| {
+            Ok(frame.column(name).map_err(|error| error.at(&value.span))?.name().to_string())
+        };
+        self.word(key)?.zip(self.option(key)).map(spelt).transpose()
+    }
+
+    /// One of some words; `true` and `false` count as words.
+    pub fn choice<T: Clone>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(value) = self.option(key) else { return Ok(None) };
+        let word = value.as_word().map_or_else(|| value.to_string(), str::to_owned);
+        match choices.iter().find(|(name, _)| *name == word) {
+            Some((_, choice)) => Ok(Some(choice.clone())),
+            None => {
+                bail!(at value.span, "`{key}=` cannot be `{word}`; {}", suggestion(&word, choices.iter().map(|(name, _)| *name)))
+            }
+        }
+    }
+
+    pub fn frame_option(&self, key: &str) -> Result<Option<Frame>> {
+        self.option(key).map(|name| self.session.variables.frame(name)).transpose()
+    }
+
+    /// The frame that `data=` names, or else the current one.
+    pub fn frame(&self) -> Result<Frame> {
+        let frame = self.frame_option("data")?.or_else(|| self.session.variables.current.clone());
+        frame.ok_or_else(|| Error::new("there is no frame yet; start with `load penguins`, or `load \"FILE\"`"))
+    }
+
+    /// The models that these arguments name, or else those of the last `fit` or `compare`.
+    pub fn models(&self, arguments: &[Expr]) -> Result<Vec<Model>> {
+        let variables = &self.session.variables;
+        ensure!(
+            !arguments.is_empty() || !variables.last_models.is_empty(),
+            "there is no model yet; `fit` or `compare` first"
+        );
+        let mut models = if arguments.is_empty() { variables.last_models.clone() } else { Vec::new() };
+        for argument in arguments.iter().flat_map(items) {
+            match argument.as_word().and_then(|name| variables.get(name)) {
+                Some(crate::display::Value::Comparison(comparison)) => models.extend(comparison.models.iter().cloned()),
+                _ => models.push(variables.model(argument)?),
+            }
+        }
+        Ok(models)
+    }
+
+    /// The one model that the arguments name, or else that of the last `fit`, at the `threshold=` if one is given.
+    pub fn model(&self) -> Result<Model> {
+        let [model] = &self.models(self.arguments)?[..] else { return Err(self.usage()) };
+        self.number("threshold")?.map_or_else(|| Ok(model.clone()), |threshold| model.at_threshold(threshold))
+    }
+
+    /// Writes a file atomically. Changing one that was there before this run takes `replace=true`.
+    pub fn write(&mut self, path: &str, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
+        let (path, replace) = (expand_home(path), self.flag("replace")?.unwrap_or(false));
+        let is_ours = |path: &Path| path.canonicalize().is_ok_and(|path| self.session.written.contains(&path));
+        if path.is_file() && !replace && !is_ours(&path) {
+            let mut matcher = Matcher { old: BufReader::new(std::fs::File::open(&path)?), same: true };
+            write(&mut matcher)?;
+            ensure!(
+                matcher.same && matcher.old.read(&mut [0])? == 0,
+                "{} exists already, with other content; choose another name, or add `replace=true`",
+                path.display()
+            );
+            return Ok(());
+        }
+        write_atomically(&path, self.control, write)?;
+        self.session.written.extend(path.canonicalize());
+        Ok(())
+    }
+}
+
+pub(super) fn as_whole(value: &Expr) -> Option<usize> {
+    value.as_number().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub(super) fn items(value: &Expr) -> &[Expr] {
+    if let Node::List(items) = &value.node { items } else { std::slice::from_ref(value) }
+}
+
+/// Applies a setter if its option was given.
+pub(super) trait With: Sized {
+    fn with<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<T> With for T {}

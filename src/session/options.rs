@@ -1,0 +1,120 @@
+//! Each model's options, and how they become its settings.
+
+use super::call::{Call, With, items};
+use super::verbs::{Kind, Opt, opt};
+use crate::base::{Result, bail};
+use crate::data::{Frame, Missing, Weights};
+use crate::model::{
+    Covariance, Estimation, Fit, Lda, Logistic, Method, Priors, Recipe, Shrinkage, Solver, StandardErrors,
+};
+use crate::syntax::{Expr, Node};
+
+pub(super) const THRESHOLD: Opt = opt("threshold", "0.5", "the probability from which the positive class is predicted");
+
+/// The options of every model.
+pub(super) const SHARED: &[Opt] = &[
+    opt("positive", "\"CLASS\"", "the class to move last, which makes it the positive one"),
+    THRESHOLD,
+    opt("weights", "COLUMN|balanced", "how much each row counts; a whole number is that many repeats"),
+    opt("missing", "drop|impute", "leave out incomplete rows, or fill in the training median or commonest level"),
+];
+
+const GAUSSIAN: &[Opt] = &[
+    opt("priors", "[0.9, 0.1]|equal|FRAME", "the classes' probabilities: in class order, equal, or counted in a frame"),
+    opt(
+        "covariance",
+        "mle|unbiased|diagonal",
+        "divide by n, divide by the degrees of freedom as R does, or keep only variances",
+    ),
+    opt("shrinkage", "0.1|auto", "move the covariance this far towards its diagonal; auto is Ledoit-Wolf"),
+];
+
+const LOGISTIC: &[Opt] = &[
+    opt("solver", "auto|newton|gd", "the fastest way, reweighted least squares, or gradient descent"),
+    opt("steps", "N", "the most steps to take (newton: 100, gd: 10,000)"),
+    opt("rate", "0.5", "gradient descent's rate; the default is a safe one"),
+    opt("scale", "true|false", "whether gradient descent runs on standardised terms"),
+    opt("l2", "1", "a ridge penalty, l2/2 times the squared weights of standardised terms"),
+    opt("estimator", "mle", "make separated classes an error"),
+    opt("se", "true|false|robust", "standard errors: from the Hessian, none, or the sandwich"),
+];
+
+pub(super) const MODELS: &[Kind] = &[
+    Kind::new(
+        "logistic",
+        "P(y | x) = σ(w·x + b), fitted directly; softmax for more classes.",
+        "fit logistic sex ~ bill_depth_mm + body_mass_g",
+        LOGISTIC,
+    ),
+    Kind::new(
+        "lda",
+        "Gaussian classes that share one covariance, reduced to the same w and b.",
+        "fit lda species ~ bill_length_mm + flipper_length_mm",
+        GAUSSIAN,
+    ),
+];
+
+fn logistic(call: &Call) -> Result<Logistic> {
+    let errors = [("true", StandardErrors::Model), ("false", StandardErrors::None), ("robust", StandardErrors::Robust)];
+    Ok(Logistic::default()
+        .with(
+            call.choice("solver", &[("auto", Solver::Auto), ("newton", Solver::Newton), ("gd", Solver::Gd)])?,
+            Logistic::solver,
+        )
+        .with(call.choice("estimator", &[("mle", Estimation::Mle)])?, Logistic::estimator)
+        .with(call.choice("se", &errors)?, Logistic::se)
+        .with(call.number("l2")?, Logistic::l2)
+        .with(call.whole("steps")?, Logistic::steps)
+        .with(call.number("rate")?, Logistic::rate)
+        .with(call.flag("scale")?, Logistic::scale))
+}
+
+fn priors(call: &Call, formula: &Expr) -> Result<Priors> {
+    let Some(value) = call.option("priors") else { return Ok(Priors::default()) };
+    match (&value.node, items(value).iter().map(Expr::as_number).collect(), formula.as_formula()) {
+        (Node::List(_), Some(numbers), _) => Ok(Priors::Given(numbers)),
+        _ if value.as_word() == Some("equal") => Ok(Priors::Equal),
+        (Node::Name(_), _, Some((target, _))) => {
+            Priors::counted(&call.session.variables.frame(value)?, &target.to_string())
+                .map_err(|error| error.at(&value.span))
+        }
+        _ => {
+            bail!(at value.span, "`priors=` takes a list such as [0.9, 0.1], `equal`, or a frame to count the classes in")
+        }
+    }
+}
+
+fn covariance(call: &Call) -> Result<Covariance> {
+    let choices = [("mle", Covariance::Mle), ("unbiased", Covariance::Unbiased), ("diagonal", Covariance::Diagonal)];
+    Ok(call.choice("covariance", &choices)?.unwrap_or_default())
+}
+
+fn shrinkage(call: &Call) -> Result<Shrinkage> {
+    let convert = |value: &Expr| {
+        if value.as_word() == Some("auto") { Some(Shrinkage::Auto) } else { value.as_number().map(Shrinkage::Amount) }
+    };
+    Ok(call.converted("shrinkage", "`auto` or a number from 0 to 1", convert)?.unwrap_or_default())
+}
+
+/// The recipe of a kind of model, from those of the call's options that it takes.
+pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) -> Result<Recipe> {
+    let recipe: Recipe = match Method::named(kind.name)? {
+        Method::Logistic(_) => logistic(call)?.into(),
+        Method::Lda(_) => Lda::default()
+            .priors(priors(call, formula)?)
+            .covariance(covariance(call)?)
+            .shrinkage(shrinkage(call)?)
+            .into(),
+    };
+    let weights = match call.word("weights")? {
+        Some("balanced") if frame.column("balanced").is_err() => Some(Weights::Balanced),
+        _ => call.column("weights", frame)?.map(Weights::Column),
+    };
+    let positive =
+        call.option("positive").map(|class| class.as_word().map_or_else(|| class.to_string(), str::to_owned));
+    Ok(recipe
+        .with(weights, Fit::weights)
+        .with(call.choice("missing", &[("drop", Missing::Drop), ("impute", Missing::Impute)])?, Fit::missing)
+        .with(positive.as_deref(), Fit::positive)
+        .with(call.number("threshold")?, Fit::threshold))
+}

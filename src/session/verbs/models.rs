@@ -1,0 +1,137 @@
+//! The verbs that fit, use and judge models.
+
+use super::{DATA, Kind, Outcome, SEED, Verb, opt};
+use crate::base::{Result, bail, ensure};
+use crate::data::Folds;
+use crate::data::problem::Problem;
+use crate::display::Value;
+use crate::evaluate::Compare;
+use crate::model::Model;
+use crate::session::call::{Call, With, as_whole, items};
+use crate::session::options::{MODELS, SHARED, THRESHOLD, recipe};
+use crate::syntax::{Expr, Shape};
+use std::sync::Arc;
+
+const COMPARE: &[super::Opt] = &[
+    DATA,
+    opt("models", "[KIND, KIND]", "the models to fit; each gets the options that it takes (lda, logistic)"),
+    opt("folds", "N|COLUMN", "a number of stratified folds (10), or the column that gives each row's fold"),
+    opt("test", "FRAME", "score on this frame in place of cross-validating"),
+    SEED,
+];
+
+pub(super) const VERBS: &[Verb] = &[
+    Verb {
+        shape: Shape::KindFirst,
+        options: &[&[DATA], SHARED],
+        kinds: MODELS,
+        ..Verb::new("fit", "KIND FORMULA", "Fit a model.", "m = fit logistic sex ~ bill_depth_mm + body_mass_g", fit)
+    },
+    Verb {
+        options: &[COMPARE, SHARED],
+        kinds: MODELS,
+        ..Verb::new(
+            "compare",
+            "FORMULA|MODEL...",
+            "Cross-validate models and say which suits the data.",
+            "compare sex ~ bill_depth_mm + body_mass_g",
+            compare,
+        )
+    },
+    Verb {
+        options: &[&[DATA, THRESHOLD, opt("keep", "true|false", "put the frame's own columns first")]],
+        ..Verb::new(
+            "predict",
+            "MODEL",
+            "Give each row's predicted class and probabilities.",
+            "predict logistic keep=true",
+            predict,
+        )
+    },
+    Verb {
+        options: &[&[DATA, THRESHOLD]],
+        ..Verb::new("evaluate", "MODEL", "Score a model and show its confusion matrix.", "evaluate lda", evaluate)
+    },
+    Verb::new("explain", "MODEL", "Show the working behind a model's parameters.", "explain lda", explain),
+    Verb {
+        options: &[&[opt("at", "N", "show μ, S and z for each row at this Newton step, counting from 1")]],
+        ..Verb::new("steps", "MODEL", "List a solver's steps.", "steps logistic", steps)
+    },
+];
+
+fn fit(call: &mut Call) -> Result<Outcome> {
+    let ([_, formula], frame) = (call.exactly()?, call.frame()?);
+    let recipe = recipe(call, call.kind()?, &frame, formula)?;
+    let problem = Problem::new(&frame, formula, &recipe.handling, &[])?;
+    Ok(Outcome::Fitted(Model::fit(recipe, Arc::new(problem), call.control)?))
+}
+
+/// The kinds that `models=` lists, or the usual two. Every option must belong to one of them.
+pub(super) fn listed_kinds(call: &Call) -> Result<Vec<&'static Kind>> {
+    let fit = Verb::named("fit").expect("`fit` is in the table");
+    let usual = [Expr::name("lda"), Expr::name("logistic")];
+    let kinds = call
+        .option("models")
+        .map_or(&usual[..], items)
+        .iter()
+        .map(|word| fit.kind(word))
+        .collect::<Result<Vec<_>>>()?;
+    ensure!(!kinds.is_empty(), "`models=` is empty; write it as `models=[lda, logistic]`");
+    call.allow_options(&kinds)?;
+    Ok(kinds)
+}
+
+fn compare(call: &mut Call) -> Result<Outcome> {
+    let folds = call.converted("folds", "a number or a column", |value| {
+        as_whole(value).map(Folds::Count).or_else(|| value.as_word().map(Folds::from))
+    })?;
+    let mut plan = Compare::default()
+        .control(call.control.clone())
+        .with(folds, Compare::folds)
+        .with(call.frame_option("test")?, Compare::test)
+        .with(call.seed()?, Compare::seed);
+    let (comparison, fresh) = match call.arguments {
+        [formula] if formula.as_formula().is_some() => {
+            let frame = call.frame()?;
+            for kind in listed_kinds(call)? {
+                plan = plan.model(recipe(call, kind, &frame, formula)?);
+            }
+            (plan.run_formula(&frame, formula)?, true)
+        }
+        [] | [_] => return Err(call.usage()),
+        names => {
+            if let Some((key, _)) = call
+                .options
+                .iter()
+                .find(|(key, _)| key.text == "models" || COMPARE.iter().all(|option| option.key != key.text))
+            {
+                bail!(at key.span, "fitted models keep their own options; give `{}=` to `fit`, or compare a formula", key.text);
+            }
+            (
+                plan.run_fitted(&call.models(names)?.iter().collect::<Vec<_>>(), call.frame_option("data")?.as_ref())?,
+                false,
+            )
+        }
+    };
+    Ok(Outcome::Compared { comparison: Arc::new(comparison), fresh })
+}
+
+fn predict(call: &mut Call) -> Result<Outcome> {
+    Ok(Outcome::Shown(
+        call.model()?.predict_with(&call.frame()?, call.flag("keep")?.unwrap_or(false), call.control)?.into(),
+    ))
+}
+
+fn evaluate(call: &mut Call) -> Result<Outcome> {
+    Ok(Outcome::Shown(call.model()?.evaluate_with(&call.frame()?, call.control)?.into()))
+}
+
+fn explain(call: &mut Call) -> Result<Outcome> {
+    let model = call.model()?;
+    Ok(Outcome::Shown(call.control.abandonable(move || model.explain())?.into()))
+}
+
+fn steps(call: &mut Call) -> Result<Outcome> {
+    let model = call.model()?;
+    Ok(Outcome::Shown(Value::Table(call.whole("at")?.map_or_else(|| model.steps(), |step| model.step_rows(step))?)))
+}

@@ -1,0 +1,71 @@
+//! Minimisers of an [`Objective`]. Each returns a [`Run`]: where it ended, whether the gradient vanished, and its trace.
+
+mod descent;
+mod newton;
+mod quasi_newton;
+mod trace;
+
+pub(crate) use descent::Descent;
+pub(crate) use newton::{NewtonStep, newton};
+pub(crate) use quasi_newton::QuasiNewton;
+pub use trace::Step;
+pub(crate) use trace::Trace;
+
+use crate::base::{Control, Result};
+use crate::numeric::{Matrix, Vector};
+
+/// An objective and its derivatives at θ, all as means per row.
+#[derive(Clone)]
+pub(crate) struct Point {
+    pub theta: Vector,
+    /// What is minimised: the loss and any penalty.
+    pub value: f64,
+    /// The loss alone.
+    pub loss: f64,
+    pub gradient: Vector,
+    pub hessian: Option<Matrix>,
+}
+
+pub(crate) trait Objective {
+    /// The value and gradient at `theta`, and the Hessian (or a positive stand-in for it) if asked.
+    fn evaluate(&self, theta: Vector, hessian: bool) -> Result<Point>;
+
+    fn control(&self) -> &Control;
+
+    /// The size of a gradient, in a way that the inputs' units do not change.
+    fn gradient_size(&self, gradient: &Vector) -> f64 {
+        gradient.amax()
+    }
+}
+
+pub(crate) struct Run {
+    pub end: Point,
+    /// Whether the gradient vanished. A small step never counts.
+    pub converged: bool,
+    pub trace: Trace,
+}
+
+/// Halves the step from `from` along `direction` until the objective falls as the slope promises (Armijo).
+/// Gives nothing when no step does, which happens only at the limit of the arithmetic.
+fn halve_step(objective: &dyn Objective, from: &Point, direction: &Vector, hessian: bool) -> Result<Option<Point>> {
+    let slope = from.gradient.dot(direction);
+    let rounding = 1e-14 * from.value.abs();
+    for halvings in 0..50 {
+        let length = 0.5f64.powi(halvings);
+        let next = objective.evaluate(&from.theta + direction * length, hessian && halvings == 0)?;
+        if next.value <= from.value + 1e-4 * length * slope + rounding {
+            return Ok(Some(if hessian && halvings > 0 { objective.evaluate(next.theta, true)? } else { next }));
+        }
+    }
+    Ok(None)
+}
+
+impl Point {
+    /// Takes a last step so small that the value's change is known without another pass over the rows.
+    pub fn polish(&mut self, direction: &Vector) {
+        let gain = 0.5 * self.gradient.dot(direction);
+        self.theta += direction;
+        self.value += gain;
+        self.loss += gain;
+    }
+}
