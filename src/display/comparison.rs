@@ -109,24 +109,25 @@ pub(super) fn document(comparison: &Comparison) -> Document {
     };
     let (generative, assumption) = (named(true), &comparison.assumption);
     let holds = match assumption.holds {
-        Holds::Well => "hold well",
-        Holds::Roughly => "hold roughly",
-        Holds::Poorly => "do not hold",
+        Holds::Well => "holds well",
+        Holds::Roughly => "holds roughly",
+        Holds::Poorly => "does not hold",
     };
     match generative[..] {
-        [] => document.say(format!("LDA's assumptions, Gaussian classes with one covariance, {holds}:")),
+        [] => document.say(format!("LDA would assume Gaussian classes with one covariance. That {holds}:")),
         [only] if models.iter().any(|model| model.name() == only && model.kind() == "lda") => {
-            document.heading(only, format!(" is generative. Its Gaussian classes with one covariance {holds}:"))
+            document.heading(only, format!(" (generative) assumes Gaussian classes, one covariance. That {holds}:"))
         }
-        _ => document
-            .heading(&listed(&generative, 6), format!(" (generative): Gaussian classes with one covariance {holds}:")),
+        _ => document.heading(
+            &listed(&generative, 6),
+            format!(" (generative): LDA's assumption of one Gaussian shape {holds}:"),
+        ),
     };
     document.push(Block::Item(vec![Role::Faint.of("spread: "), (&assumption.spread).into()]));
     document.push(Block::Item(vec![Role::Faint.of("shape: "), (&assumption.shape).into()]));
     let discriminative = named(false);
     if !discriminative.is_empty() {
-        let verb =
-            if discriminative.len() == 1 { "is discriminative: it assumes" } else { "are discriminative: they assume" };
+        let verb = if discriminative.len() == 1 { "(discriminative) assumes" } else { "(discriminative) assume" };
         document.heading(&listed(&discriminative, 6), format!(" {verb} nothing about how the inputs are spread."));
     }
     if let Some((separated, folds)) =
@@ -135,7 +136,6 @@ pub(super) fn document(comparison: &Comparison) -> Document {
         document.push(Block::Item(vec![format!("The classes were separated in {separated} of {folds} folds.").into()]));
     }
     document
-        .push(Block::Gap)
         .push(Block::Paragraph(vec![Role::Good.of("Verdict: "), Role::Strong.of(&comparison.verdict)]))
         .notes(&comparison.notes);
     document

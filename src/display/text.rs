@@ -87,7 +87,12 @@ impl Terminal {
                 columns.push(next);
                 next += 1;
             }
-            for (number, row) in rows.iter().enumerate() {
+            let has_content = |row: &[Text]| {
+                columns.len() < 2
+                    || columns[1] == 1
+                    || columns[1..].iter().any(|&c| row.get(c).is_some_and(|cell| !cell.text.is_empty()))
+            };
+            for (number, row) in rows.iter().enumerate().filter(|(_, row)| has_content(row)) {
                 let cell = |&column: &usize| {
                     let cell = row.get(column)?;
                     let text = self.paint(

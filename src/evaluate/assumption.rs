@@ -4,7 +4,7 @@ use crate::base::words::counted;
 use crate::base::{Control, Result};
 use crate::data::encoding::Encoding;
 use crate::numeric::special::chi_squared_tail;
-use crate::numeric::{Cholesky, ClassMoments, Data, Scatter};
+use crate::numeric::{Cholesky, ClassMoments, Data, Matrix, Scatter, Vector};
 
 /// A departure too small to show in this many rows is too small to matter.
 const MOST_ROWS: usize = 5_000;
@@ -37,7 +37,8 @@ pub struct Assumption {
     pub box_m_p: Option<f64>,
 }
 
-/// One term within one class.
+/// One term within one class. Column 0 stands for the direction in which the class's terms vary most together, where
+/// clusters show that no single term reveals.
 struct Shape {
     column: usize,
     class: usize,
@@ -52,23 +53,31 @@ fn shapes(data: Data, columns: &[usize], sizes: &[f64]) -> Vec<Shape> {
     for (class, &size) in sizes.iter().enumerate().filter(|(_, size)| **size >= LEAST_CLASS) {
         let members: Vec<usize> =
             (0..rows.len()).filter(|&position| rows.labels()[position] as usize == class).collect();
-        for (place, &column) in columns.iter().enumerate().skip(1) {
-            let moment = |about: f64, power: i32| {
-                members.iter().map(|&p| rows.weight(p) * (x[(p, place)] - about).powi(power)).sum::<f64>()
-                    / rows.class_totals()[class]
-            };
-            let origin = x[(members[0], place)];
-            let mean = origin + moment(origin, 1);
-            let sd = moment(mean, 2).sqrt();
-            let standardised = |power: i32| if sd > 0.0 { moment(mean, power) / sd.powi(power) } else { 0.0 };
+        let shares = Vector::from_fn(members.len(), |i, _| rows.weight(members[i]) / rows.class_totals()[class]);
+        // Records a shape, and gives the standardised values.
+        let mut measure = |column: usize, mut values: Vector| {
+            values.add_scalar_mut(-values[0]);
+            values.add_scalar_mut(-values.dot(&shares));
+            let sd = values.component_mul(&values).dot(&shares).sqrt();
+            values *= if sd > 0.0 { 1.0 / sd } else { 0.0 };
+            let moment = |power: i32| values.map(|z| z.powi(power)).dot(&shares);
             shapes.push(Shape {
                 column,
                 class,
                 size,
                 sd,
-                skewness: standardised(3),
-                excess_kurtosis: if sd > 0.0 { standardised(4) - 3.0 } else { 0.0 },
+                skewness: moment(3),
+                excess_kurtosis: moment(4) - 3.0 * moment(2),
             });
+            values
+        };
+        let standardised: Vec<Vector> =
+            (1..columns.len()).map(|place| measure(columns[place], x.column(place).select_rows(&members))).collect();
+        if standardised.len() > 1 {
+            let z = Matrix::from_columns(&standardised);
+            let chief =
+                (0..20).fold(standardised[0].clone(), |scores, _| &z * z.tr_mul(&scores.component_mul(&shares)));
+            measure(0, chief);
         }
     }
     shapes
@@ -103,8 +112,10 @@ fn judge_spread(shapes: &[Shape], test: Option<(f64, f64)>, encoding: &Encoding)
     let widest = |narrow: &Shape| {
         shapes.iter().filter(|other| other.column == narrow.column).max_by(|a, b| a.sd.total_cmp(&b.sd))
     };
-    let pairs =
-        shapes.iter().filter_map(|narrow| Some((widest(narrow)?, narrow))).filter(|(wide, narrow)| wide.sd > narrow.sd);
+    let pairs = shapes
+        .iter()
+        .filter_map(|narrow| Some((widest(narrow)?, narrow)))
+        .filter(|(wide, narrow)| wide.column > 0 && wide.sd > narrow.sd);
     let Some((wide, narrow)) = pairs.max_by(|a, b| (a.0.sd / a.1.sd).total_cmp(&(b.0.sd / b.1.sd))) else {
         return (Holds::Roughly, "too few rows or numeric inputs to tell".into());
     };
@@ -149,7 +160,8 @@ fn judge_shape(shapes: &[Shape], categorical: usize, encoding: &Encoding) -> (Ho
         (categorical > 0).then(|| format!("{} from categories cannot be Gaussian", counted(categorical, "term")));
     match worst {
         Some((shape, what, statistic, value, size, _)) => {
-            let (name, class) = (encoding.name(shape.column), &encoding.classes[shape.class]);
+            let name = if shape.column == 0 { "a mix of the inputs".to_owned() } else { encoding.name(shape.column) };
+            let class = &encoding.classes[shape.class];
             let also = indicators.map_or_else(String::new, |text| format!("; {text}"));
             (
                 if size >= 1.0 { Holds::Poorly } else { Holds::Roughly },

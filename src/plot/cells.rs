@@ -29,6 +29,7 @@ impl Colours {
                 format!("5;{}", 16 + 36 * level(red) + 6 * level(green) + level(blue))
             }
         };
+        let paper = if self == Self::Palette { paper.pastel() } else { paper };
         if self == Self::None { String::new() } else { format!("\x1b[38;{};48;{}m", code(ink), code(paper)) }
     }
 
@@ -80,15 +81,20 @@ impl Grid {
         self.cells[cell] = Cell { glyph, ink, ..self.cells[cell] };
     }
 
-    /// A thin line is a guide, and gives way to the points; any other is drawn over them.
+    /// A thin line is a guide: it is dotted, and gives way to the points; any other is drawn over them.
     fn line(&mut self, line: &[Point], stroke: Stroke) {
-        let (period, mut travelled) = (2.0 * stroke.dashes.iter().sum::<f64>(), 0.0);
+        let (on, period) = match stroke.dashes {
+            _ if stroke.width <= 1.5 => (1.0, 3.0),
+            [] => (1.0, 1.0),
+            dashes => (2.0 * dashes[0], 2.0 * dashes.iter().sum::<f64>()),
+        };
+        let mut travelled = 0.0;
         for pair in line.windows(2) {
             let (dx, dy) = (pair[1].0 - pair[0].0, pair[1].1 - pair[0].1);
             let length = (dx * (2 * self.columns) as f64).hypot(dy * (4 * self.rows) as f64);
             let steps = length.ceil().max(1.0);
             for share in (0..=steps as usize).map(|step| step as f64 / steps) {
-                if period > 0.0 && (travelled + share * length) % period >= 2.0 * stroke.dashes[0] {
+                if (travelled + share * length) % period >= on {
                     continue;
                 }
                 let (cell, dot) = self.locate((pair[0].0 + share * dx, pair[0].1 + share * dy));

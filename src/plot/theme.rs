@@ -24,6 +24,17 @@ impl Colour {
         PALETTE[number % PALETTE.len()]
     }
 
+    /// A light tint as white or as the one pastel of its hue. Among 256 colours, finer steps would change the hue.
+    pub fn pastel(self) -> Self {
+        let (low, high) = (self.0.min(self.1).min(self.2), self.0.max(self.1).max(self.2));
+        let stretch = |value: u8| 175 + (80 * u32::from(value - low) / u32::from(high - low)) as u8;
+        match high - low {
+            _ if low < 150 => self,
+            ..16 => PAPER,
+            _ => Self(stretch(self.0), stretch(self.1), stretch(self.2)),
+        }
+    }
+
     /// This colour under a wash of `other`.
     pub fn washed(self, other: Self, opacity: f64) -> Self {
         let mix = |a: u8, b: u8| (f64::from(a) + opacity.min(1.0) * (f64::from(b) - f64::from(a))).round() as u8;

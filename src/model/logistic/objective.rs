@@ -176,3 +176,58 @@ impl Objective for Likelihood<'_> {
         gradient.as_slice().chunks_exact(design.width()).map(size).fold(0.0, f64::max)
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::data::encoding::Encoding;
+    use crate::data::problem::Problem;
+    use crate::data::{Handling, load};
+
+    /// Calls `check` on penguins' rows for two and three classes, with weights, dense terms and looked-up ones.
+    pub(crate) fn for_each_table(check: impl Fn(Data) -> Result<()>) -> Result<()> {
+        let frame =
+            load("penguins")?.derive("w", "0.5 + mod(body_mass_g, 7)")?.derive("group", "mod(flipper_length_mm, 9)")?;
+        for formula in
+            ["sex ~ log(bill_depth_mm) * island", "species ~ I(bill_length_mm / 40) + factor(group) + factor(w)"]
+        {
+            let handling = Handling { weights: Some("w".into()), ..Handling::default() };
+            let problem = Problem::new(&frame, &crate::syntax::parse_expression(formula)?, &handling, &[])?;
+            let design = Encoding::learn(&problem, &problem.rows)?.bind(&problem.inputs)?;
+            check(Data { design: &design, rows: &problem.rows, control: &Control::default() })?;
+        }
+        Ok(())
+    }
+
+    /// Checks the gradient, and the Hessian if it is `exact`, against central differences.
+    pub(crate) fn check_derivatives(objective: &dyn Objective, dimension: usize, exact: bool) -> Result<()> {
+        const STEP: f64 = 1e-5;
+        let point = objective.evaluate(Vector::from_fn(dimension, |i, _| 0.3 * (i as f64 * 1.7).sin()), exact)?;
+        for i in 0..dimension {
+            let moved = |step: f64| {
+                objective.evaluate(point.theta.map_with_location(|j, _, x| if i == j { x + step } else { x }), false)
+            };
+            let (up, down) = (moved(STEP)?, moved(-STEP)?);
+            assert!(((up.value - down.value) / (2.0 * STEP) - point.gradient[i]).abs() < 1e-7, "gradient entry {i}");
+            if let Some(hessian) = &point.hessian {
+                assert!(
+                    ((up.gradient - down.gradient) / (2.0 * STEP) - hessian.column(i)).amax() < 1e-7,
+                    "Hessian column {i}"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn derivatives_match_finite_differences() -> Result<()> {
+        for_each_table(|data| {
+            for vectors in [data.rows.classes() - 1, data.rows.classes()] {
+                let ridge = (0..data.design.width()).map(|j| 0.1 * j as f64).collect();
+                let objective = Likelihood { ridge, ..Likelihood::new(data, vectors) };
+                check_derivatives(&objective, objective.dimension(), true)?;
+            }
+            Ok(())
+        })
+    }
+}
