@@ -2,7 +2,9 @@
 
 import os
 import pty
+import statistics
 import subprocess
+import time
 
 from measure import BINARY, added_memory, frame, loading, report, run, seconds, table
 
@@ -31,3 +33,36 @@ def memory() -> None:
     for statement in ["fit logistic y ~ .", "fit lda y ~ .", "compare y ~ ."]:
         added = added_memory(load, statement)[1]
         report(f"memory added to 1,000,000 x 50 by {statement}", 100 * added / megabytes, "%", "< 25")
+
+
+def kernel() -> None:
+    from jupyter_client.manager import KernelManager
+
+    subprocess.run([BINARY, "kernel", "install", "--prefix", "."], check=True, capture_output=True)
+    os.environ["JUPYTER_PATH"] = os.path.abspath("share/jupyter")
+    launches = []
+    for attempt in range(7):
+        manager, start = KernelManager(kernel_name="logitlab"), time.perf_counter()
+        manager.start_kernel()
+        client = manager.client()
+        client.start_channels()
+        client.kernel_info(reply=True, timeout=30)
+        launches.append(time.perf_counter() - start)
+        if attempt < 6:
+            client.stop_channels()
+            manager.shutdown_kernel()
+    report("kernel: launch to kernel_info", 1e3 * statistics.median(launches), "ms", "< 200")
+    client.wait_for_ready()
+
+    def cell(code: str, repeats: int) -> float:
+        def execute() -> None:
+            assert client.execute_interactive(code, output_hook=lambda _: None)["content"]["status"] == "ok"
+
+        return seconds(execute, repeats)
+
+    cell("load penguins", 1)
+    report("kernel: a compare cell on penguins", 1e3 * cell(COMPARE, 21), "ms", "< 50")
+    report("kernel: the first Rust statement", cell("let a = 1;", 1), "s")
+    report("kernel: a warm Rust statement", cell("rust a + 1", 5), "s", "< 1")
+    client.stop_channels()
+    manager.shutdown_kernel()

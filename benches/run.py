@@ -6,7 +6,7 @@ import tempfile
 
 import latency
 
-BENCHMARKS = {"start": latency.start, "memory": latency.memory}
+BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -25,6 +25,7 @@ pub mod data;
 pub mod display;
 pub mod evaluate;
 pub mod model;
+pub mod notebook;
 pub mod plot;
 pub mod session;
 

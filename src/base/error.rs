@@ -54,6 +54,12 @@ impl Error {
         self
     }
 
+    /// The same kind of error in other words.
+    #[must_use]
+    pub fn worded(self, message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..self }
+    }
+
     /// The cause and the remedy.
     pub fn message(&self) -> &str {
         &self.message

@@ -186,6 +186,24 @@ impl Encoding {
         })
     }
 
+    /// Whether every number in it points at something, as in a loaded file it might not.
+    pub fn is_sound(&self) -> bool {
+        let has_level = |variable: &Variable, level: Option<u32>| match (variable.levels(), level) {
+            (Some(levels), Some(level)) => (level as usize) < levels.len(),
+            (levels, level) => levels.is_none() && level.is_none(),
+        };
+        let filled = |variable: &Variable| {
+            if let Coding::Category { fill, .. } = variable.coding {
+                has_level(variable, fill.or(Some(0)))
+            } else {
+                true
+            }
+        };
+        let known =
+            |part: &Part| self.variables.get(part.variable).is_some_and(|variable| has_level(variable, part.level));
+        self.classes.len() >= 2 && self.variables.iter().all(filled) && self.terms.iter().flatten().all(known)
+    }
+
     /// The name of a design's column: `(intercept)`, `x`, `x^2`, `sex[male]:age`.
     pub fn name(&self, column: usize) -> String {
         let Some(term) = column.checked_sub(1) else { return "(intercept)".into() };

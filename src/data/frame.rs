@@ -234,6 +234,12 @@ impl Frame {
     }
 }
 
+impl From<Frame> for DataFrame {
+    fn from(frame: Frame) -> Self {
+        frame.table().clone()
+    }
+}
+
 impl TryFrom<DataFrame> for Frame {
     type Error = crate::base::Error;
 

@@ -82,6 +82,8 @@ pub(crate) enum Block {
     Markdown(String),
     Note(String),
     Plot(Plot),
+    /// What Rust code printed or returned.
+    Media(super::Media),
     Gap,
 }
 

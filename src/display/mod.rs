@@ -1,12 +1,15 @@
-//! Turns a value into a neutral [`Document`], and a document into text. JSON is made from the value itself.
+//! Turns a value into a neutral [`Document`], and a document into text or HTML. JSON is made from the value itself.
 //!
 //! Users' text enters a document as it is. Each renderer makes it harmless in its own medium.
 
 mod comparison;
 mod document;
 mod evaluation;
+mod evcxr;
 mod frame;
+pub(crate) mod html;
 mod json;
+mod media;
 mod model;
 mod text;
 mod value;
@@ -14,5 +17,6 @@ mod value;
 pub use document::Document;
 pub(crate) use document::{Block, Role, Table, Text};
 pub use json::error_json;
+pub(crate) use media::Media;
 pub use text::Terminal;
 pub use value::Value;

@@ -92,10 +92,12 @@ pub(super) fn summary(model: &Model) -> Document {
             let columns = if rows.len() == 1 { &["estimate".to_owned()] } else { classes };
             document.push(Block::Table(matrix_table("term", &model.terms(), columns, |j, k| rows[k][j].estimate)));
         }
-        None => drop(document.say(Role::Faint.of(format!(
-            "Its boundary is curved, so it has no single w and b; `explain {}` shows its parameters.",
-            model.name()
-        )))),
+        None => {
+            document.say(Role::Faint.of(format!(
+                "Its boundary is curved, so it has no single w and b; `explain {}` shows its parameters.",
+                model.name()
+            )));
+        }
     }
     if let Some(rows) = model.coefficients().filter(|rows| rows.len() > 1 && model.summary().std_err.is_some()) {
         let reference =

@@ -149,6 +149,10 @@ impl Terminal {
                     self.colours,
                 )
             }
+            Block::Media(forms) => self.block(
+                &Block::Verbatim(forms.get("text/plain").map_or("(shown only in a notebook)", String::as_str).into()),
+                out,
+            ),
             Block::Gap => out.push('\n'),
         }
     }

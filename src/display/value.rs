@@ -74,6 +74,13 @@ macro_rules! shown_as {
             }
         }
 
+        impl $kind {
+            /// Shows this inline when it is the last expression of an evcxr cell.
+            pub fn evcxr_display(&self) {
+                Value::from(self.clone()).evcxr_display();
+            }
+        }
+
         impl fmt::Display for $kind {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str(Value::from(self.clone()).document().text(Terminal::default()).trim_end())

@@ -1,12 +1,14 @@
 //! The command line.
 
-use super::console::Console;
-use super::repl;
-use crate::base::{Error, Result};
+use super::console::{Console, print};
+use super::{kernel, repl, rust};
+use crate::base::files::{extension, write_bytes};
+use crate::base::{Error, Result, ensure};
+use crate::notebook::{self, Notebook};
 use crate::session::Session;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::io::{IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Does a generative or a discriminative classifier suit your table, and why?
@@ -29,41 +31,108 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a .lab script
+    /// Run a .lab script or an .ipynb notebook
     Run {
         /// The file to run
         file: PathBuf,
+        /// Write it, executed, as .ipynb or as one self-contained .html
+        #[arg(long, value_name = "FILE", value_parser = output_path)]
+        out: Option<PathBuf>,
+    },
+    /// Set up the Jupyter kernel
+    #[command(subcommand)]
+    Kernel(KernelCommand),
+    #[command(hide = true)]
+    RustWorker,
+}
+
+#[derive(Subcommand)]
+enum KernelCommand {
+    /// Register the kernel with Jupyter, for this user by default
+    Install {
+        /// Install under DIR/share/jupyter, as for a virtual environment
+        #[arg(long, value_name = "DIR")]
+        prefix: Option<PathBuf>,
+    },
+    /// Serve a connection file; Jupyter calls this
+    Run {
+        /// The file that says where to listen
+        connection_file: PathBuf,
+        /// Some launchers add arguments of their own
+        #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        ignored: Vec<String>,
     },
 }
 
-fn read_script(bytes: std::io::Result<Vec<u8>>, name: &str) -> Result<String> {
+fn output_path(text: &str) -> Result<PathBuf> {
+    Notebook::check_path(Path::new(text)).map(|()| text.into())
+}
+
+fn read_text(bytes: std::io::Result<Vec<u8>>, name: impl std::fmt::Display) -> Result<String> {
     let bytes = bytes.map_err(|error| Error::from(error).during(format!("cannot read {name}")))?;
     Ok(crate::data::decode(&bytes).0.into_owned())
 }
 
-/// Runs the program. A script's first error gives status 1, and wrong usage 2.
-pub fn main() -> ExitCode {
-    let Arguments { statements, json, command } = Arguments::parse();
-    // A panic becomes an error where it is caught, so the hook has nothing to add.
-    std::panic::set_hook(Box::new(|_| {}));
-    let (mut console, mut session) = (Console::new(json), Session::default());
-    let script = match (statements, command) {
+/// Runs a script or a notebook. The result is written only if all of it ran, so a failure leaves an old one whole.
+fn run_file(console: &mut Console, session: &mut Session, file: &Path, out: Option<&Path>) -> Result<ExitCode> {
+    let text = read_text(std::fs::read(file), file.display())?;
+    ensure!(
+        out.is_none_or(|out| crate::base::files::folder_of(out).is_dir()),
+        "the folder for `--out` does not exist; create it first"
+    );
+    let mut notebook = (extension(file) == "ipynb")
+        .then(|| Notebook::parse(&text))
+        .transpose()
+        .map_err(|error| error.during(file.display()))?;
+    let status = match &mut notebook {
+        Some(notebook) => console.watch(|control, show| notebook.run(session, control, show)),
+        None => console.run(session, &text),
+    };
+    if let Some(out) = out.filter(|_| status == ExitCode::SUCCESS) {
+        write_bytes(
+            out,
+            &notebook.unwrap_or_else(|| Notebook::from_transcript(session.transcript())).file_bytes(out)?,
+        )?;
+    }
+    Ok(status)
+}
+
+fn dispatch(Arguments { statements, command, .. }: Arguments, console: &mut Console) -> Result<ExitCode> {
+    let mut session = notebook::session().with_rust(Box::new(rust::Evcxr::default()));
+    match (statements, command) {
         (Some(_), Some(_)) => {
             Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, "give either -c or a command").exit()
         }
-        (Some(statements), None) => Ok(statements),
-        (None, Some(Command::Run { file })) => read_script(std::fs::read(&file), &file.display().to_string()),
-        (None, None) if std::io::stdin().is_terminal() => {
-            let outcome = repl::run(session, &mut console);
-            return console.conclude(outcome);
+        (Some(statements), None) => return Ok(console.run(&mut session, &statements)),
+        (None, Some(Command::Run { file, out })) => return run_file(console, &mut session, &file, out.as_deref()),
+        (None, Some(Command::Kernel(KernelCommand::Install { prefix }))) => {
+            print(&format!(
+                "Installed the kernel in {}. Choose \"logitlab\" in Jupyter.\n",
+                kernel::install(prefix.as_deref())?.display()
+            ));
         }
+        (None, Some(Command::Kernel(KernelCommand::Run { connection_file, .. }))) => {
+            kernel::run(&connection_file, session)?
+        }
+        (None, Some(Command::RustWorker)) => rust::worker::run(),
+        (None, None) if std::io::stdin().is_terminal() => repl::run(session, console)?,
         (None, None) => {
             let mut bytes = Vec::new();
-            read_script(std::io::stdin().read_to_end(&mut bytes).map(|_| bytes), "standard input")
+            let script = read_text(std::io::stdin().read_to_end(&mut bytes).map(|_| bytes), "standard input")?;
+            return Ok(console.run(&mut session, &script));
         }
-    };
-    match script {
-        Ok(script) => console.run(&mut session, &script),
-        Err(error) => console.conclude(Err(error)),
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs the program. A script's first error gives status 1, and wrong usage 2.
+pub fn main() -> ExitCode {
+    // evcxr starts this same program to run the user's code and to wrap the compiler.
+    evcxr::runtime_hook();
+    let arguments = Arguments::parse();
+    // A panic becomes an error where it is caught, so the hook has nothing to add.
+    std::panic::set_hook(Box::new(|_| {}));
+    let mut console = Console::new(arguments.json);
+    crate::base::error::catch_panic(|| dispatch(arguments, &mut console))
+        .unwrap_or_else(|error| console.complain(&error, "", 0.0))
 }

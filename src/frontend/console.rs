@@ -99,7 +99,7 @@ impl Console {
             return print(&format!("{}\n", output.value.json(output.seconds)));
         }
         let (terminal, mut text) = (terminal_of(std::io::stdout()), String::from(if self.shown { "\n" } else { "" }));
-        for block in &output.value.document().blocks {
+        for block in &output.document.blocks {
             match if let Block::Plot(plot) = block { self.graphics.image(plot, terminal) } else { None } {
                 Some(image) => text += &image,
                 None => terminal.block(block, &mut text),
@@ -109,7 +109,8 @@ impl Console {
         print(&text);
     }
 
-    fn complain(&self, error: &Error, source: &str, seconds: f64) -> ExitCode {
+    /// Shows an error, and gives the status that it deserves.
+    pub fn complain(&self, error: &Error, source: &str, seconds: f64) -> ExitCode {
         if self.json {
             print(&format!("{}\n", error_json(error, source, seconds)));
         } else {
@@ -120,28 +121,23 @@ impl Console {
         ExitCode::from(if error.is_interrupted() { INTERRUPTED } else { 1 })
     }
 
-    /// The status for an outcome that has no source to point at.
-    pub fn conclude(&self, outcome: Result<()>) -> ExitCode {
-        outcome.map_or_else(|error| self.complain(&error, "", 0.0), |()| ExitCode::SUCCESS)
-    }
-
-    /// Runs `work` with Ctrl-C and a progress bar, showing its values as they come.
-    pub fn watch(&mut self, work: impl FnOnce(&Control, &mut dyn FnMut(&Output)) -> Result<()>) -> Result<()> {
-        let (control, bar) = (interrupt::control(), Bar::default());
-        let run = || work(&control, &mut |output| bar.cleared_for(|| self.show(output)));
+    /// Runs `work` with Ctrl-C and a progress bar, showing its values as they come, and then any error with its source.
+    pub fn watch(
+        &mut self,
+        work: impl FnOnce(&Control, &mut dyn FnMut(&Output)) -> Result<(), (Error, String)>,
+    ) -> ExitCode {
+        let (control, bar, mut start) = (interrupt::control(), Bar::default(), Instant::now());
+        let run = || work(&control, &mut |output| (bar.cleared_for(|| self.show(output)), start = Instant::now()).0);
         let tick = || control.progress().into_iter().for_each(|progress| bar.tick(progress));
         let outcome = if std::io::stderr().is_terminal() { interrupt::with_ticks(tick, run) } else { run() };
         bar.cleared_for(|| ());
-        outcome
+        outcome.map_or_else(
+            |(error, source)| self.complain(&error, &source, start.elapsed().as_secs_f64()),
+            |()| ExitCode::SUCCESS,
+        )
     }
 
-    /// Runs statements, showing their values and the error that stops them, if one does.
     pub fn run(&mut self, session: &mut Session, source: &str) -> ExitCode {
-        let mut start = Instant::now();
-        let outcome = self.watch(|control, show| {
-            session.execute(source, control, &mut |output| (show(output), start = Instant::now()).0)
-        });
-        outcome
-            .map_or_else(|error| self.complain(&error, source, start.elapsed().as_secs_f64()), |()| ExitCode::SUCCESS)
+        self.watch(|control, show| session.execute(source, control, show).map_err(|error| (error, source.to_owned())))
     }
 }

@@ -1,10 +1,12 @@
-//! The program's faces: the command line and the REPL. Only this module prints.
+//! The program's faces: the command line, the REPL, the Jupyter kernel and the Rust host. Only this module prints.
 
 mod cli;
 mod console;
 mod graphics;
 mod highlight;
 mod interrupt;
+mod kernel;
 mod repl;
+mod rust;
 
 pub use cli::main;

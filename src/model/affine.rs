@@ -47,6 +47,10 @@ impl Affine {
         self.about(centre).insert_columns(0, classes - self.weights.len(), 0.0)
     }
 
+    pub fn is_sound(&self, width: usize, outputs: usize) -> bool {
+        self.centre.len() == width && super::saved::has_shape(&self.weights, outputs, width)
+    }
+
     pub fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
         let weights = self.about(design.centre());
         let zeros = classes - weights.ncols();

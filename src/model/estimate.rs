@@ -54,6 +54,11 @@ pub(crate) trait Rule {
     /// A scorer for the tiles of `design`, and its multiply-adds for each number read.
     fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize);
 
+    /// Whether the parameters have the shapes for a design of this width, as a loaded file's might not.
+    fn is_sound(&self, width: usize, classes: usize) -> bool {
+        self.linear().is_some_and(|affine| affine.is_sound(width, classes - 1) || affine.is_sound(width, classes))
+    }
+
     /// Whether the softmax of the scores is a probability.
     fn is_probabilistic(&self) -> bool {
         true

@@ -1,5 +1,6 @@
 //! What the Gaussian models share: priors, class moments, the terms to keep, and shrinkage.
 
+use super::saved::has_shape;
 use super::{EstimatorKind, Model, Section, Summary, Task};
 use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, limits};
@@ -152,6 +153,15 @@ impl Gaussians {
             means: lists(means),
             covariances: covariances.iter().map(lists).collect(),
         }
+    }
+
+    pub(super) fn is_sound(&self, width: usize, classes: usize) -> bool {
+        let size = self.columns.len();
+        self.priors.len() == classes
+            && self.columns.iter().all(|column| (1..width).contains(column))
+            && has_shape(&self.means, classes, size)
+            && [1, classes].contains(&self.covariances.len())
+            && self.covariances.iter().all(|rows| has_shape(rows, 1, size) || has_shape(rows, size, size))
     }
 
     /// Entry (i, j) of a class's covariance.

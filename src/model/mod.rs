@@ -11,6 +11,7 @@ mod gaussian;
 mod lda;
 pub(crate) mod logistic;
 mod recipe;
+mod saved;
 mod scores;
 
 pub(crate) use affine::Affine;

@@ -192,9 +192,9 @@ impl<'a> Call<'a> {
                 "{} exists already, with other content; choose another name, or add `replace=true`",
                 path.display()
             );
-            return Ok(());
+        } else {
+            write_atomically(&path, self.control, write)?;
         }
-        write_atomically(&path, self.control, write)?;
         self.session.written.extend(path.canonicalize());
         Ok(())
     }

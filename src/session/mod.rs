@@ -7,16 +7,20 @@ mod call;
 mod complete;
 mod help;
 mod options;
+mod rust;
+mod transcript;
 mod variables;
 mod verbs;
 
 pub use complete::Completions;
 pub use help::reference;
+pub use rust::{RustHost, RustOutput, lab};
+pub use transcript::{Entry, Exporter};
 
 use crate::base::error::catch_panic;
 use crate::base::words::{counted, nearest};
 use crate::base::{Control, Error, Result, bail, ensure};
-use crate::display::Value;
+use crate::display::{Block, Document, Value};
 use crate::syntax::{Body, Expr, Name, Script, Shape, Statement};
 use call::Call;
 use std::collections::HashSet;
@@ -30,6 +34,8 @@ use verbs::{Outcome, VERBS, Verb};
 pub struct Output {
     /// The value.
     pub value: Value,
+    /// How it is shown.
+    pub document: Document,
     /// The whole statement's wall time.
     pub seconds: f64,
 }
@@ -47,6 +53,9 @@ pub struct Session {
     variables: Variables,
     /// Files that this run wrote, which it may write again unasked.
     written: HashSet<PathBuf>,
+    transcript: Vec<Entry>,
+    exporter: Option<Exporter>,
+    rust: Option<Box<dyn RustHost>>,
     finished: bool,
 }
 
@@ -70,6 +79,28 @@ pub fn syntax_error(source: &str) -> Option<Error> {
 }
 
 impl Session {
+    /// With a way to write files for `export`. [`crate::notebook::session`] has one.
+    #[must_use]
+    pub fn with_exporter(self, exporter: Exporter) -> Self {
+        Self { exporter: Some(exporter), ..self }
+    }
+
+    /// With a way to run Rust code.
+    #[must_use]
+    pub fn with_rust(self, host: Box<dyn RustHost>) -> Self {
+        Self { rust: Some(host), ..self }
+    }
+
+    /// The statements that succeeded, but for those that only export or leave.
+    pub fn transcript(&self) -> &[Entry] {
+        &self.transcript
+    }
+
+    /// Takes back a `quit`, and says whether there was one.
+    pub fn resume(&mut self) -> bool {
+        std::mem::take(&mut self.finished)
+    }
+
     /// Runs statements and returns all that they show. It stops at the first error.
     pub fn run(&mut self, source: &str) -> Result<Vec<Output>> {
         let mut outputs = Vec::new();
@@ -80,14 +111,25 @@ impl Session {
     /// Runs statements, handing `show` each value as it is made. It stops at the first error, whose span points into
     /// `source`. The statement that fails changes nothing.
     pub fn execute(&mut self, source: &str, control: &Control, show: &mut dyn FnMut(&Output)) -> Result<()> {
+        let mut consumed = 0;
         for statement in Script::new(source, shape_of) {
             let (statement, start) = (statement?, Instant::now());
             control.check()?;
             control.report("working", 0, 0);
-            let values =
-                catch_panic(|| self.statement(&statement, control)).map_err(|error| error.at(&statement.span))?;
+            let values = catch_panic(|| self.statement(&statement, control)).map_err(|error| {
+                // The compiler's messages carry pointers of their own.
+                if matches!(statement.body, Body::Rust(_)) && error.message().contains('\n') {
+                    error
+                } else {
+                    error.at(&statement.span)
+                }
+            })?;
             let seconds = start.elapsed().as_secs_f64();
-            values.into_iter().for_each(|value| show(&Output { value, seconds }));
+            let outputs: Vec<Output> =
+                values.into_iter().map(|value| Output { document: value.document(), value, seconds }).collect();
+            outputs.iter().for_each(&mut *show);
+            self.record(&statement, transcript::with_comments(source, consumed, &statement.span), outputs);
+            consumed = statement.span.end;
             if self.finished {
                 break;
             }
@@ -105,9 +147,45 @@ impl Session {
         self.variables.get(name)
     }
 
+    fn record(&mut self, statement: &Statement, source: String, outputs: Vec<Output>) {
+        let exports = matches!(&statement.body, Body::Call { verb, arguments, .. } if verb.text == "export" && !arguments.is_empty());
+        let shown: Vec<Document> = outputs.into_iter().map(|output| output.document).collect();
+        let note = match shown.first().map(|document| &document.blocks[..]) {
+            Some([Block::Markdown(text)]) if statement.names.is_empty() => Some(text.clone()),
+            _ => None,
+        };
+        if !exports && !self.finished {
+            self.transcript.push(Entry { source, shown, note });
+        }
+    }
+
+    /// `name = rust EXPR` hands the expression's table back under that name.
+    fn run_rust(&mut self, code: &str, names: &[Name], control: &Control) -> Result<Vec<Value>> {
+        let Some(host) = &mut self.rust else {
+            bail!("Rust code runs only in the logitlab program; here, call the library directly")
+        };
+        let code = match names {
+            [] => code.to_owned(),
+            [name] => format!("lab::put({:?}, {{\n{code}\n}})?;", name.text),
+            [_, second, ..] => {
+                bail!(at second.span, "Rust code gives one frame; hand back more with `lab::put(\"name\", table)?`")
+            }
+        };
+        let find = |kind: &str, name: &str| match kind {
+            "model" => self.variables.model(&Expr::name(name)).map(Value::Model),
+            _ => self.variables.frame(&Expr::name(name)).map(Value::Frame),
+        };
+        let RustOutput { shown, frames } = host.run(&code, &find, control)?;
+        let text = (frames.is_empty() || !shown.blocks.is_empty()).then_some(Value::Text(shown));
+        Ok(text
+            .into_iter()
+            .chain(frames.into_iter().map(|frame| self.variables.set_current(frame.name(), frame.clone())))
+            .collect())
+    }
+
     fn statement(&mut self, statement: &Statement, control: &Control) -> Result<Vec<Value>> {
         let outcome = match &statement.body {
-            Body::Rust(_) => bail!("Rust code cannot run here"),
+            Body::Rust(code) => return self.run_rust(code, &statement.names, control),
             Body::Call { verb, arguments, options } => {
                 self.call(verb, arguments, options, statement.names.len(), control)?
             }

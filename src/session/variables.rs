@@ -83,7 +83,7 @@ impl Variables {
         value
     }
 
-    fn set_current(&mut self, name: &str, frame: Frame) -> Value {
+    pub fn set_current(&mut self, name: &str, frame: Frame) -> Value {
         let value = self.set(name, Value::Frame(frame));
         self.current = value.as_frame().cloned();
         value

@@ -93,11 +93,12 @@ impl<'a> Script<'a> {
         let start = self.parser.peek().span.start;
         let source = self.parser.lexer.source;
         if let Some(code) = source[start..].strip_prefix("%%rust") {
-            self.parser.lexer.position = source.len();
+            let (code, rest) = code.split_once("\n%%end").unwrap_or((code, ""));
+            self.parser.lexer.position = source.len() - rest.len();
             return Ok(Statement {
                 names: Vec::new(),
                 body: Body::Rust(code.trim().to_owned()),
-                span: start..source.len(),
+                span: start..self.parser.lexer.position,
             });
         }
         let names = self.names();

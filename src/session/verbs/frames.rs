@@ -4,12 +4,13 @@ use super::{DATA, Outcome, SEED, Verb, opt};
 use crate::base::{Result, bail};
 use crate::data::{DATASETS, Frame, Load, Split};
 use crate::display::Value;
+use crate::model::Model;
 use crate::session::call::{Call, With, as_whole};
 use crate::syntax::{Node, Shape};
 use polars::prelude::{NamedFrom, Series};
 
 pub(super) const VERBS: &[Verb] = &[
-    Verb::new("load", "NAME|\"FILE\"", "Load a built-in table or a data file.", "load iris", load),
+    Verb::new("load", "NAME|\"FILE\"", "Load a built-in table, a data file or a saved model.", "load iris", load),
     Verb::new("datasets", "", "List the built-in tables.", "datasets", datasets),
     Verb {
         options: &[&[DATA, opt("n", "N", "how many rows")]],
@@ -79,6 +80,9 @@ fn load(call: &mut Call) -> Result<Outcome> {
         (Node::Name(name), 1) => name.clone(),
         _ => bail!(at first.span, "a file's name goes in double quotes, as in `load \"data/my table.csv\"`"),
     };
+    if Model::is_saved_in(source.as_ref()) {
+        return Ok(Outcome::Fitted(Model::load(source)?));
+    }
     call.control.report("loading", 0, 0);
     let options = Load::default();
     Ok(Outcome::Made(call.control.abandonable(move || options.read(source))?))

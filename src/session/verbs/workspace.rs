@@ -1,12 +1,41 @@
 //! The verbs about the work itself.
 
-use super::{Outcome, Verb};
-use crate::base::Result;
+use super::{Outcome, REPLACE, Verb};
 use crate::base::words::counted;
+use crate::base::{Result, bail};
 use crate::display::{Block, Document, Role, Table, Value};
 use crate::session::call::Call;
+use crate::syntax::{Expr, Node, Shape};
 
 pub(super) const VERBS: &[Verb] = &[
+    Verb::new(
+        "note",
+        "\"MARKDOWN\"",
+        "Add prose, which an export keeps as a Markdown cell.",
+        "note \"Males are **heavier**.\"",
+        note,
+    ),
+    Verb {
+        options: &[&[REPLACE]],
+        results: 0,
+        ..Verb::new(
+            "export",
+            "\"FILE\"",
+            "Write the work so far as .lab, .ipynb or .html.",
+            "export \"penguins.ipynb\"",
+            export,
+        )
+    },
+    Verb {
+        shape: Shape::Rust,
+        ..Verb::new(
+            "rust",
+            "CODE",
+            "Run Rust; lab::frame, lab::model and lab::put reach the variables.",
+            "rust lab::frame(\"df\")?.shape()",
+            |call| Err(call.usage()),
+        )
+    },
     Verb::new("vars", "", "List the variables.", "vars", vars),
     Verb::new("help", "[TOPIC]", "Explain a verb, a model, a plot, formulas or expressions.", "help compare", help),
     Verb { results: 0, ..Verb::new("quit", "", "Leave. Ctrl-D does too.", "quit", quit) },
@@ -26,6 +55,28 @@ fn summary(value: &Value) -> String {
         Value::Plot(plot, _) => plot.title().to_owned(),
         Value::Explanation(_) | Value::Text(_) => String::new(),
     }
+}
+
+/// The string that an argument must be.
+fn string<'a>(call: &Call, argument: &'a Expr) -> Result<&'a str> {
+    if let Node::Text(text) = &argument.node { Ok(text) } else { Err(call.usage().at(&argument.span)) }
+}
+
+fn note(call: &mut Call) -> Result<Outcome> {
+    let [text] = call.exactly()?;
+    Ok(Outcome::Shown(Document::of(Block::Markdown(string(call, text)?.to_owned())).into()))
+}
+
+fn export(call: &mut Call) -> Result<Outcome> {
+    let path = string(call, &call.exactly::<1>()?[0])?;
+    let Some(exporter) = call.session.exporter else {
+        bail!("this session cannot export; make it with `logitlab::notebook::session`")
+    };
+    let (transcript, file) = (call.session.transcript.clone(), std::path::PathBuf::from(path));
+    let bytes = call.control.abandonable(move || exporter(&transcript, &file))?;
+    call.write(path, &|file| Ok(file.write_all(&bytes)?))?;
+    let written = format!("Wrote {path}: {}", counted(call.session.transcript.len(), "statement"));
+    Ok(Outcome::Shown(Document::of(Block::Paragraph(vec![written.into()])).into()))
 }
 
 fn vars(call: &mut Call) -> Result<Outcome> {

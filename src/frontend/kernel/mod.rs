@@ -1,0 +1,138 @@
+//! The Jupyter kernel. This thread serves the sockets, so heartbeats and interrupts are answered while another thread
+//! runs the cells.
+
+mod history;
+mod install;
+mod shell;
+mod wire;
+
+pub(super) use install::install;
+
+use super::interrupt;
+use crate::base::{Error, Result};
+use crate::session::Session;
+use serde_json::{Value as Json, json};
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use wire::{Connection, Request, Signer};
+use zeromq::{RepSocket, RouterSocket, Socket, SocketRecv, SocketSend, XPubSocket, ZmqMessage};
+
+/// Broadcasts kept for a client that has not subscribed yet.
+const MOST_HELD: usize = 1000;
+
+#[derive(Clone, Copy)]
+enum Channel {
+    Shell,
+    Control,
+    Broadcast,
+}
+
+/// One queue for everything sent, so that a cell's outputs always go before its reply. `None` ends the kernel.
+#[derive(Clone)]
+struct Outbox {
+    signer: Arc<Signer>,
+    queue: UnboundedSender<Option<(Channel, ZmqMessage)>>,
+}
+
+impl Outbox {
+    fn publish(&self, parent: &Request, kind: &str, content: &Json) {
+        let _ = self.queue.send(Some((Channel::Broadcast, self.signer.seal(parent, kind, content))));
+    }
+
+    /// Says that the kernel is busy, sends the reply that `answer` makes, if any, and says that it is idle.
+    fn serve(&self, channel: Channel, request: &Request, answer: impl FnOnce() -> Option<Json>) {
+        self.publish(request, "status", &json!({"execution_state": "busy"}));
+        let reply = match request.kind() {
+            "kernel_info_request" => Some(shell::kernel_info()),
+            "interrupt_request" => (interrupt::stop(), Some(json!({"status": "ok"}))).1,
+            "shutdown_request" => Some(json!({"status": "ok", "restart": request.content["restart"] == true})),
+            _ => answer(),
+        };
+        if let Some(reply) = reply {
+            let _ = self.queue.send(Some((
+                channel,
+                self.signer.seal(request, &request.kind().replace("_request", "_reply"), &reply),
+            )));
+        }
+        self.publish(request, "status", &json!({"execution_state": "idle"}));
+        if request.kind() == "shutdown_request" {
+            let _ = self.queue.send(None);
+        }
+    }
+}
+
+async fn bound<S: Socket>(connection: &Connection, port: u16) -> Result<S> {
+    let (mut socket, endpoint) = (S::new(), connection.endpoint(port));
+    socket.bind(&endpoint).await.map_err(|error| Error::new(format!("cannot listen on {endpoint}: {error}")))?;
+    Ok(socket)
+}
+
+/// The process that started this one, where the system tells.
+fn parent() -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::process::parent_id();
+    #[cfg(not(unix))]
+    0
+}
+
+async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
+    let mut broadcast: XPubSocket = bound(&connection, connection.iopub_port).await?;
+    let mut shell: RouterSocket = bound(&connection, connection.shell_port).await?;
+    let mut control: RouterSocket = bound(&connection, connection.control_port).await?;
+    let mut heartbeat: RepSocket = bound(&connection, connection.hb_port).await?;
+    let _stdin: RouterSocket = bound(&connection, connection.stdin_port).await?;
+
+    let ((queue, mut outgoing), (requests, inbox)) = (unbounded_channel(), mpsc::channel());
+    let outbox = Outbox { signer: Arc::new(Signer::new(&connection)), queue };
+    let cells = shell::Shell::new(session, outbox.clone());
+    let cells = std::thread::Builder::new().stack_size(8 << 20).spawn(move || cells.run(&inbox))?;
+    let (mut held, mut watch) = (Some(Vec::new()), tokio::time::interval(Duration::from_secs(1)));
+    // Jupyter sets this when it wants the kernel to end with it.
+    let owner = std::env::var_os("JPY_PARENT_PID").map(|_| parent());
+    // A failed send or receive concerns one client that has gone, so the kernel carries on.
+    loop {
+        tokio::select! {
+            next = outgoing.recv() => match (next.flatten(), &mut held) {
+                (Some((Channel::Shell, message)), _) => drop(shell.send(message).await),
+                (Some((Channel::Control, message)), _) => drop(control.send(message).await),
+                (Some((Channel::Broadcast, message)), Some(held)) => held.extend((held.len() < MOST_HELD).then_some(message)),
+                (Some((Channel::Broadcast, message)), None) => drop(broadcast.send(message).await),
+                (None, _) => break,
+            },
+            subscription = broadcast.recv() => for message in held.take_if(|_| subscription.is_ok()).into_iter().flatten() {
+                let _ = broadcast.send(message).await;
+            },
+            message = shell.recv() => if let Some(request) = message.ok().and_then(|message| outbox.signer.open(message)) {
+                let _ = requests.send(request);
+            },
+            message = control.recv() => if let Some(request) = message.ok().and_then(|message| outbox.signer.open(message)) {
+                outbox.serve(Channel::Control, &request, || None);
+            },
+            ping = heartbeat.recv() => if let Ok(ping) = ping {
+                let _ = heartbeat.send(ping).await;
+            },
+            _ = watch.tick() => if owner.is_some_and(|owner| owner != parent()) {
+                break;
+            },
+        }
+    }
+    // The running cell gets a moment to stop and tidy up, and the last messages get one to leave.
+    drop(requests);
+    for _ in 0..40 {
+        interrupt::stop();
+        tokio::time::sleep(Duration::from_millis(25)).await;
+        if cells.is_finished() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Serves `session` where the connection file says, until a client shuts the kernel down.
+pub(super) fn run(connection_file: &Path, session: Session) -> Result<()> {
+    interrupt::listen();
+    let connection = Connection::read(connection_file)?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve_sockets(connection, session))
+}

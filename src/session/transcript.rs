@@ -1,0 +1,33 @@
+//! The statements that succeeded, with what they showed.
+
+use crate::base::{Result, Span};
+use crate::display::Document;
+use std::path::Path;
+
+/// One statement of a transcript. It keeps documents and not values, so it holds no frame in memory.
+#[derive(Clone)]
+pub struct Entry {
+    /// The statement as it was written, with its comments.
+    pub source: String,
+    /// What it showed.
+    pub shown: Vec<Document>,
+    /// Its text, if it is a `note`.
+    pub note: Option<String>,
+}
+
+/// Turns a transcript into the bytes of the file that a path names.
+pub type Exporter = fn(&[Entry], &Path) -> Result<Vec<u8>>;
+
+/// The statement at `span`, with the comment lines since byte `from` and the comment that ends its own line.
+pub(super) fn with_comments(source: &str, from: usize, span: &Span) -> String {
+    let before = source[from..span.start]
+        .lines()
+        .skip(usize::from(from > 0))
+        .map(str::trim)
+        .filter(|line| line.starts_with('#'));
+    let after = source[span.end..].lines().next().filter(|rest| rest.trim_start().starts_with('#')).unwrap_or_default();
+    before
+        .chain([format!("{}{}", source[span.clone()].trim_end(), after.trim_end()).as_str()])
+        .collect::<Vec<_>>()
+        .join("\n")
+}
