@@ -75,9 +75,9 @@ def package(scratch, source):
 
 def evcxr(scratch, source):
     tools = CACHE / "logitlab-tools"
-    run("cargo", "install", "--locked", "--root", tools, "evcxr_jupyter@0.22.0")
-    os.environ.update(JUPYTER_PATH=str(scratch), EVCXR_TMPDIR=str(tools / "build"))
-    (tools / "build").mkdir(exist_ok=True)
+    if not (tools / "bin/evcxr_jupyter").exists():
+        run("cargo", "install", "--locked", "--root", tools, "evcxr_jupyter@0.22.0")
+    os.environ["JUPYTER_PATH"] = str(scratch)
     run(tools / "bin/evcxr_jupyter", "--install")
     notebook = nbformat.read(source / "notebooks/rust.ipynb", as_version=4)
     marks = [time.perf_counter()]

@@ -86,7 +86,7 @@ pub(super) fn summary(model: &Model) -> Document {
     ));
     match model.coefficients() {
         Some(rows) if model.summary().std_err.is_some() => {
-            drop(document.push(Block::Table(inference_table(model, &rows))))
+            document.push(Block::Table(inference_table(model, &rows)));
         }
         Some(rows) => {
             let columns = if rows.len() == 1 { &["estimate".to_owned()] } else { classes };

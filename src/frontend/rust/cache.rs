@@ -11,6 +11,8 @@ static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");
 const MANIFEST: &str = include_str!("../../../Cargo.toml");
 pub(super) const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 
+const QUICK_BUILD: &str = "[profile.dev.package.\"*\"]\nopt-level = 1\ndebug-assertions = false\nincremental = false\n";
+
 /// In a folder once the library has been built there.
 const BUILT: &str = "library-built";
 
@@ -102,6 +104,9 @@ impl Workplace {
             control.check()?;
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
+        // Cargo finds this from every build folder. The user's own code keeps evcxr's fuller optimisation.
+        fs::create_dir_all(self.root.join(".cargo"))?;
+        crate::base::files::write_bytes(&self.root.join(".cargo/config.toml"), QUICK_BUILD.as_bytes())?;
         let built =
             fs::read_dir(&self.root)?.flatten().map(|entry| entry.path()).find(|folder| folder.join(BUILT).exists());
         if let Some(other) = built.filter(|_| !self.folder.join(BUILT).exists()) {

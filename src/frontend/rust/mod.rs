@@ -39,6 +39,7 @@ fn needs_library(code: &str) -> bool {
 struct Worker {
     process: Child,
     events: Receiver<Event>,
+    ended: bool,
 }
 
 impl Drop for Worker {
@@ -50,18 +51,15 @@ impl Drop for Worker {
 
 impl Worker {
     fn start(folder: &Path) -> Result<Self> {
-        let has = |tool: &str| {
-            Command::new(tool)
-                .arg("--version")
-                .stdin(Stdio::null())
-                .output()
-                .is_ok_and(|output| output.status.success())
+        let ask = |tool: &str, question: &str| {
+            Command::new(tool).arg(question).stdin(Stdio::null()).output().ok().filter(|output| output.status.success())
         };
-        ensure!(
-            has("cargo") && has("rustc"),
-            "Rust code needs a Rust toolchain, and `cargo` was not found; install one from https://rustup.rs and start logitlab again. \
+        let Some(libraries) = ask("cargo", "--version").and_then(|_| ask("rustc", "--print=target-libdir")) else {
+            bail!(
+                "Rust code needs a Rust toolchain, and `cargo` was not found; install one from https://rustup.rs and start logitlab again. \
              Everything else works without it"
-        );
+            )
+        };
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg("rust-worker")
@@ -69,12 +67,14 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        // Dependencies are built for short waits; the user's own code keeps evcxr's optimisation.
-        std::fs::create_dir_all(folder.join(".cargo"))?;
-        std::fs::write(
-            folder.join(".cargo/config.toml"),
-            "[profile.dev.package.\"*\"]\nopt-level = 1\ndebug-assertions = false\nincremental = false\n",
-        )?;
+        // evcxr moves what it builds up one folder, after which its relative path to the standard library is wrong.
+        let search = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+        let (known, standard) =
+            (std::env::var_os(search), PathBuf::from(String::from_utf8_lossy(&libraries.stdout).trim()));
+        command.env(
+            search,
+            std::env::join_paths(known.iter().flat_map(std::env::split_paths).chain([standard])).unwrap_or_default(),
+        );
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut process, (sender, events)) = (command.spawn()?, channel());
@@ -82,7 +82,7 @@ impl Worker {
         std::thread::spawn(move || {
             lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|event| sender.send(event).ok())
         });
-        Ok(Self { process, events })
+        Ok(Self { process, events, ended: false })
     }
 
     fn send(&mut self, message: &impl serde::Serialize) -> Result<()> {
@@ -108,7 +108,9 @@ impl Worker {
                 Ok(Event::Done { printed, result }) => return Ok((printed, result)),
                 Ok(Event::Failed(message)) => return Err(Error::new(message)),
                 Err(RecvTimeoutError::Timeout) => waiting()?,
+                Ok(Event::Ended(message)) => return Err((self.ended = true, Error::new(message)).1),
                 Err(RecvTimeoutError::Disconnected) => {
+                    self.ended = true;
                     bail!("the Rust process ended, so its variables are gone; frames and models are kept")
                 }
             }
@@ -215,7 +217,7 @@ impl RustHost for Evcxr {
     fn run(&mut self, code: &str, find: &dyn Fn(&str, &str) -> Result<Value>, control: &Control) -> Result<RustOutput> {
         let outcome = self.try_run(code, find, control);
         let interrupted = outcome.as_ref().is_err_and(Error::is_interrupted);
-        if interrupted || self.worker.as_mut().is_some_and(|worker| !matches!(worker.process.try_wait(), Ok(None))) {
+        if interrupted || self.worker.as_ref().is_some_and(|worker| worker.ended) {
             (self.worker, self.has_library) = (None, false);
         }
         outcome.map_err(|error| {

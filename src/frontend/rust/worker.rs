@@ -21,6 +21,8 @@ pub(super) enum Event {
         result: Media,
     },
     Failed(String),
+    /// The worker could not start.
+    Ended(String),
 }
 
 fn send(event: &Event) {
@@ -85,7 +87,7 @@ pub(in crate::frontend) fn run() {
     let (mut context, outputs) = match CommandContext::new() {
         Ok(started) => started,
         Err(error) => {
-            return send(&Event::Failed(format!("Rust could not be started; check that `cargo build` works\n{error}")));
+            return send(&Event::Ended(format!("Rust could not be started; check that `cargo build` works\n{error}")));
         }
     };
     let _ = context.execute(&format!(":efmt {ERROR_MARK}{{}}"));
