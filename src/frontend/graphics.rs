@@ -99,11 +99,11 @@ impl Graphics {
     pub fn image(&mut self, plot: &Plot, terminal: Terminal) -> Option<String> {
         self.0 = self.0.or_else(from_environment).or_else(ask_terminal);
         let protocol = self.0.filter(|&protocol| protocol != Protocol::Text)?;
-        // A thousand pixels of plot take about a hundred cells, at the screen's own resolution, and fit the window.
+        // A plot of the usual size takes about a hundred cells, at the screen's own resolution, and fit the window.
         let ((cell_width, cell_height), (width, height)) = (cell_size().unwrap_or((10.0, 20.0)), plot.size());
         let fitting = (terminal.columns as f64 * cell_width / f64::from(width))
             .min(terminal.rows.saturating_sub(2).max(10) as f64 * cell_height / f64::from(height));
-        let zoom = (cell_width / 10.0).max(0.9).min(fitting);
+        let zoom = (cell_width / 8.0).max(1.0).min(fitting);
         let (width, height) = ((f64::from(width) * zoom) as usize, (f64::from(height) * zoom) as usize);
         let plot = plot.clone().sized(width, height).unwrap_or_else(|_| plot.clone());
         let columns = ((f64::from(plot.size().0) / cell_width) as usize).clamp(1, terminal.columns);

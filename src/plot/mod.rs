@@ -46,7 +46,7 @@ pub struct Plot {
 
 impl Plot {
     fn new(figure: Figure) -> Self {
-        Self { figure: Arc::new(figure), size: (1000, 625), series: Vec::new(), notes: Vec::new() }
+        Self { figure: Arc::new(figure), size: (800, 500), series: Vec::new(), notes: Vec::new() }
     }
 
     /// With another title.

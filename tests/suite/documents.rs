@@ -36,7 +36,7 @@ fn run_in_scratch(script: &str) -> Test {
 fn the_reference_is_current_and_its_examples_run() -> Test {
     let page = logitlab::session::reference();
     check_generated("docs/reference.md", page.as_bytes())?;
-    // Rust needs a toolchain and minutes of building; `tests/rust_host.py` runs it.
+    // Rust needs a toolchain and minutes of building; `tests/installed.py` runs it.
     for example in blocks(&page, "text").filter(|example| !example.starts_with("rust ")) {
         run_in_scratch(&format!("load penguins; compare sex ~ bill_depth_mm + body_mass_g\n{example}"))?;
     }

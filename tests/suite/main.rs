@@ -6,6 +6,7 @@ mod documents;
 mod logistic;
 mod plots;
 mod program;
+mod saved_work;
 mod scripts;
 mod support;
 #[cfg(unix)]

@@ -8,8 +8,9 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-/// evcxr only prints an error that `?` passes on, so it is told to print this before it.
-const ERROR_MARK: &str = "LOGITLAB_ERROR ";
+/// evcxr reports success after a panic or an error from `?`, but forgets the new variables. So each piece of code
+/// starts by making this one, and it ran to its end if the variable is still known.
+const WITNESS: &str = "logitlab_witness";
 
 /// What the worker says, a line of JSON each. It is sent lines too: code as a JSON string, and answers to `Ask`.
 #[derive(Serialize, Deserialize)]
@@ -61,19 +62,13 @@ fn compiler_messages(errors: &[evcxr::CompilationError], code: &str) -> String {
     text
 }
 
-/// Why the code stopped, if what it wrote to standard error shows a panic or an error from `?`.
-fn runtime_failure(complaints: &[String]) -> Option<String> {
-    let start = complaints.iter().position(|line| {
-        line.starts_with(ERROR_MARK) || line.starts_with("thread '") && line.contains("panicked at")
-    })?;
-    let lines = complaints[start + 1..]
-        .iter()
-        .take_while(|line| !line.starts_with("stack backtrace:") && !line.starts_with("note: run with"));
-    let rest = lines.map(String::as_str).collect::<Vec<_>>().join("\n");
-    Some(match complaints[start].strip_prefix(ERROR_MARK) {
-        Some(first) => format!("the Rust code failed: {first}\n{rest}").trim_end().to_owned(),
-        None => format!("the Rust code panicked: {rest}"),
-    })
+/// Why the code stopped, from what it wrote to standard error.
+fn runtime_failure(complaints: &[String]) -> String {
+    let panic = complaints.iter().position(|line| line.starts_with("thread '") && line.contains("panicked at"));
+    let lines = complaints[panic.map_or(0, |start| start + 1)..].iter().map(String::as_str);
+    let cause: Vec<&str> =
+        lines.take_while(|line| !line.starts_with("stack backtrace:") && !line.starts_with("note: run with")).collect();
+    format!("the Rust code {}: {}", if panic.is_some() { "panicked" } else { "failed" }, cause.join("\n"))
 }
 
 pub(in crate::frontend) fn run() {
@@ -90,7 +85,6 @@ pub(in crate::frontend) fn run() {
             return send(&Event::Ended(format!("Rust could not be started; check that `cargo build` works\n{error}")));
         }
     };
-    let _ = context.execute(&format!(":efmt {ERROR_MARK}{{}}"));
     // evcxr waits until its standard output has been drained.
     let printed = Arc::new(Mutex::new(String::new()));
     let (sink, stdout) = (printed.clone(), outputs.stdout);
@@ -105,6 +99,9 @@ pub(in crate::frontend) fn run() {
     });
     for line in &inbox {
         let code: String = serde_json::from_str(&line).unwrap_or_default();
+        // evcxr's own commands, such as `:dep`, must stay in front.
+        let commands: usize = code.split_inclusive('\n').take_while(|line| line.starts_with(':')).map(str::len).sum();
+        let code = format!("{}\nlet {WITNESS}: bool = true;\n{}", &code[..commands], &code[commands..]);
         let ask = |prompt: String| (send(&Event::Ask(prompt)), inbox.recv().unwrap_or_default()).1;
         let outcome =
             context.execute_with_callbacks(&code, &mut EvalCallbacks { input_reader: &|request| ask(request.prompt) });
@@ -119,17 +116,17 @@ pub(in crate::frontend) fn run() {
                 format!("{message}\nBefore that it printed:\n{}", printed.trim())
             }
         };
-        send(&match (outcome, runtime_failure(&complaints)) {
+        send(&match (outcome, context.variables_and_types().any(|(name, _)| name == WITNESS)) {
             (Err(Error::CompilationErrors(errors)), _) => Event::Failed(compiler_messages(&errors, &code)),
-            (Err(Error::SubprocessTerminated(_)), cause) => {
-                let cause = cause.unwrap_or_else(|| complaints.join("\n"));
+            (Err(Error::SubprocessTerminated(_)), _) => {
+                let cause = complaints.join("\n");
                 Event::Failed(with_output(format!(
                     "the Rust code ended its process, so its variables are gone; frames and models are kept\n{cause}"
                 )))
             }
             (Err(error), _) => Event::Failed(with_output(error.to_string())),
-            (Ok(_), Some(failure)) => Event::Failed(with_output(failure)),
-            (Ok(result), None) => Event::Done {
+            (Ok(_), false) => Event::Failed(with_output(runtime_failure(&complaints))),
+            (Ok(result), true) => Event::Done {
                 printed: printed + &complaints.join("\n"),
                 result: result.content_by_mime_type.into_iter().collect(),
             },

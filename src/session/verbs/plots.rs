@@ -13,8 +13,8 @@ const COMMON: &[Opt] = &[
     opt("to", "\"FILE\"", "write a .png or .svg file in place of showing the plot"),
     REPLACE,
     opt("title", "\"TEXT\"", "another title"),
-    opt("width", "N", "in pixels (1000)"),
-    opt("height", "N", "in pixels (625)"),
+    opt("width", "N", "in pixels (800)"),
+    opt("height", "N", "in pixels (500)"),
 ];
 
 const X: Opt = opt("x", "COLUMN", "the input along the horizontal axis");
