@@ -5,8 +5,9 @@ import os
 import tempfile
 
 import latency
+import models
 
-BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel}
+BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel, "models": models.models}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -40,10 +40,11 @@ pub use {nalgebra, polars};
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use crate::data::{Folds, Frame, Load, Missing, Split, Weights, load};
+    pub use crate::data::{Folds, Frame, Load, Missing, Pattern, Simulate, Split, Weights, load};
     pub use crate::evaluate::{Compare, Comparison, Evaluation};
     pub use crate::model::{
-        Covariance, Estimation, Fit, Lda, Logistic, Model, Priors, Recipe, Shrinkage, Solver, StandardErrors,
+        Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Lda, Linear, Logistic, Model, Priors, Qda, Recipe,
+        Ridge, Shrinkage, Solver, StandardErrors,
     };
     pub use crate::plot::{Boundary, Chart, Loss, Plot};
 }

@@ -13,6 +13,8 @@ pub const LEVELS: usize = 10_000;
 pub const CLASSES: usize = 1_000;
 /// Cross-validation folds.
 pub const FOLDS: usize = 10_000;
+/// Hidden units of a cascade.
+pub const HIDDEN: usize = 1_000;
 /// Solver steps.
 pub const STEPS: usize = 10_000_000;
 /// A plot's width or height in pixels.

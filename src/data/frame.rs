@@ -52,6 +52,8 @@ pub(super) struct Facts {
     pub infinite: Vec<String>,
     /// A column that numbers the rows, which `.` leaves out.
     pub row_index: Option<String>,
+    /// The distribution of a simulated frame's rows.
+    pub truth: Option<Arc<super::simulate::Truth>>,
 }
 
 /// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones share their data.

@@ -18,6 +18,7 @@ mod functions;
 pub(crate) mod input;
 pub(crate) mod numbers;
 pub(crate) mod problem;
+pub(crate) mod simulate;
 mod transform;
 
 pub use builtin::{DATASETS, Dataset};
@@ -26,4 +27,5 @@ pub use folds::Folds;
 pub use frame::{Cell, Frame};
 pub(crate) use functions::FUNCTIONS;
 pub use problem::{Handling, Missing, Weights};
+pub use simulate::{Pattern, Simulate};
 pub use transform::Split;

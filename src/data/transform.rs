@@ -3,6 +3,7 @@
 use super::Frame;
 use super::coded::Coded;
 use super::frame::without_nan;
+use super::simulate::Truth;
 use crate::base::words::counted;
 use crate::base::{DEFAULT_SEED, Result, bail, ensure, random, setters};
 use crate::syntax::{Expr, Node, Op, parse_expression};
@@ -68,7 +69,9 @@ impl Frame {
         let Ok(mask) = mask.bool() else {
             bail!(at condition.span, "`{condition}` is not true or false; compare it with something, as in `{condition} > 0`");
         };
-        let kept = self.derived(self.table().filter(mask)?);
+        let mut kept = self.derived(self.table().filter(mask)?);
+        // The rows that are left no longer follow the distribution that they were drawn from.
+        Arc::make_mut(&mut kept.facts).truth = None;
         let mut note = format!(
             "Kept {} of the {} of {}",
             crate::base::words::count(kept.rows()),
@@ -101,11 +104,13 @@ impl Frame {
             "`{}` already has a column `{name}`; choose another name, or add `replace=true`",
             self.name()
         );
+        let is_simulated = |truth: &mut Arc<Truth>| name == Truth::TARGET || truth.inputs().any(|input| input == name);
         let missing = column.null_count();
         let mut table = self.table().clone();
         table.with_column(column.into())?;
         let mut frame = self.derived(table);
         Arc::make_mut(&mut frame.facts).infinite.extend(infinite.then(|| name.to_owned()));
+        Arc::make_mut(&mut frame.facts).truth.take_if(is_simulated);
         let notes = (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
         Ok(frame.with_notes(notes.into_iter().collect()))
     }

@@ -64,7 +64,14 @@ fn weights(models: &[Model]) -> Table {
     let terms: Vec<&String> = all.iter().flatten().map(|(term, _)| term).filter(|term| seen.insert(*term)).collect();
     let shown = if terms.len() > MOST_TERMS { MOST_TERMS - 1 } else { terms.len() };
 
-    let corner = if terms.is_empty() { String::new() } else { format!("log-odds of {last} to {first}") };
+    let corner = if terms.is_empty() {
+        String::new()
+    } else {
+        format!(
+            "{} of {last} to {first}",
+            if models.iter().all(|model| model.log_lik().is_some()) { "log-odds" } else { "score" }
+        )
+    };
     let mut table = Table::new(1, [corner.as_str()].into_iter().chain(models.iter().map(Model::name)));
     for (place, &term) in terms[..shown].iter().enumerate() {
         let cells = all
@@ -94,6 +101,12 @@ pub(super) fn document(comparison: &Comparison) -> Document {
     document.heading(&subject, format!(": {} of {}, {method}", counted(comparison.rows, "row"), comparison.frame));
     document.push(Block::Table(scores(comparison)));
     document.say(Role::Faint.of("± is a 95% interval. The baseline always guesses the class frequencies."));
+    if let Some(error) = comparison.bayes_error {
+        document.say(format!(
+            "The Bayes error is {error:.3}: in the long run no classifier's accuracy passes {:.3}.",
+            1.0 - error
+        ));
+    }
     document.push(Block::Gap).push(Block::Table(weights(models)));
     if let Some(angle) = comparison.angle {
         let pair = listed(

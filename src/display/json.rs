@@ -36,7 +36,9 @@ fn model(model: &Model) -> Json {
         "name": model.name(), "model": model.kind(), "estimator": model.estimator(), "formula": model.formula(),
         "classes": model.classes(), "terms": model.terms(),
         "coef": field(|c| c.estimate), "std_err": field(|c| c.std_err), "p_value": field(|c| c.p_value),
-        "log_lik": model.log_lik(), "parameters": model.parameter_count(), "data": model.frame_name(), "rows": model.rows(),
+        "log_lik": model.log_lik(), "parameters": model.parameter_count(), "l2": model.chosen_l2(),
+        "aic": model.inference().map(|i| i.aic), "bic": model.inference().map(|i| i.bic),
+        "lr_test": model.inference().map(|i| json!({"statistic": i.lr_statistic, "df": i.lr_df, "p": i.lr_p})), "data": model.frame_name(), "rows": model.rows(),
         "converged": model.converged(), "iterations": model.iterations(), "separated": model.separated(), "notes": model.notes(),
     })
 }
@@ -70,7 +72,7 @@ fn comparison(comparison: &Comparison) -> Json {
     json!({
         "data": comparison.frame, "rows": comparison.rows, "folds": comparison.folds,
         "models": comparison.contenders.iter().zip(&comparison.models).map(entry).collect::<Vec<_>>(),
-        "baseline": contender(&comparison.baseline), "angle": comparison.angle, "assumption": comparison.assumption,
+        "baseline": contender(&comparison.baseline), "angle": comparison.angle, "bayes_error": comparison.bayes_error, "assumption": comparison.assumption,
         "difference": comparison.difference, "winner": comparison.winner, "verdict": comparison.verdict, "notes": comparison.notes,
     })
 }

@@ -3,7 +3,7 @@
 use super::document::number;
 use super::{Block, Document, Role, Table, Text};
 use crate::base::words::{counted, listed, significant};
-use crate::model::{Coefficient, Explanation, Model};
+use crate::model::{Coefficient, Explanation, Inference, Model};
 
 const MOST_ROWS: usize = 70;
 const MOST_COLUMNS: usize = 12;
@@ -113,7 +113,17 @@ pub(super) fn summary(model: &Model) -> Document {
             counted(model.iterations(), "step")
         ));
     }
-    document.say(facts.join(", ")).notes(model.notes());
+    document.say(facts.join(", "));
+    if let Some(Inference { lr_statistic, lr_df, lr_p, aic, bic }) = model.inference() {
+        let test = format!(
+            "likelihood-ratio test against no inputs: χ²({lr_df}) = {}, p {}{}",
+            significant(lr_statistic, 4),
+            if lr_p < 1e-4 { "" } else { "= " },
+            p_value(lr_p)
+        );
+        document.say(format!("AIC {aic:.1}, BIC {bic:.1}; {test}"));
+    }
+    document.notes(model.notes());
     document
 }
 

@@ -77,6 +77,8 @@ pub struct Comparison {
     pub angle: Option<f64>,
     /// How well the shared-Gaussian assumption holds for the first model's terms.
     pub assumption: Assumption,
+    /// The least error rate that any classifier can reach, if the rows were simulated.
+    pub bayes_error: Option<f64>,
     /// The best model's log loss minus the runner-up's.
     pub difference: Difference,
     /// The best model's name, if it is detectably better than both the runner-up and the baseline.
@@ -286,6 +288,12 @@ impl Compare {
             folds,
             angle: angle(&models, control)?,
             assumption: Assumption::check(data, &encoding, left_out, size)?,
+            bayes_error: self
+                .test
+                .as_ref()
+                .unwrap_or(&first.frame)
+                .truth_of(&first.formula.target)
+                .map(|truth| truth.bayes_error()),
             difference: verdict.difference,
             winner: verdict.winner.map(|best| models[best].name().to_owned()),
             verdict: verdict.sentence,

@@ -4,7 +4,7 @@ use super::{Affine, Gaussians, Model, Parameters, Section};
 use crate::base::Result;
 use crate::data::encoding::Encoding;
 use crate::numeric::{Block, Data, Design, Tile};
-use crate::solver::Step;
+use crate::solver::{Step, Trace};
 use serde::{Deserialize, Serialize};
 
 /// The training rows of one fit.
@@ -49,10 +49,14 @@ pub(crate) type Scorer<'a> = Box<dyn Fn(&Tile, &mut Block, &mut Block) + Sync + 
 /// A model's parameters: a rule that scores the classes of any row.
 pub(crate) trait Rule {
     /// The point about which the terms are best read.
-    fn centre(&self) -> &[f64];
+    fn centre(&self) -> &[f64] {
+        &self.linear().expect("a rule that is not linear has its own centre").centre
+    }
 
     /// A scorer for the tiles of `design`, and its multiply-adds for each number read.
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize);
+    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
+        self.linear().expect("a rule that is not linear has its own scorer").scorer(design, classes)
+    }
 
     /// Whether the parameters have the shapes for a design of this width, as a loaded file's might not.
     fn is_sound(&self, width: usize, classes: usize) -> bool {
@@ -87,6 +91,12 @@ pub enum EstimatorKind {
     Mle,
     /// Maximum likelihood with an l2 penalty.
     Ridge,
+    /// Maximum likelihood with an l1 penalty, and perhaps an l2 one too.
+    Lasso,
+    /// Maximum likelihood with Jeffreys' prior as a penalty.
+    Firth,
+    /// The least squared error.
+    LeastSquares,
     /// Class moments, with the covariance divided by its degrees of freedom.
     Unbiased,
     /// Class moments, with the covariance shrunk towards its diagonal.
@@ -110,7 +120,25 @@ pub(crate) struct Summary {
     pub iterations: usize,
     /// Unknown unless the fit had to find out.
     pub separated: Option<bool>,
+    pub inference: Option<Inference>,
+    /// The ridge penalty, if cross-validation chose it.
+    pub chosen_l2: Option<f64>,
     pub notes: Vec<String>,
+}
+
+/// A maximum-likelihood logistic fit as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inference {
+    /// Twice the log-likelihood gained over the intercepts alone.
+    pub lr_statistic: f64,
+    /// Its degrees of freedom.
+    pub lr_df: usize,
+    /// Its p-value, from χ².
+    pub lr_p: f64,
+    /// −2 ln L + 2k.
+    pub aic: f64,
+    /// −2 ln L + k ln n.
+    pub bic: f64,
 }
 
 /// A solver's way to its answer.
@@ -119,6 +147,15 @@ pub(crate) struct History {
     pub steps: Vec<Step>,
     /// The parameters at some of the steps, the first and the last among them.
     pub path: Vec<(usize, Parameters)>,
+}
+
+impl History {
+    pub fn of(trace: Trace, parameters: impl Fn(&[f64]) -> Parameters) -> Self {
+        Self {
+            path: trace.path.iter().map(|(step, theta)| (*step, parameters(theta.as_slice()))).collect(),
+            steps: trace.steps,
+        }
+    }
 }
 
 pub(crate) struct Estimate {

@@ -144,6 +144,21 @@ impl Model {
         self.summary().log_lik
     }
 
+    /// The likelihood-ratio test, AIC and BIC, for a logistic fit by maximum likelihood.
+    pub fn inference(&self) -> Option<super::Inference> {
+        self.summary().inference
+    }
+
+    /// The penalty that [`Ridge::CrossValidated`](super::Ridge::CrossValidated) chose.
+    pub fn chosen_l2(&self) -> Option<f64> {
+        self.summary().chosen_l2
+    }
+
+    /// Whether it is a logistic model that minimised squared error.
+    pub(crate) fn has_squared_loss(&self) -> bool {
+        matches!(&self.fitted.recipe.method, super::Method::Logistic(settings) if settings.loss == super::Criterion::Squared)
+    }
+
     /// How many numbers it estimated.
     pub fn parameter_count(&self) -> usize {
         self.summary().parameter_count

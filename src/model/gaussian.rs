@@ -282,6 +282,22 @@ impl<'a> Moments<'a> {
         centre
     }
 
+    /// An intercept and the kept terms' weights, as weights of the whole design.
+    pub fn weights(&self, intercept: f64, slope: &Vector) -> Vec<f64> {
+        let mut weights = vec![0.0; self.task.data.design.width()];
+        weights[0] = intercept;
+        self.columns.iter().zip(slope).for_each(|(&column, weight)| weights[column] = *weight);
+        weights
+    }
+
+    /// Keeps only the terms at these places. The scatters must be diagonal.
+    pub fn keep_variances_of(&mut self, places: &[usize]) {
+        self.columns = places.iter().map(|&place| self.columns[place]).collect();
+        self.scatters.iter_mut().chain([&mut self.means]).for_each(|matrix| *matrix = matrix.select_rows(places));
+        (self.grand_mean, self.total_variance) =
+            (self.grand_mean.select_rows(places), self.total_variance.select_rows(places));
+    }
+
     /// The observations in a class.
     pub fn class_size(&self, class: usize) -> f64 {
         let rows = self.task.data.rows;

@@ -5,10 +5,10 @@
 //! ```
 
 use super::gaussian::{Moments, VARIANCE_FLOOR, gaussian_settings};
-use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Model, Rule, Scorer, Section, Shrinkage, Task};
+use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Model, Rule, Section, Shrinkage, Task};
 use crate::base::words::count;
 use crate::base::{Result, ensure, limits};
-use crate::numeric::{Cholesky, Design, Matrix, Scatter, Vector};
+use crate::numeric::{Cholesky, Matrix, Scatter, Vector};
 use serde::{Deserialize, Serialize};
 
 gaussian_settings! {
@@ -75,10 +75,7 @@ impl Estimator for Lda {
         let output = |(k, slope): (usize, &Vector)| {
             let midpoint =
                 (moments.means.column(k) - &moments.grand_mean + (moments.means.column(0) - &moments.grand_mean)) / 2.0;
-            let mut weights = vec![0.0; terms + 1];
-            weights[0] = (priors[k] / priors[0]).ln() - midpoint.dot(slope);
-            moments.columns.iter().zip(slope).for_each(|(&column, weight)| weights[column] = *weight);
-            weights
+            moments.weights((priors[k] / priors[0]).ln() - midpoint.dot(slope), slope)
         };
         let scores = Affine { centre: moments.centre(), weights: (1..).zip(&slopes).map(output).collect() };
         let gaussians = Gaussians::new(priors, &moments.columns, &moments.means, &[covariance]);
@@ -121,14 +118,6 @@ fn solve_through_rows(moments: &Moments, shrinkage: Shrinkage, divisor: f64, dif
 }
 
 impl Rule for Parameters {
-    fn centre(&self) -> &[f64] {
-        &self.scores.centre
-    }
-
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
-        self.scores.scorer(design, classes)
-    }
-
     fn linear(&self) -> Option<&Affine> {
         Some(&self.scores)
     }

@@ -4,25 +4,34 @@
 //! `recipe.rs` registers the pair; everything above this module works through those two traits.
 
 mod affine;
+mod bayes;
+mod cascade;
 mod estimate;
 mod explain;
 mod fitted;
 mod gaussian;
 mod lda;
+mod linear;
 pub(crate) mod logistic;
+mod qda;
+mod quadratic;
 mod recipe;
 mod saved;
 mod scores;
 
 pub(crate) use affine::Affine;
-pub use estimate::EstimatorKind;
+pub use bayes::Bayes;
+pub use cascade::Cascade;
 pub(crate) use estimate::{Estimate, Estimator, History, Rule, Scorer, Summary, Task};
+pub use estimate::{EstimatorKind, Inference};
 pub use explain::{Explanation, Section};
 pub use fitted::{Coefficient, Model};
 pub(crate) use gaussian::Gaussians;
 pub use gaussian::{Covariance, Priors, Shrinkage};
 pub use lda::Lda;
-pub use logistic::{Estimation, Logistic, Solver, StandardErrors};
+pub use linear::Linear;
+pub use logistic::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
+pub use qda::Qda;
 pub(crate) use recipe::Parameters;
 pub use recipe::{Fit, Method, Recipe};
 pub(crate) use scores::Scores;

@@ -1,6 +1,9 @@
 //! The register of models, and a recipe: everything needed to fit one again on other rows.
 
-use super::{Estimate, Estimator, Lda, Logistic, Model, Rule, Task, lda, logistic};
+use super::quadratic::Quadratic;
+use super::{
+    Bayes, Cascade, Estimate, Estimator, Lda, Linear, Logistic, Model, Qda, Rule, Task, cascade, lda, linear, logistic,
+};
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::encoding::Encoding;
@@ -62,6 +65,10 @@ macro_rules! register {
 register! {
     "logistic" Logistic logistic::Parameters: "Logistic regression; softmax for more than two classes.",
     "lda" Lda lda::Parameters: "Gaussian classes that share one covariance.",
+    "qda" Qda Quadratic: "Gaussian classes, each with its own covariance.",
+    "bayes" Bayes Quadratic: "Naive Bayes.",
+    "linear" Linear linear::Parameters: "Least squares on class indicators.",
+    "cascade" Cascade cascade::Parameters: "Logistic units feeding a logistic output.",
 }
 
 /// A model's settings together with those that all models share.

@@ -125,6 +125,11 @@ impl Design {
         self.dense.len() + 4 * self.lookups.len()
     }
 
+    /// Whether a tile holds this column as numbers, and not as a lookup.
+    pub fn is_dense(&self, column: usize) -> bool {
+        self.dense.binary_search(&column).is_ok()
+    }
+
     pub fn centre(&self) -> &[f64] {
         &self.centre
     }

@@ -110,6 +110,14 @@ impl Rows {
         Self { weights: Some(Arc::new(weights)), class_totals, ..self.clone() }
     }
 
+    /// A [spread sample](Self::spread_sample) weighted back to these rows' class totals, or all of them if it misses a class.
+    pub fn representative_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
+        let sample = self.spread_sample(size, per_class, run);
+        let factors: Vec<f64> =
+            self.class_totals.iter().zip(sample.class_totals()).map(|(all, some)| all / some).collect();
+        if factors.iter().all(|factor| factor.is_finite()) { sample.reweighted(&factors) } else { self.clone() }
+    }
+
     /// About `size` rows spread over the table in runs of `run`, with about `per_class` or more from every class that
     /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {

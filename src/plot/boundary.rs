@@ -74,6 +74,13 @@ fn title(what: &str, scene: &Scene) -> String {
     )
 }
 
+fn bayes_remark(scene: &Scene) -> String {
+    scene
+        .frame
+        .truth_of(&scene.models[0].encoding().target)
+        .map_or_else(String::new, |truth| format!(" The Bayes error is {:.3}.", truth.bayes_error()))
+}
+
 /// A class's mean, and its covariance as (xx, xy, yy).
 type Ellipse = (Point, [f64; 3]);
 
@@ -183,6 +190,8 @@ fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
     let mut marks = shading(&map.lattice, &scores[shaded], models[shaded].recipe().threshold);
     let mut legend = class_keys(classes);
     marks.extend(scatter(&map.points, scene.rows.labels(), classes.len()));
+    let truth = scene.true_scores(&map.probe);
+    marks.extend(truth.iter().flat_map(|truth| boundaries(&map.lattice, truth, 0.5, Stroke::of_truth())));
     // Beyond a dozen, ellipses bury the picture.
     for (number, ellipses) in map.ellipses.iter().take(12 / classes.len()) {
         let stroke = Stroke { width: 1.2, ..Stroke::of_model(*number) };
@@ -199,12 +208,14 @@ fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
         marks.extend(boundaries(&map.lattice, scores, model.recipe().threshold, Stroke::of_boundary(number)));
         legend.insert(number, (model.name().to_owned(), Key::Line(Stroke::of_boundary(number))));
     }
+    legend
+        .splice(models.len()..models.len(), truth.map(|_| ("true boundary".to_owned(), Key::Line(Stroke::of_truth()))));
     let shade = match scores[shaded].probabilistic {
         true => format!("The shading deepens where {} is 75%, 90% and 99% sure.", models[shaded].name()),
         false => format!("The shading is the class that {} predicts.", models[shaded].name()),
     };
     let title = title(if models.len() == 1 { "the decision boundary" } else { "decision boundaries" }, scene);
-    let caption = format!("{}. {shade}{}", scene.source, map.remark);
+    let caption = format!("{}. {shade}{}{}", scene.source, map.remark, bayes_remark(scene));
     Ok(Plot::new(Figure { title, caption, panels: vec![Panel::new(map.axes.0, map.axes.1, marks)], legend }))
 }
 
@@ -254,15 +265,28 @@ fn curves(scene: &Scene, input: usize) -> Result<Plot> {
         }
         legend.push((model.name().to_owned(), Key::Line(stroke)));
     }
+    if let Some(truth) = scene.true_scores(&probe).filter(|_| binary) {
+        marks.insert(
+            0,
+            Mark::Line(xs.iter().copied().zip(truth.rows().map(|row| row[1].exp())).collect(), Stroke::of_truth()),
+        );
+        legend.push(("true probability".into(), Key::Line(Stroke::of_truth())));
+    }
     legend.extend(class_keys(classes));
     let label = if binary { format!("probability of {}", classes[1]) } else { "probability of each class".into() };
-    let y_axis = Axis::between(label, height(if binary { 0 } else { classes.len() as u32 - 1 }) - 0.06, 1.06);
+    // Least squares has no probabilities, and its line is followed a little way past 0 and 1.
+    let (label, room) = if scene.models.iter().all(|model| model.log_lik().is_some()) {
+        (label, 0.06)
+    } else {
+        (label + ", or fitted value", 0.3)
+    };
+    let y_axis = Axis::between(label, height(if binary { 0 } else { classes.len() as u32 - 1 }) - room, 1.0 + room);
     let guide = if binary {
         "drawn at 0 or 1 by their class. A thin line marks each boundary"
     } else {
         "drawn under the curves by their class"
     };
-    let caption = format!("{}, {guide}.{remark}", scene.source);
+    let caption = format!("{}, {guide}.{remark}{}", scene.source, bayes_remark(scene));
     let figure = Figure {
         title: title("fitted probabilities", scene),
         caption,

@@ -6,6 +6,7 @@ use super::theme::{Marker, Shape, Stroke};
 use super::{Chart, Plot, Series, rows_of};
 use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
+use crate::evaluate::metrics::Tally;
 use crate::model::{Model, Parameters};
 use crate::numeric::Data;
 
@@ -28,13 +29,12 @@ impl Loss {
 /// The loss on a frame at each step whose parameters were kept, or the final loss alone.
 fn loss_on(model: &Model, frame: &Frame, control: &Control) -> Result<Vec<(f64, f64)>> {
     let (design, rows, _) = model.encoding().apply_labelled(frame, model.recipe().handling.weight_column())?;
-    let loss = |step: usize, parameters: &Parameters| match parameters.log_likelihood(Data {
-        design: &design,
-        rows: &rows,
-        control,
-    })? {
-        Some(log_lik) => Ok((step as f64, -log_lik / rows.total())),
-        None => bail!("{} has no probabilities, so it has no loss to draw; leave it out", model.name()),
+    let loss = |step: usize, parameters: &Parameters| {
+        let tally = Tally::of(&parameters.scores(Data { design: &design, rows: &rows, control })?, &rows, 0.5);
+        match tally.mean(if model.has_squared_loss() { 2 } else { 1 }) {
+            Some(loss) => Ok((step as f64, loss)),
+            None => bail!("{} has no probabilities, so it has no loss to draw; leave it out", model.name()),
+        }
     };
     match model.history() {
         Some(history) => history.path.iter().map(|(step, parameters)| loss(*step, parameters)).collect(),
@@ -80,7 +80,20 @@ impl Chart for Loss {
             true => Axis::between("step (logarithmic scale)", -0.1, last * 1.15).scaled(Scale::Logarithmic),
             false => Axis::around("step", [0.0, last]).scaled(Scale::Whole),
         };
-        let y = Axis::around("mean cross-entropy per row", series.iter().flat_map(|line| line.y.iter().copied()));
+        let squared: Vec<&str> =
+            models.iter().filter(|model| model.has_squared_loss()).map(|model| model.name()).collect();
+        let (measure, mixed) = match squared.len() {
+            0 => ("cross-entropy", String::new()),
+            all if all == models.len() => ("squared error", String::new()),
+            _ => (
+                "loss",
+                format!(
+                    " The loss is squared error for {}, and otherwise cross-entropy.",
+                    crate::base::words::listed(squared, 4)
+                ),
+            ),
+        };
+        let y = Axis::around(format!("mean {measure} per row"), series.iter().flat_map(|line| line.y.iter().copied()));
         let source = frame.map_or_else(
             || format!("{} of {}", crate::base::words::counted(models[0].rows(), "row"), models[0].frame_name()),
             |frame| rows_of(frame.rows(), frame),
@@ -90,7 +103,7 @@ impl Chart for Loss {
         } else {
             ""
         };
-        let caption = format!("{source}. Step 0 is the starting point.{level}");
+        let caption = format!("{source}. Step 0 is the starting point.{level}{mixed}");
         let figure = Figure { title: "Loss by step".into(), caption, panels: vec![Panel::new(x, y, marks)], legend };
         Ok(Plot { series, ..Plot::new(figure) })
     }

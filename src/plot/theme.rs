@@ -102,6 +102,11 @@ impl Stroke {
         Self::of_model(number).coloured(COLOURS[number % COLOURS.len()])
     }
 
+    /// A simulation's true boundary: a broad pale band, on which a model's line can be seen to lie.
+    pub fn of_truth() -> Self {
+        Self { colour: Colour(240, 205, 50), width: 5.0, dashes: &[] }
+    }
+
     pub fn coloured(self, colour: Colour) -> Self {
         Self { colour, ..self }
     }

@@ -28,6 +28,7 @@ pub(super) struct Scene<'a> {
     pub control: &'a Control,
     /// Each model's terms over the frame.
     pub designs: Vec<Design>,
+    pub frame: Frame,
 }
 
 /// Rows thinned to as many as can be seen, and how to say which they are.
@@ -82,7 +83,7 @@ pub(super) fn discrimination(dimension: &Dimension, rows: &Rows) -> f64 {
 /// Where made-up rows lie.
 pub(super) enum Probe {
     /// As a frame, with each model's terms and usable rows in it.
-    Inputs { points: usize, applied: Vec<(Design, Rows)> },
+    Inputs { frame: Frame, applied: Vec<(Design, Rows)> },
     /// On the discriminant plane: a matrix that takes the scene's scores to their least-squares plane, and the points.
     Plane { fit: Matrix, points: Matrix },
 }
@@ -115,7 +116,7 @@ impl<'a> Scene<'a> {
             .iter()
             .map(|(name, categorical)| Dimension::read(frame, name, &rows, *categorical))
             .collect::<Result<_>>()?;
-        Ok(Self { models, rows, inputs, source, control, designs })
+        Ok(Self { models, rows, inputs, source, control, designs, frame: frame.clone() })
     }
 
     /// The number of the input with this name.
@@ -171,7 +172,7 @@ impl<'a> Scene<'a> {
                 listed(held, 3)
             ),
         };
-        Ok((Probe::Inputs { points, applied: self.models.iter().map(apply).collect::<Result<_>>()? }, sentence))
+        Ok((Probe::Inputs { applied: self.models.iter().map(apply).collect::<Result<_>>()?, frame }, sentence))
     }
 
     /// The shown rows' scores under a model's parameters, less each row's mean: rows × classes.
@@ -183,15 +184,45 @@ impl<'a> Scene<'a> {
         Ok(matrix.map_with_location(|i, _, score| score - means[i]))
     }
 
+    /// The true log-probabilities of a probe's points, if the frame was simulated and the probe gives all its inputs.
+    pub fn true_scores(&self, probe: &Probe) -> Option<Scores> {
+        let truth = self.frame.truth_of(&self.models[0].encoding().target)?;
+        let classes: Vec<usize> =
+            self.models[0].classes().iter().map(|class| class.parse().ok()).collect::<Option<_>>()?;
+        let at = |frame: &Frame, rows: &Rows| {
+            let inputs: Vec<Dimension> =
+                truth.inputs().map(|name| Dimension::read(frame, &name, rows, false).ok()).collect::<Option<_>>()?;
+            let row = |position: usize| {
+                truth.log_posterior(&Vector::from_fn(inputs.len(), |j, _| inputs[j].values[position]))
+            };
+            Some(
+                (0..rows.len())
+                    .map(row)
+                    .flat_map(|all| classes.iter().map(move |&class| all[class]))
+                    .collect::<Vec<f64>>(),
+            )
+        };
+        let values = match probe {
+            Probe::Inputs { frame, .. } => at(frame, &Rows::unlabelled(None, frame.rows()))?,
+            Probe::Plane { fit, points } => ((fit
+                * Matrix::from_row_slice(self.rows.len(), classes.len(), &at(&self.frame, &self.rows)?))
+            .transpose()
+                * points)
+                .data
+                .into(),
+        };
+        Some(Scores { classes: classes.len(), probabilistic: true, values })
+    }
+
     /// The scores of a probe's points, NaN where a point cannot be scored.
     pub fn scores(&self, probe: &Probe, model: usize, parameters: &Parameters) -> Result<Scores> {
         let (classes, probabilistic) = (self.rows.classes(), parameters.rule().is_probabilistic());
         let values = match probe {
-            Probe::Inputs { points, applied } => {
+            Probe::Inputs { frame, applied } => {
                 let (design, rows) = &applied[model];
                 let (scores, mut values) = (
                     parameters.scores_of(Data { design, rows, control: self.control }, classes)?,
-                    vec![f64::NAN; points * classes],
+                    vec![f64::NAN; frame.rows() * classes],
                 );
                 scores
                     .rows()

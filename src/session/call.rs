@@ -110,6 +110,13 @@ impl<'a> Call<'a> {
         self.converted(key, "a number", Expr::as_number)
     }
 
+    /// A list of numbers, or a list of such lists, flattened.
+    pub fn numbers(&self, key: &str) -> Result<Option<Vec<f64>>> {
+        self.converted(key, "a list of numbers, such as [0.5, 1]", |value| {
+            items(value).iter().flat_map(items).map(Expr::as_number).collect()
+        })
+    }
+
     pub fn whole(&self, key: &str) -> Result<Option<usize>> {
         self.converted(key, "a whole number of 0 or more", as_whole)
     }

@@ -5,7 +5,8 @@ use super::verbs::{Kind, Opt, opt};
 use crate::base::{Result, bail};
 use crate::data::{Frame, Missing, Weights};
 use crate::model::{
-    Covariance, Estimation, Fit, Lda, Logistic, Method, Priors, Recipe, Shrinkage, Solver, StandardErrors,
+    Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Logistic, Method, Priors, Recipe, Ridge, Shrinkage, Solver,
+    StandardErrors,
 };
 use crate::syntax::{Expr, Node};
 
@@ -19,8 +20,11 @@ pub(super) const SHARED: &[Opt] = &[
     opt("missing", "drop|impute", "leave out incomplete rows, or fill in the training median or commonest level"),
 ];
 
+const PRIORS: Opt =
+    opt("priors", "[0.9, 0.1]|equal|FRAME", "the classes' probabilities: in class order, equal, or counted in a frame");
+
 const GAUSSIAN: &[Opt] = &[
-    opt("priors", "[0.9, 0.1]|equal|FRAME", "the classes' probabilities: in class order, equal, or counted in a frame"),
+    PRIORS,
     opt(
         "covariance",
         "mle|unbiased|diagonal",
@@ -34,9 +38,23 @@ const LOGISTIC: &[Opt] = &[
     opt("steps", "N", "the most steps to take (newton: 100, gd: 10,000)"),
     opt("rate", "0.5", "gradient descent's rate; the default is a safe one"),
     opt("scale", "true|false", "whether gradient descent runs on standardised terms"),
-    opt("l2", "1", "a ridge penalty, l2/2 times the squared weights of standardised terms"),
-    opt("estimator", "mle", "make separated classes an error"),
+    opt("batch", "N", "descend on this many shuffled rows at a time; a step is then one sweep (100)"),
+    opt("start", "[-1, 0.5]", "the b and w to start from, in the terms' own units"),
+    opt("l2", "1|cv", "a ridge penalty, l2/2 times the squared weights of standardised terms; cv chooses it"),
+    opt("l1", "1", "a lasso penalty, which sets some weights to exactly zero"),
+    opt("estimator", "mle|firth", "make separated classes an error, or use Firth's bias-reduced estimate"),
+    opt("loss", "cross_entropy|squared", "what to minimise; squared is for seeing why not to"),
+    opt("seed", "N", "another seed gives other batches, and other folds for l2=cv"),
     opt("se", "true|false|robust", "standard errors: from the Hessian, none, or the sandwich"),
+];
+
+const BAYES: &[Opt] = &[PRIORS, opt("smoothing", "1", "what is added to each level's count in each class")];
+
+const CASCADE: &[Opt] = &[
+    opt("hidden", "N", "the number of hidden units (4)"),
+    opt("l2", "0.1", "the ridge penalty on both layers (rows / 4,000, at most 0.1)"),
+    opt("steps", "N", "the most steps of the start that is kept (5,000)"),
+    opt("seed", "N", "another seed gives other starts"),
 ];
 
 pub(super) const MODELS: &[Kind] = &[
@@ -52,18 +70,53 @@ pub(super) const MODELS: &[Kind] = &[
         "fit lda species ~ bill_length_mm + flipper_length_mm",
         GAUSSIAN,
     ),
+    Kind::new(
+        "qda",
+        "Gaussian classes, each with its own covariance.",
+        "fit qda species ~ bill_length_mm + flipper_length_mm",
+        GAUSSIAN,
+    ),
+    Kind::new(
+        "bayes",
+        "Naive Bayes: a Gaussian for each number, counts for each category.",
+        "fit bayes species ~ island + body_mass_g",
+        BAYES,
+    ),
+    Kind::new(
+        "linear",
+        "Least squares on class indicators. It has no probabilities.",
+        "fit linear sex ~ bill_depth_mm + body_mass_g",
+        &[],
+    ),
+    Kind::new(
+        "cascade",
+        "Logistic units feeding a logistic output: a small neural network.",
+        "fit cascade sex ~ bill_depth_mm + body_mass_g hidden=2",
+        CASCADE,
+    ),
 ];
 
 fn logistic(call: &Call) -> Result<Logistic> {
     let errors = [("true", StandardErrors::Model), ("false", StandardErrors::None), ("robust", StandardErrors::Robust)];
+    let ridge = |value: &Expr| {
+        if value.as_word() == Some("cv") { Some(Ridge::CrossValidated) } else { value.as_number().map(Ridge::Amount) }
+    };
     Ok(Logistic::default()
         .with(
             call.choice("solver", &[("auto", Solver::Auto), ("newton", Solver::Newton), ("gd", Solver::Gd)])?,
             Logistic::solver,
         )
-        .with(call.choice("estimator", &[("mle", Estimation::Mle)])?, Logistic::estimator)
+        .with(call.choice("estimator", &[("mle", Estimation::Mle), ("firth", Estimation::Firth)])?, Logistic::estimator)
         .with(call.choice("se", &errors)?, Logistic::se)
-        .with(call.number("l2")?, Logistic::l2)
+        .with(call.converted("l2", "a number or `cv`", ridge)?, Logistic::l2)
+        .with(call.number("l1")?, Logistic::l1)
+        .with(
+            call.choice("loss", &[("cross_entropy", Criterion::CrossEntropy), ("squared", Criterion::Squared)])?,
+            Logistic::loss,
+        )
+        .with(call.numbers("start")?.as_deref(), Logistic::start)
+        .with(call.whole("batch")?, Logistic::batch)
+        .with(call.seed()?, Logistic::seed)
         .with(call.whole("steps")?, Logistic::steps)
         .with(call.number("rate")?, Logistic::rate)
         .with(call.flag("scale")?, Logistic::scale))
@@ -100,11 +153,22 @@ fn shrinkage(call: &Call) -> Result<Shrinkage> {
 pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) -> Result<Recipe> {
     let recipe: Recipe = match Method::named(kind.name)? {
         Method::Logistic(_) => logistic(call)?.into(),
-        Method::Lda(_) => Lda::default()
-            .priors(priors(call, formula)?)
-            .covariance(covariance(call)?)
-            .shrinkage(shrinkage(call)?)
+        Method::Qda(qda) => {
+            qda.priors(priors(call, formula)?).covariance(covariance(call)?).shrinkage(shrinkage(call)?).into()
+        }
+        Method::Bayes(bayes) => {
+            bayes.priors(priors(call, formula)?).with(call.number("smoothing")?, Bayes::smoothing).into()
+        }
+        Method::Linear(linear) => linear.into(),
+        Method::Cascade(cascade) => cascade
+            .with(call.whole("hidden")?, Cascade::hidden)
+            .with(call.number("l2")?, Cascade::l2)
+            .with(call.whole("steps")?, Cascade::steps)
+            .with(call.seed()?, Cascade::seed)
             .into(),
+        Method::Lda(lda) => {
+            lda.priors(priors(call, formula)?).covariance(covariance(call)?).shrinkage(shrinkage(call)?).into()
+        }
     };
     let weights = match call.word("weights")? {
         Some("balanced") if frame.column("balanced").is_err() => Some(Weights::Balanced),

@@ -2,11 +2,13 @@
 
 mod descent;
 mod newton;
+mod proximal;
 mod quasi_newton;
 mod trace;
 
 pub(crate) use descent::Descent;
 pub(crate) use newton::{NewtonStep, newton};
+pub(crate) use proximal::{minimise_with_l1, violation};
 pub(crate) use quasi_newton::QuasiNewton;
 pub use trace::Step;
 pub(crate) use trace::Trace;

@@ -3,6 +3,7 @@
 mod comparing;
 mod contract;
 mod documents;
+mod family;
 mod logistic;
 mod plots;
 mod program;

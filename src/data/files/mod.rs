@@ -1,5 +1,7 @@
 //! Files to frames.
 
+mod write;
+
 use super::{DATASETS, Frame};
 use crate::base::files::{expand_home, extension};
 use crate::base::words::suggestion;

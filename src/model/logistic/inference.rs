@@ -4,7 +4,8 @@ use super::objective::Curvature;
 use super::optimum::Solution;
 use super::terms::Terms;
 use crate::base::Result;
-use crate::model::Summary;
+use crate::model::{EstimatorKind, Inference, Summary, Task};
+use crate::numeric::special::chi_squared_tail;
 use crate::numeric::{Matrix, Vector};
 use crate::solver::{NewtonStep, Objective};
 
@@ -60,4 +61,21 @@ pub(super) fn standard_errors(
             .collect(),
     );
     Ok(())
+}
+
+/// The test against the intercepts alone, AIC and BIC. They hold only at the maximum of a true likelihood.
+pub(super) fn overall(task: Task, summary: &Summary) -> Option<Inference> {
+    let log_lik =
+        summary.log_lik.filter(|_| summary.estimator == EstimatorKind::Mle && summary.converged && task.counts)?;
+    let (totals, size, parameters) = (task.data.rows.class_totals(), task.size(), summary.parameter_count as f64);
+    let null: f64 = totals.iter().map(|total| total * (total / size).ln()).sum();
+    let (lr_statistic, lr_df) = ((2.0 * (log_lik - null)).max(0.0), summary.parameter_count + 1 - totals.len());
+    let lr_p = if lr_df == 0 { 1.0 } else { chi_squared_tail(lr_statistic, lr_df as f64) };
+    Some(Inference {
+        lr_statistic,
+        lr_df,
+        lr_p,
+        aic: 2.0 * (parameters - log_lik),
+        bic: parameters * size.ln() - 2.0 * log_lik,
+    })
 }

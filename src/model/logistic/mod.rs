@@ -1,20 +1,26 @@
 //! Logistic regression: P(y = k | x) = softmax(wₖ·x + bₖ), which for two classes is σ(w·x + b).
 //!
-//! This file holds the settings and decides what is estimated; `objective` is the loss, `optimum` the fast way to its
+//! This file decides what is estimated and by which solver. `objective` is the loss, `optimum` the fast way to its
 //! minimum, `separation` the case where there is none, and `working` what `explain` and `steps` show.
 
+mod choose_l2;
+mod firth;
 mod inference;
+mod lasso;
 pub(crate) mod objective;
 mod optimum;
 mod separation;
+mod settings;
 mod terms;
 mod textbook;
 mod working;
 
-use super::{Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Scorer, Section, Summary, Task};
+pub use settings::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
+
+use super::{Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Section, Summary, Task};
 use crate::base::words::{brief, counted};
-use crate::base::{Result, bail, ensure, limits, setters};
-use crate::numeric::{Design, Spread};
+use crate::base::{DEFAULT_SEED, Result, bail, ensure};
+use crate::numeric::Spread;
 use optimum::{Outcome, Solution};
 use serde::{Deserialize, Serialize};
 use terms::Terms;
@@ -22,99 +28,27 @@ use terms::Terms;
 /// The penalty when no maximum-likelihood fit exists: a normal prior with sd 2.5 on standardised terms.
 const FALLBACK_L2: f64 = 0.16;
 
-/// How the optimum is reached.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Solver {
-    /// The fastest way.
-    #[default]
-    Auto,
-    /// Iteratively reweighted least squares from zero, with step halving.
-    Newton,
-    /// w ← w − rate · (mean gradient), from zero.
-    Gd,
-}
-
-/// What is estimated when the classes may be separated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Estimation {
-    /// Maximum likelihood where it exists, and otherwise a weak ridge penalty.
-    #[default]
-    Auto,
-    /// Maximum likelihood, or an error.
-    Mle,
-}
-
-/// Which standard errors a fit computes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StandardErrors {
-    /// From the Hessian; robust ones if the weights are not counts.
-    #[default]
-    Model,
-    /// The sandwich estimate (HC0), which does not assume that the model is right.
-    Robust,
-    /// None, which saves the Hessian of all the rows.
-    None,
-}
-
-/// Logistic regression, and softmax regression for more than two classes. By default it is unpenalised.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Logistic {
-    solver: Solver,
-    estimator: Estimation,
-    se: StandardErrors,
-    l2: f64,
-    steps: Option<usize>,
-    rate: Option<f64>,
-    scale: Option<bool>,
-}
-
 impl Logistic {
-    setters! {
-        /// How the optimum is reached.
-        solver: (Solver),
-        /// What is estimated when the classes may be separated.
-        estimator: (Estimation),
-        /// Which standard errors to compute.
-        se: (StandardErrors),
-        /// Adds l2/2·Σw² over standardised terms: scikit-learn's `C = 1/l2` after `StandardScaler`.
-        l2: (f64),
-        /// The most steps to take.
-        steps: Some(usize),
-        /// Gradient descent's rate. The default is one at which the loss cannot rise.
-        rate: Some(f64),
-        /// Whether gradient descent runs on standardised terms, as it does by default.
-        scale: Some(bool),
-    }
-
-    fn check(&self) -> Result<()> {
-        ensure!(self.l2 >= 0.0 && self.l2.is_finite(), "`l2=` must be 0 or more, not {}", self.l2);
-        ensure!(self.rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()), "`rate=` must be above 0");
-        limits::at_most(self.steps.unwrap_or(0), limits::STEPS, "steps", "take fewer, or use `solver=newton`")?;
-        for (option, given) in [("rate", self.rate.is_some()), ("scale", self.scale.is_some())] {
-            ensure!(!given || self.solver == Solver::Gd, "`{option}=` belongs to gradient descent; add `solver=gd`");
-        }
-        ensure!(
-            self.estimator == Estimation::Auto || self.l2 == 0.0,
-            "`estimator=` and a penalty exclude each other; leave one out"
-        );
-        Ok(())
-    }
-
     /// Decides which terms and penalty the fit has. That takes finding the unpenalised optimum, if there is one.
     fn plan<'a>(&self, task: Task<'a>, spread: &Spread) -> Result<Plan<'a>> {
         let varying = spread.varying();
-        if self.l2 > 0.0 {
-            let description = format!("ridge, l2={}", brief(self.l2, 4));
-            let summary = Summary { estimator: EstimatorKind::Ridge, description, ..task.left_out(&varying, &varying) };
-            return Ok(Plan {
-                terms: Terms::new(task, spread, &varying, self.l2, &spread.sd),
-                summary,
-                solution: None,
-            });
+        let (l2, chosen_l2) = match self.l2 {
+            Ridge::Amount(l2) => (l2, None),
+            Ridge::CrossValidated => {
+                choose_l2::choose(task, self.seed.unwrap_or(DEFAULT_SEED)).map(|l2| (l2, Some(l2)))?
+            }
+        };
+        if l2 > 0.0 || self.l1 > 0.0 {
+            let (estimator, name) =
+                if self.l1 > 0.0 { (EstimatorKind::Lasso, "lasso") } else { (EstimatorKind::Ridge, "ridge") };
+            let amounts = [("l1", self.l1), ("l2", l2)].into_iter().filter(|(_, amount)| *amount > 0.0);
+            let amounts: String = amounts.map(|(option, amount)| format!(", {option}={}", brief(amount, 4))).collect();
+            let description =
+                format!("{name}{amounts}{}", if chosen_l2.is_some() { ", chosen by cross-validation" } else { "" });
+            let summary = Summary { estimator, description, chosen_l2, ..task.left_out(&varying, &varying) };
+            let mut terms = Terms::new(task, spread, &varying, l2, &spread.sd);
+            terms.l1 = self.l1;
+            return Ok(Plan { terms, summary, solution: None });
         }
         let mut terms = Terms::new(task, spread, &varying, 0.0, &spread.sd);
         let outnumbered = (varying.len() - 1) as f64 >= task.size();
@@ -124,6 +58,13 @@ impl Logistic {
             separated: Some(false),
             ..task.left_out(&varying, &terms.columns)
         };
+        if self.estimator == Estimation::Firth {
+            ensure!(!outnumbered, "`estimator=firth` needs more rows than terms; use a penalty such as `l2=1` instead");
+            let solution = if let Outcome::Found(solution) = outcome { Some(*solution) } else { None };
+            (summary.estimator, summary.separated) = (EstimatorKind::Firth, Some(solution.is_none()));
+            summary.description = "Firth's bias-reduced estimate".into();
+            return Ok(Plan { terms, summary, solution });
+        }
         let direction = match outcome {
             Outcome::Found(solution) => return Ok(Plan { terms, summary, solution: Some(*solution) }),
             Outcome::Separated(direction) => direction,
@@ -173,12 +114,21 @@ struct Plan<'a> {
 
 impl Estimator for Logistic {
     fn estimate(&self, task: Task) -> Result<Estimate> {
-        self.check()?;
+        self.check(task.data.rows.classes())?;
         let Plan { mut terms, mut summary, solution } = self.plan(task, &Spread::of(task.data)?)?;
-        let mut solution = match (self.solver, solution) {
-            (Solver::Gd, _) => textbook::descend(self, &mut terms, &mut summary)?,
-            (Solver::Auto, Some(solution)) if self.steps.is_none() => solution,
-            (Solver::Auto, None) if self.steps.is_none() => optimum::penalised(&terms)?,
+        terms.loss = self.loss;
+        let squared = self.loss == Criterion::Squared;
+        let unsteered = self.solver == Solver::Auto && self.steps.is_none() && self.start.is_none() && !squared;
+        if squared {
+            summary.description =
+                if terms.l2 > 0.0 { format!("squared error, {}", summary.description) } else { "squared error".into() };
+        }
+        let mut solution = match solution {
+            _ if self.estimator == Estimation::Firth => firth::fit(&terms, solution)?,
+            _ if self.l1 > 0.0 => lasso::fit(&mut terms, self.steps)?,
+            _ if self.solver == Solver::Gd => textbook::descend(self, &mut terms, &mut summary)?,
+            Some(solution) if unsteered => solution,
+            None if unsteered => optimum::penalised(&terms)?,
             _ => textbook::reweigh(self, &terms, &mut summary)?,
         };
         let endless = summary.separated == Some(true) && summary.estimator == EstimatorKind::Mle;
@@ -187,7 +137,9 @@ impl Estimator for Logistic {
         summary.parameter_count = terms.columns.len() * (task.data.rows.classes() - 1);
         if !summary.converged && !endless {
             let gradient = solution.run.trace.steps.last().map_or(f64::NAN, |step| step.gradient);
-            let remedy = if self.solver == Solver::Gd {
+            let remedy = if self.batch.is_some() {
+                "use larger batches or a lower rate, since the noise of batches never dies down"
+            } else if self.solver == Solver::Gd {
                 "raise `steps=`, change `rate=`, or use `solver=newton`"
             } else {
                 "raise `steps=`"
@@ -198,7 +150,7 @@ impl Estimator for Logistic {
                 brief(gradient, 2)
             ));
         }
-        if task.reported && summary.converged && self.se != StandardErrors::None {
+        if task.reported && summary.converged && self.se != StandardErrors::None && !squared && self.l1 == 0.0 {
             inference::standard_errors(
                 &terms,
                 &mut solution,
@@ -207,12 +159,18 @@ impl Estimator for Logistic {
             )?;
         }
         let run = solution.run;
-        summary.log_lik = Some(-run.end.loss * task.data.rows.total());
+        if squared {
+            summary.estimator = if terms.l2 > 0.0 { EstimatorKind::Ridge } else { EstimatorKind::LeastSquares };
+        } else {
+            summary.log_lik = Some(-run.end.loss * task.data.rows.total());
+            summary.inference = inference::overall(task, &summary);
+        }
+        if self.l1 > 0.0 {
+            summary.parameter_count =
+                run.end.theta.iter().filter(|&&weight| weight != 0.0).count() - usize::from(terms.vectors > 1);
+        }
         let parameters = |theta: &[f64]| super::Parameters::Logistic(Parameters { scores: terms.affine(theta) });
-        let history = task.reported.then(|| History {
-            path: run.trace.path.iter().map(|(step, theta)| (*step, parameters(theta.as_slice()))).collect(),
-            steps: run.trace.steps,
-        });
+        let history = task.reported.then(|| History::of(run.trace, parameters));
         Ok(Estimate { parameters: parameters(run.end.theta.as_slice()), summary, history })
     }
 }
@@ -223,14 +181,6 @@ pub(crate) struct Parameters {
 }
 
 impl Rule for Parameters {
-    fn centre(&self) -> &[f64] {
-        &self.scores.centre
-    }
-
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
-        self.scores.scorer(design, classes)
-    }
-
     fn linear(&self) -> Option<&Affine> {
         Some(&self.scores)
     }

@@ -6,6 +6,7 @@
 //!
 //! θ holds a weight vector for each of the last `vectors` classes; any class before those scores zero.
 
+use super::Criterion;
 use crate::base::{Control, Result};
 use crate::numeric::special::Softmax;
 use crate::numeric::{Block, Data, Matrix, Spread, Tile, Vector, symmetrise, vectorised};
@@ -14,6 +15,7 @@ use crate::solver::{Objective, Point};
 pub(crate) struct Likelihood<'a> {
     pub data: Data<'a>,
     pub vectors: usize,
+    pub loss: Criterion,
     /// For each column, the curvature that the penalty adds.
     pub ridge: Vec<f64>,
     /// The columns' moments in their own units, by which a gradient's size is judged.
@@ -25,6 +27,8 @@ pub(crate) struct Likelihood<'a> {
 pub(super) enum Curvature {
     /// The loss's second derivative.
     Hessian,
+    /// The part of squared error's second derivative that is never negative: 2(μ(1 − μ))² (Gauss and Newton).
+    SquaredError,
     /// The outer product of the row's residuals, counting a weight as repeats or as a factor.
     Residuals { counts: bool },
 }
@@ -57,6 +61,16 @@ impl Residuals {
         -tile.sum_at_labels(&self.scores)
     }
 
+    /// Turns two classes' residuals into those of (y − μ)², whose slope is 2(μ − y)·μ(1 − μ), and returns its sum.
+    fn square(&mut self, tile: &Tile) -> f64 {
+        let (mu, complement, mut loss) = (self.softmax.probability.column(1), self.softmax.complement.column(1), 0.0);
+        for (i, (residual, weight)) in self.residuals.column_mut(1).iter_mut().zip(tile.weights_or_ones()).enumerate() {
+            loss += *residual * *residual / weight;
+            *residual *= 2.0 * mu[i] * complement[i];
+        }
+        loss
+    }
+
     /// Each row's weight in block (k, l) of a curvature matrix.
     fn row_weights(&mut self, tile: &Tile, curvature: Curvature, k: usize, l: usize) -> &[f64] {
         let Self { softmax: Softmax { probability, complement, .. }, residuals, s, .. } = self;
@@ -64,11 +78,13 @@ impl Residuals {
         let (a, b, sign) = match curvature {
             Curvature::Hessian if k == l => (probability.column(k), complement.column(k), 1.0),
             Curvature::Hessian => (probability.column(k), probability.column(l), -1.0),
+            Curvature::SquaredError => (probability.column(k), complement.column(k), 2.0),
             Curvature::Residuals { .. } => (residuals.column(k), residuals.column(l), 1.0),
         };
         let rows = s.iter_mut().zip(a.iter().zip(b)).zip(tile.weights_or_ones());
         vectorised!(match curvature {
             Curvature::Hessian => rows.for_each(|((s, (a, b)), weight)| *s = sign * a * b * weight),
+            Curvature::SquaredError => rows.for_each(|((s, (a, b)), weight)| *s = sign * (a * b).powi(2) * weight),
             Curvature::Residuals { counts } =>
                 rows.for_each(|((s, (a, b)), &weight)| *s = a * b / if counts { weight } else { 1.0 }),
         });
@@ -79,7 +95,7 @@ impl Residuals {
 impl<'a> Likelihood<'a> {
     /// Without a penalty.
     pub fn new(data: Data<'a>, vectors: usize) -> Self {
-        Self { data, vectors, ridge: Vec::new(), spread: None }
+        Self { data, vectors, loss: Criterion::CrossEntropy, ridge: Vec::new(), spread: None }
     }
 
     /// The classes that score zero: one or none.
@@ -106,7 +122,9 @@ impl<'a> Likelihood<'a> {
             square + dimension + 1,
             |sums, rows: &mut Residuals, tile| {
                 tile.multiply(theta.as_slice(), zeros, &mut rows.scores);
-                sums[square + dimension] += rows.compute(tile);
+                let cross_entropy = rows.compute(tile);
+                sums[square + dimension] +=
+                    if self.loss == Criterion::Squared { rows.square(tile) } else { cross_entropy };
                 tile.add_products(&rows.residuals, zeros..zeros + self.vectors, &mut sums[square..square + dimension]);
                 let Some(curvature) = curvature else { return };
                 for l in 0..self.vectors {
@@ -157,7 +175,8 @@ impl<'a> Likelihood<'a> {
 
 impl Objective for Likelihood<'_> {
     fn evaluate(&self, theta: Vector, hessian: bool) -> Result<Point> {
-        let mut point = self.sums(theta, hessian.then_some(Curvature::Hessian))?;
+        let curvature = if self.loss == Criterion::Squared { Curvature::SquaredError } else { Curvature::Hessian };
+        let mut point = self.sums(theta, hessian.then_some(curvature))?;
         self.penalise(&mut point);
         Ok(point)
     }
@@ -209,7 +228,7 @@ pub(crate) mod tests {
             };
             let (up, down) = (moved(STEP)?, moved(-STEP)?);
             assert!(((up.value - down.value) / (2.0 * STEP) - point.gradient[i]).abs() < 1e-7, "gradient entry {i}");
-            if let Some(hessian) = &point.hessian {
+            if let Some(hessian) = point.hessian.as_ref().filter(|_| exact) {
                 assert!(
                     ((up.gradient - down.gradient) / (2.0 * STEP) - hessian.column(i)).amax() < 1e-7,
                     "Hessian column {i}"
@@ -227,7 +246,8 @@ pub(crate) mod tests {
                 let objective = Likelihood { ridge, ..Likelihood::new(data, vectors) };
                 check_derivatives(&objective, objective.dimension(), true)?;
             }
-            Ok(())
+            let squared = Likelihood { loss: Criterion::Squared, ..Likelihood::new(data, 1) };
+            if data.rows.classes() == 2 { check_derivatives(&squared, squared.dimension(), false) } else { Ok(()) }
         })
     }
 }

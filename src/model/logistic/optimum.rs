@@ -55,17 +55,14 @@ fn hessian_price(objective: &Likelihood) -> usize {
 }
 
 /// A sample whose Hessian is close to the table's, weighted back to the table's class totals. Small tables get none.
-fn sample(objective: &Likelihood) -> Option<Rows> {
+pub(super) fn sample(objective: &Likelihood) -> Option<Rows> {
     let (rows, width) = (objective.data.rows, objective.data.design.width());
     let size = (rows.len() / (12 * hessian_price(objective))).max(12 * objective.dimension()).max(2000);
     if 3 * size > rows.len() || rows.len() * objective.dimension() < 300_000 {
         return None;
     }
-    let sample =
-        rows.spread_sample(size, (size / (4 * rows.classes())).max(4 * width), if size > 20_000 { 128 } else { 32 });
-    let factors: Vec<f64> =
-        rows.class_totals().iter().zip(sample.class_totals()).map(|(all, some)| all / some).collect();
-    factors.iter().all(|factor| factor.is_finite()).then(|| sample.reweighted(&factors))
+    let (per_class, run) = ((size / (4 * rows.classes())).max(4 * width), if size > 20_000 { 128 } else { 32 });
+    Some(rows.representative_sample(size, per_class, run))
 }
 
 /// Newton from zero until its gain is under `tolerance` and, if `may_be_separated`, an optimum is known to exist.
@@ -146,23 +143,38 @@ pub(super) fn unpenalised(terms: &mut Terms) -> Result<Outcome> {
     solve(terms, sample.as_ref())
 }
 
+/// Whether a Hessian is worth forming. With very many parameters, one costs more than all the steps that it would save.
+fn affords_hessian(terms: &Terms, sampled: bool) -> bool {
+    let tall = 2 * terms.columns.len() <= terms.task.data.rows.len();
+    terms.hessian_fits().is_ok() && (sampled || terms.dimension() <= if tall { 2500 } else { 400 })
+}
+
+fn quasi_newton_from(objective: &Likelihood, start: Vector, metric: Option<Cholesky>, tolerance: f64) -> Result<Run> {
+    let (start, mut trace) = (objective.evaluate(start, false)?, Trace::default());
+    trace.record(objective, &start);
+    let refresh_after = if metric.is_some() { 3 + hessian_price(objective) } else { usize::MAX };
+    QuasiNewton { metric, refresh_after, most_steps: 20_000, tolerance }.run(objective, start, trace)
+}
+
 /// Minimises a penalised objective, which always has an optimum.
 pub(super) fn penalised(terms: &Terms) -> Result<Solution> {
-    let objective = terms.objective();
-    let sample = sample(&objective);
-    let rows = terms.task.data.rows.len();
-    if terms.hessian_fits().is_ok()
-        && (terms.dimension() <= 400
-            || terms.dimension() <= 2500 && 2 * terms.columns.len() <= rows
-            || sample.is_some())
+    let sample = sample(&terms.objective());
+    if affords_hessian(terms, sample.is_some())
         && let Outcome::Found(solution) = solve(terms, sample.as_ref())?
     {
         return Ok(*solution);
     }
-    // With very many parameters one Hessian costs more than all the steps that it would save.
-    let (start, mut trace) = (objective.evaluate(Vector::zeros(terms.dimension()), false)?, Trace::default());
-    trace.record(&objective, &start);
-    let plain =
-        QuasiNewton { metric: None, refresh_after: usize::MAX, most_steps: 20_000, tolerance: QUASI_NEWTON_TOLERANCE };
-    Ok(plain.run(&objective, start, trace)?.into())
+    Ok(quasi_newton_from(&terms.objective(), Vector::zeros(terms.dimension()), None, QUASI_NEWTON_TOLERANCE)?.into())
+}
+
+/// Goes from the optimum of a nearby penalty to near enough this one's for comparing held-out losses.
+pub(super) fn roughly_from(terms: &Terms, start: Vector) -> Result<Vector> {
+    let (objective, mut metric) = (terms.objective(), None);
+    let sample = sample(&objective);
+    if affords_hessian(terms, sample.is_some()) {
+        let mut point =
+            terms.objective_on(sample.as_ref().unwrap_or(objective.data.rows)).evaluate(start.clone(), true)?;
+        metric = Some(NewtonStep::at(&mut point, 0, &objective)?.factor);
+    }
+    Ok(quasi_newton_from(&objective, start, metric, 1e-8)?.end.theta)
 }

@@ -1,9 +1,11 @@
 //! The coordinates in which a logistic fit is solved, and the way back to the terms' own units.
 
+use super::Criterion;
 use super::objective::Likelihood;
-use crate::base::{Result, limits};
+use crate::base::words::counted;
+use crate::base::{Result, ensure, limits};
 use crate::model::{Affine, Task};
-use crate::numeric::{Design, Rows, Spread};
+use crate::numeric::{Design, Rows, Spread, Vector};
 
 /// The kept columns, standardised, and the penalty on them.
 #[derive(Clone)]
@@ -14,6 +16,8 @@ pub(super) struct Terms<'a> {
     pub design: Design,
     /// The weight vectors that are solved for: one fewer than the classes, or one for each.
     pub vectors: usize,
+    pub loss: Criterion,
+    pub l1: f64,
     pub l2: f64,
     spread: Spread,
     /// For each of the task's columns, the unit in which its weight is penalised.
@@ -23,8 +27,17 @@ pub(super) struct Terms<'a> {
 impl<'a> Terms<'a> {
     pub fn new(task: Task<'a>, spread: &Spread, columns: &[usize], l2: f64, units: &[f64]) -> Self {
         let (design, vectors) = (task.data.design.clone(), task.data.rows.classes() - 1);
-        let mut terms =
-            Self { task, columns: Vec::new(), design, vectors, l2, spread: spread.clone(), units: units.to_vec() };
+        let mut terms = Self {
+            task,
+            columns: Vec::new(),
+            design,
+            vectors,
+            loss: Criterion::CrossEntropy,
+            l1: 0.0,
+            l2,
+            spread: spread.clone(),
+            units: units.to_vec(),
+        };
         terms.keep(columns.to_vec());
         terms
     }
@@ -79,10 +92,37 @@ impl<'a> Terms<'a> {
             if place == 0 { 0.0 } else { self.l2 * (scale[place] * self.units[column]).powi(2) / total }
         };
         Likelihood {
+            loss: self.loss,
             ridge: self.columns.iter().enumerate().map(ridge).collect(),
             spread: Some(Spread { mean: self.of_kept(&self.spread.mean), sd: self.of_kept(&self.spread.sd) }),
             ..Likelihood::new(self.task.data.with_design(&self.design).with_rows(rows), self.vectors)
         }
+    }
+
+    /// θ for b and w in the terms' own units: one row of them, or with more than two classes one for each class.
+    pub fn theta_of(&self, start: Option<&[f64]>) -> Result<Vector> {
+        let Some(start) = start else { return Ok(Vector::zeros(self.dimension())) };
+        let (width, classes) = (self.task.data.design.width(), self.task.data.rows.classes());
+        let rows = if classes == 2 { 1 } else { classes };
+        ensure!(
+            start.len() == rows * width,
+            "`start=` needs {} for {}{}, not {}",
+            counted(width, "number"),
+            self.task.encoding.names(0..width),
+            if rows == 1 { "" } else { ", for each class in turn" },
+            start.len()
+        );
+        let kept = Affine {
+            centre: vec![0.0; self.columns.len()],
+            weights: start.chunks(width).map(|row| self.of_kept(row)).collect(),
+        };
+        let weights = kept.per_class(self.design.centre(), classes);
+        let shifted = |j: usize, k: usize| {
+            if self.vectors == classes { weights[(j, k)] } else { weights[(j, k + 1)] - weights[(j, 0)] }
+        };
+        Ok(Vector::from_fn(self.dimension(), |i, _| {
+            shifted(i % weights.nrows(), i / weights.nrows()) / self.design.scale()[i % weights.nrows()]
+        }))
     }
 
     /// θ as the model reports it. With more than two classes, adding one vector to all changes nothing, so a penalised
@@ -90,6 +130,12 @@ impl<'a> Terms<'a> {
     pub fn affine(&self, theta: &[f64]) -> Affine {
         let (width, classes) = (self.task.data.design.width(), self.task.data.rows.classes());
         let mut affine = Affine::from_design(&self.design, &self.columns, width, theta);
+        if classes > 2 && self.l1 > 0.0 {
+            // Shifting the weights would spoil their zeros, so only the intercepts are.
+            let mean = affine.raw().row(0).mean();
+            affine.weights.iter_mut().for_each(|weights| weights[0] -= mean);
+            return affine;
+        }
         let weights = &mut affine.weights;
         if classes > 2 && self.l2 > 0.0 {
             weights.splice(0..0, vec![vec![0.0; width]; classes - self.vectors]);

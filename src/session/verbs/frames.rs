@@ -1,16 +1,58 @@
 //! The verbs that make and show frames.
 
-use super::{DATA, Outcome, SEED, Verb, opt};
+use super::{DATA, Kind, Opt, Outcome, SEED, Verb, opt};
 use crate::base::{Result, bail};
-use crate::data::{DATASETS, Frame, Load, Split};
+use crate::data::{DATASETS, Frame, Load, Pattern, Simulate, Split};
 use crate::display::Value;
 use crate::model::Model;
-use crate::session::call::{Call, With, as_whole};
-use crate::syntax::{Node, Shape};
+use crate::session::call::{Call, With, as_whole, items};
+use crate::syntax::{Expr, Node, Shape};
 use polars::prelude::{NamedFrom, Series};
+
+const CLOUDS: &[Opt] = &[
+    opt("columns", "N", "how many inputs (2)"),
+    opt("classes", "N", "how many classes (2)"),
+    opt("distance", "2", "the Mahalanobis distance between neighbouring classes"),
+    opt("correlation", "0", "the correlation of neighbouring inputs within a class"),
+];
+const FIGURES: &[Opt] = &[opt("noise", "0.2", "the standard deviation around the figure")];
+
+const PATTERNS: &[Kind] = &[
+    Kind::new(
+        "gaussian",
+        "Gaussian classes that share one covariance.",
+        "simulate gaussian columns=5 correlation=0.5",
+        CLOUDS,
+    ),
+    Kind::new("unequal", "Gaussian classes with different covariances.", "simulate unequal classes=3", CLOUDS),
+    Kind::new("heavy", "Heavy tails: Student's t with 3 degrees of freedom.", "simulate heavy distance=3", CLOUDS),
+    Kind::new("xor", "Clouds at a square's corners, with opposite ones in one class.", "simulate xor", FIGURES),
+    Kind::new("rings", "A ring inside a ring.", "simulate rings noise=0.3", FIGURES),
+    Kind::new("moons", "Two interlocking half circles.", "simulate moons", FIGURES),
+];
 
 pub(super) const VERBS: &[Verb] = &[
     Verb::new("load", "NAME|\"FILE\"", "Load a built-in table, a data file or a saved model.", "load iris", load),
+    Verb {
+        options: &[&[opt(Opt::ANY, "[1, 2]", "a column: numbers, strings or truth values, with NA for a missing one")]],
+        ..Verb::new("table", "", "Type a frame in place.", "table x=[0, 1, 2] y=[\"no\", \"yes\", \"yes\"]", table)
+    },
+    Verb {
+        shape: Shape::KindFirst,
+        options: &[&[
+            opt("rows", "N", "how many rows (400)"),
+            opt("priors", "[0.9, 0.1]", "the classes' probabilities (equal)"),
+            SEED,
+        ]],
+        kinds: PATTERNS,
+        ..Verb::new(
+            "simulate",
+            "KIND",
+            "Draw inputs x1, x2, ... and a class y from a known model.",
+            "simulate gaussian rows=200 distance=3",
+            simulate,
+        )
+    },
     Verb::new("datasets", "", "List the built-in tables.", "datasets", datasets),
     Verb {
         options: &[&[DATA, opt("n", "N", "how many rows")]],
@@ -86,6 +128,58 @@ fn load(call: &mut Call) -> Result<Outcome> {
     call.control.report("loading", 0, 0);
     let options = Load::default();
     Ok(Outcome::Made(call.control.abandonable(move || options.read(source))?))
+}
+
+fn typed_column(name: &str, list: &Expr) -> Result<Series> {
+    fn cells<'a, T>(list: &'a Expr, convert: impl Fn(&'a Expr) -> Option<T>) -> Option<Vec<Option<T>>> {
+        let is_missing = |item: &Expr| matches!(&item.node, Node::Name(word) if word == "NA");
+        items(list).iter().map(|item| if is_missing(item) { Some(None) } else { convert(item).map(Some) }).collect()
+    }
+    let whole = cells(list, |item| {
+        item.as_number().filter(|number| number.fract() == 0.0 && number.abs() < 9e15).map(|number| number as i64)
+    });
+    let column = (whole.map(|cells| Series::new(name.into(), cells)))
+        .or_else(|| cells(list, Expr::as_number).map(|cells| Series::new(name.into(), cells)))
+        .or_else(|| {
+            cells(list, |item| if let Node::Flag(flag) = item.node { Some(flag) } else { None })
+                .map(|cells| Series::new(name.into(), cells))
+        })
+        .or_else(|| cells(list, Expr::as_word).map(|cells| Series::new(name.into(), cells)));
+    let Some(column) = column else {
+        bail!(at list.span, "a column holds only numbers, only strings or only truth values, with NA for a missing one")
+    };
+    Ok(column)
+}
+
+fn table(call: &mut Call) -> Result<Outcome> {
+    if !call.arguments.is_empty() || call.options.is_empty() {
+        return Err(call.usage());
+    }
+    Ok(Outcome::Made(Frame::from_columns(
+        call.options.iter().map(|(name, list)| typed_column(&name.text, list)).collect::<Result<Vec<_>>>()?,
+    )?))
+}
+
+fn simulate(call: &mut Call) -> Result<Outcome> {
+    call.exactly::<1>()?;
+    let pattern = match call.kind()?.name {
+        "unequal" => Pattern::Unequal,
+        "heavy" => Pattern::Heavy,
+        "xor" => Pattern::Xor,
+        "rings" => Pattern::Rings,
+        "moons" => Pattern::Moons,
+        _ => Pattern::Gaussian,
+    };
+    let plan = Simulate::new(pattern)
+        .with(call.whole("rows")?, Simulate::rows)
+        .with(call.whole("columns")?, Simulate::columns)
+        .with(call.whole("classes")?, Simulate::classes)
+        .with(call.number("distance")?, Simulate::distance)
+        .with(call.number("correlation")?, Simulate::correlation)
+        .with(call.number("noise")?, Simulate::noise)
+        .with(call.numbers("priors")?.as_deref(), Simulate::priors)
+        .with(call.seed()?, Simulate::seed);
+    Ok(Outcome::Made(call.control.abandonable(move || plan.draw())?))
 }
 
 fn datasets(call: &mut Call) -> Result<Outcome> {

@@ -1,6 +1,7 @@
 //! The verbs about the work itself.
 
 use super::{Outcome, REPLACE, Verb};
+use crate::base::files::extension;
 use crate::base::words::counted;
 use crate::base::{Result, bail};
 use crate::display::{Block, Document, Role, Table, Value};
@@ -36,6 +37,17 @@ pub(super) const VERBS: &[Verb] = &[
             |call| Err(call.usage()),
         )
     },
+    Verb {
+        options: &[&[REPLACE]],
+        results: 0,
+        ..Verb::new(
+            "save",
+            "VALUE \"FILE\"",
+            "Write a frame (.csv, .parquet), a model (.json) or a plot (.png, .svg).",
+            "save logistic \"model.json\"",
+            save,
+        )
+    },
     Verb::new("vars", "", "List the variables.", "vars", vars),
     Verb::new("help", "[TOPIC]", "Explain a verb, a model, a plot, formulas or expressions.", "help compare", help),
     Verb { results: 0, ..Verb::new("quit", "", "Leave. Ctrl-D does too.", "quit", quit) },
@@ -65,6 +77,26 @@ fn string<'a>(call: &Call, argument: &'a Expr) -> Result<&'a str> {
 fn note(call: &mut Call) -> Result<Outcome> {
     let [text] = call.exactly()?;
     Ok(Outcome::Shown(Document::of(Block::Markdown(string(call, text)?.to_owned())).into()))
+}
+
+fn save(call: &mut Call) -> Result<Outcome> {
+    let [name, path] = call.exactly()?;
+    let (path, variables) = (string(call, path)?, &call.session.variables);
+    let Some(value) = variables.get(&name.label()).cloned() else {
+        bail!(at name.span, "there is no variable `{name}`; {}", crate::base::words::suggestion(&name.label(), variables.names()));
+    };
+    let write = |file: &mut (dyn std::io::Write + Send)| match &value {
+        Value::Frame(frame) | Value::Table(frame) => frame.write(path.as_ref(), file),
+        Value::Model(model) if extension(path.as_ref()) == "json" => Ok(file.write_all(model.to_json()?.as_bytes())?),
+        Value::Model(_) => bail!("a model is saved as .json; give it that ending"),
+        Value::Plot(plot, _) => Ok(file.write_all(&plot.file_bytes(path.as_ref())?)?),
+        other => bail!(
+            "a {} cannot be saved by itself; `export \"FILE.html\"` keeps it with the rest of the work",
+            other.kind()
+        ),
+    };
+    call.write(path, &write)?;
+    Ok(Outcome::Shown(Document::of(Block::Paragraph(vec![format!("Wrote {path}: {}", summary(&value)).into()])).into()))
 }
 
 fn export(call: &mut Call) -> Result<Outcome> {

@@ -1,0 +1,282 @@
+//! Seeded tables whose true model is known.
+//!
+//! Every class is an even mixture of copies of one Gaussian or Student distribution, placed at some centres: one centre
+//! for a plain class, two for XOR, and many along a curve for rings and moons. So one density serves all kinds, exactly.
+
+use super::{Frame, numbers};
+use crate::base::{DEFAULT_SEED, Random, Result, ensure, limits, random, setters};
+use crate::numeric::special::{log_sum_exp, normal_cdf};
+use crate::numeric::{Matrix, Vector};
+use polars::prelude::{NamedFrom, Series};
+use rand::RngExt;
+use rand_distr::{ChiSquared, StandardNormal};
+use std::f64::consts::{PI, TAU};
+use std::sync::{Arc, OnceLock};
+
+/// The centres along a ring or a moon.
+const ALONG_CURVE: usize = 64;
+/// Draws for a Bayes error that has no closed form. Its standard error is then under 0.001.
+const BAYES_DRAWS: usize = 40_000;
+
+/// The shape of a simulated table's classes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Pattern {
+    /// Gaussian classes that share one covariance: LDA's own assumption.
+    #[default]
+    Gaussian,
+    /// Gaussian classes with different covariances.
+    Unequal,
+    /// Student's t with 3 degrees of freedom in place of each Gaussian.
+    Heavy,
+    /// Clouds at the corners of the unit square, with opposite corners in one class.
+    Xor,
+    /// A ring inside a ring.
+    Rings,
+    /// Two interlocking half circles.
+    Moons,
+}
+
+/// How to simulate a table of inputs `x1`, `x2`, ... and a class `y` of 0, 1, ...
+///
+/// ```
+/// use logitlab::prelude::*;
+/// let frame = Simulate::new(Pattern::Gaussian).distance(2.0).draw()?;
+/// assert!((frame.bayes_error().unwrap() - 0.1587).abs() < 1e-4);
+/// # Ok::<(), logitlab::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Simulate {
+    pattern: Pattern,
+    rows: usize,
+    columns: usize,
+    classes: usize,
+    distance: f64,
+    correlation: f64,
+    noise: f64,
+    priors: Option<Vec<f64>>,
+    seed: u64,
+}
+
+/// The distribution that a frame was drawn from.
+pub(crate) struct Truth {
+    priors: Vec<f64>,
+    classes: Vec<Class>,
+    /// Student's degrees of freedom, or none for Gaussians.
+    freedom: Option<f64>,
+    bayes_error: OnceLock<f64>,
+}
+
+/// x = root·(centre + z), for one of the centres and a standard z.
+struct Class {
+    centres: Vec<Vector>,
+    root: Matrix,
+    inverse_root: Matrix,
+}
+
+impl Class {
+    /// `root` is lower triangular, and the `means` are in the inputs' own units.
+    fn new(means: impl IntoIterator<Item = Vector>, root: Matrix) -> Self {
+        let inverse_root = root.solve_lower_triangular_unchecked(&Matrix::identity(root.nrows(), root.nrows()));
+        Self { centres: means.into_iter().map(|mean| &inverse_root * mean).collect(), root, inverse_root }
+    }
+}
+
+impl Simulate {
+    /// 400 rows of two equally likely classes with two inputs.
+    pub fn new(pattern: Pattern) -> Self {
+        Self {
+            pattern,
+            rows: 400,
+            columns: 2,
+            classes: 2,
+            distance: 2.0,
+            correlation: 0.0,
+            noise: 0.2,
+            priors: None,
+            seed: DEFAULT_SEED,
+        }
+    }
+
+    setters! {
+        /// The number of rows.
+        rows: (usize),
+        /// The number of inputs of Gaussian or heavy-tailed classes.
+        columns: (usize),
+        /// The number of Gaussian or heavy-tailed classes.
+        classes: (usize),
+        /// The Mahalanobis distance between neighbouring classes' means. The default is 2.
+        distance: (f64),
+        /// The correlation of neighbouring inputs within a class.
+        correlation: (f64),
+        /// The standard deviation around the corners of XOR, the rings or the moons. The default is 0.2.
+        noise: (f64),
+        /// The classes' probabilities.
+        priors: Some(&[f64]),
+        /// Another seed gives another draw.
+        seed: (u64),
+    }
+
+    fn cloud(&self, class: usize) -> Class {
+        let (size, k, rho) = (self.columns, class as f64, self.correlation);
+        // The Cholesky factor of the correlations ρ^|i − j|.
+        let shared = Matrix::from_fn(size, size, |i, j| {
+            if j > i { 0.0 } else { rho.powi((i - j) as i32) * if j == 0 { 1.0 } else { (1.0 - rho * rho).sqrt() } }
+        });
+        // Two classes lie along the diagonal, so every input matters. More stand at the corners of a regular polygon.
+        let (angle, radius) = (TAU * k / self.classes as f64, self.distance / (2.0 * (PI / self.classes as f64).sin()));
+        let standard_mean = Vector::from_fn(size, |j, _| match j {
+            _ if self.classes == 2 || size == 1 => {
+                (k - (self.classes - 1) as f64 / 2.0) * self.distance / (size as f64).sqrt()
+            }
+            0 => radius * angle.cos(),
+            1 => radius * angle.sin(),
+            _ => 0.0,
+        });
+        let stretch = |j: usize| {
+            if self.pattern == Pattern::Unequal && class > 0 {
+                [0.5, 2.0, 1.0][(j + class) % if self.classes == 2 { 2 } else { 3 }]
+            } else {
+                1.0
+            }
+        };
+        Class::new([&shared * standard_mean], shared.map_with_location(|_, j, entry| entry * stretch(j)))
+    }
+
+    fn figure(&self, class: usize) -> Class {
+        let (k, along) = (class as f64, (0..ALONG_CURVE).map(|step| (step as f64 + 0.5) / ALONG_CURVE as f64));
+        let points: Vec<[f64; 2]> = match self.pattern {
+            Pattern::Xor => vec![[0.0, k], [1.0, 1.0 - k]],
+            Pattern::Rings => along.map(|t| [(0.5 + k) * (TAU * t).cos(), (0.5 + k) * (TAU * t).sin()]).collect(),
+            _ => along.map(|t| [k + (PI * t).cos(), 0.5 * k + (1.0 - 2.0 * k) * (PI * t).sin()]).collect(),
+        };
+        Class::new(points.iter().map(|point| Vector::from_column_slice(point)), Matrix::identity(2, 2) * self.noise)
+    }
+
+    fn truth(&self) -> Result<Truth> {
+        let is_figure = matches!(self.pattern, Pattern::Xor | Pattern::Rings | Pattern::Moons);
+        ensure!(
+            self.rows >= 1 && self.columns >= 1 && self.classes >= 2,
+            "a simulation needs at least 1 row, 1 column and 2 classes"
+        );
+        ensure!(
+            !is_figure || (self.columns, self.classes) == (2, 2),
+            "this pattern has two inputs and two classes; leave out `columns=` and `classes=`"
+        );
+        ensure!(self.correlation.abs() < 1.0, "`correlation=` must lie between -1 and 1, not {}", self.correlation);
+        ensure!(
+            self.noise >= 1e-6 && self.noise <= 1e6 && (0.0..=1e6).contains(&self.distance),
+            "`noise=` must be above 0 and `distance=` 0 or more, and both at most 1e6"
+        );
+        limits::at_most(self.classes, limits::CLASSES, "classes", "simulate fewer")?;
+        let (rows, columns) = (self.rows as f64, self.columns as f64);
+        limits::fits_in_memory(
+            rows * (columns + 1.0) + 3.0 * self.classes as f64 * columns * columns,
+            "this simulation",
+            "use fewer rows or columns",
+        )?;
+        let priors = self.priors.clone().unwrap_or_else(|| vec![1.0 / self.classes as f64; self.classes]);
+        let sum: f64 = priors.iter().sum();
+        ensure!(
+            priors.len() == self.classes && priors.iter().all(|&prior| prior > 0.0) && (sum - 1.0).abs() <= 0.011,
+            "`priors=` needs {} numbers above 0 that sum to 1",
+            self.classes
+        );
+
+        let bayes_error = OnceLock::new();
+        if let (Pattern::Gaussian, [p, q], true) = (self.pattern, &priors[..], self.distance > 0.0) {
+            let (half, shift) = (self.distance / 2.0, (q / p).ln() / self.distance);
+            bayes_error.get_or_init(|| (p * normal_cdf(shift - half) + q * normal_cdf(-shift - half)) / sum);
+        }
+        let classes =
+            (0..self.classes).map(|class| if is_figure { self.figure(class) } else { self.cloud(class) }).collect();
+        Ok(Truth {
+            priors: priors.iter().map(|prior| prior / sum).collect(),
+            classes,
+            freedom: (self.pattern == Pattern::Heavy).then_some(3.0),
+            bayes_error,
+        })
+    }
+
+    /// Draws the table.
+    pub fn draw(&self) -> Result<Frame> {
+        let (truth, mut generator) = (self.truth()?, random(self.seed, 2));
+        let (mut inputs, mut labels) = (
+            (0..self.columns).map(|_| Vec::with_capacity(self.rows)).collect::<Vec<Vec<f64>>>(),
+            Vec::with_capacity(self.rows),
+        );
+        for _ in 0..self.rows {
+            let (x, class) = truth.draw(&mut generator);
+            inputs.iter_mut().zip(&x).for_each(|(input, value)| input.push(*value));
+            labels.push(class as i64);
+        }
+        let inputs = truth.inputs().zip(inputs).map(|(name, values)| numbers::to_series(&name, values));
+        let mut frame = Frame::from_columns(inputs.chain([Series::new(Truth::TARGET.into(), labels)]))?;
+        Arc::make_mut(&mut frame.facts).truth = Some(Arc::new(truth));
+        Ok(frame)
+    }
+}
+
+impl Truth {
+    pub const TARGET: &str = "y";
+
+    pub fn inputs(&self) -> impl Iterator<Item = String> + use<> {
+        (1..=self.classes[0].root.nrows()).map(|number| format!("x{number}"))
+    }
+
+    fn draw(&self, generator: &mut Random) -> (Vector, usize) {
+        let mut chance: f64 = generator.random();
+        let number = self.priors.iter().position(|prior| (chance -= prior, chance < 0.0).1).unwrap_or(0);
+        let class = &self.classes[number];
+        let widening = self
+            .freedom
+            .and_then(|freedom| Some((freedom / generator.sample(ChiSquared::new(freedom).ok()?)).sqrt()))
+            .unwrap_or(1.0);
+        let centre = &class.centres[generator.random_range(0..class.centres.len() as u32) as usize];
+        (&class.root * centre.map(|centre| centre + widening * generator.sample::<f64, _>(StandardNormal)), number)
+    }
+
+    /// Each class's true log-probability at a point.
+    pub fn log_posterior(&self, x: &Vector) -> Vec<f64> {
+        let joint = |(class, prior): (&Class, &f64)| {
+            let z = &class.inverse_root * x;
+            let density = |centre: &Vector| {
+                let distance: f64 =
+                    z.as_slice().iter().zip(centre.as_slice()).map(|(z, centre)| (z - centre).powi(2)).sum();
+                self.freedom
+                    .map_or(-0.5 * distance, |freedom| -0.5 * (freedom + z.len() as f64) * (distance / freedom).ln_1p())
+            };
+            let densities: Vec<f64> = class.centres.iter().map(density).collect();
+            (prior / densities.len() as f64).ln()
+                + class.inverse_root.diagonal().map(f64::ln).sum()
+                + log_sum_exp(densities.iter().copied())
+        };
+        let joints: Vec<f64> = self.classes.iter().zip(&self.priors).map(joint).collect();
+        let evidence = log_sum_exp(joints.iter().copied());
+        joints.iter().map(|joint| joint - evidence).collect()
+    }
+
+    /// The least error rate that any classifier can have: the mean of 1 − maxₖ P(k | x).
+    pub fn bayes_error(&self) -> f64 {
+        *self.bayes_error.get_or_init(|| {
+            let mut generator = random(0, 3);
+            // Fewer draws where each is dear.
+            let draws = BAYES_DRAWS.min(2_000_000_000 / (self.classes.len() * self.classes[0].root.len())).max(100);
+            let error = |_| {
+                -self.log_posterior(&self.draw(&mut generator).0).into_iter().fold(f64::NEG_INFINITY, f64::max).exp_m1()
+            };
+            (0..draws).map(error).sum::<f64>() / draws as f64
+        })
+    }
+}
+
+impl Frame {
+    /// The least error rate that any classifier can reach, if this frame was simulated.
+    pub fn bayes_error(&self) -> Option<f64> {
+        self.facts.truth.as_ref().map(|truth| truth.bayes_error())
+    }
+
+    /// The distribution of this frame's rows, if it is known and `target` is its class.
+    pub(crate) fn truth_of(&self, target: &crate::syntax::Expr) -> Option<&Truth> {
+        self.facts.truth.as_deref().filter(|_| target.as_word() == Some(Truth::TARGET))
+    }
+}
