@@ -28,7 +28,7 @@ MODELS: dict[str, list[Peer]] = {
     "qda y ~ .": [partial(QuadraticDiscriminantAnalysis, solver="eigen")],
     "bayes y ~ .": [GaussianNB],
     "linear y ~ .": [LinearRegression, partial(RidgeClassifier, alpha=1e-12, solver="cholesky")],
-    "cascade y ~ . hidden=4": [partial(MLPClassifier, (4,), "logistic", solver="lbfgs", alpha=0.1, max_iter=5000, random_state=0)],
+    "cascade y ~ . hidden=4": [],
 }
 
 
@@ -46,6 +46,18 @@ def fastest(peers: list[Peer], x: Array, y: Array) -> tuple[float, float]:
     return min(results)
 
 
+def cascade_peer(x: Array, y: Array, goal: float) -> tuple[float, float]:
+    """The time that the peer takes to come within 0.5% of `goal`, over as many starts as logitlab tries."""
+    total, best = 0.0, np.inf
+    for seed in range(24):
+        network = partial(MLPClassifier, (4,), "logistic", solver="lbfgs", alpha=0.1, max_iter=5000, random_state=seed)
+        time, loss = fastest([network], x, y)
+        total, best = total + time, min(best, loss)
+        if best <= 1.005 * goal:
+            break
+    return total, best
+
+
 def models() -> None:
     for rows in (1_000, 1_000_000):
         x, y = table(rows, 20)
@@ -57,7 +69,7 @@ def models() -> None:
                 load = loading(frame(x, y))
             ours, scores = statement_seconds(f"{load}; fit {statement}"), run(f"{load}; m = fit {statement}; evaluate m")[-1]
             line = f"{statement:32}{len(y):9,} rows {1e3 * ours:8.2f} ms, loss {scores['log_loss'] or 1 - scores['accuracy']:.6f}"
-            if peers:
-                theirs, loss = fastest(peers, x, y)
+            if peers or statement.startswith("cascade"):
+                theirs, loss = fastest(peers, x, y) if peers else cascade_peer(x, y, scores["log_loss"])
                 line += f"; scikit-learn {1e3 * theirs:9.2f} ms, loss {loss:.6f}: {theirs / ours:.1f}x"
             print(line, flush=True)

@@ -6,8 +6,9 @@ import tempfile
 
 import latency
 import models
+import plots
 
-BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel, "models": models.models}
+BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel, "models": models.models, "learning": plots.learning, "plots": plots.penguins}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

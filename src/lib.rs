@@ -46,5 +46,8 @@ pub mod prelude {
         Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Lda, Linear, Logistic, Model, Priors, Qda, Recipe,
         Ridge, Shrinkage, Solver, StandardErrors,
     };
-    pub use crate::plot::{Boundary, Chart, Loss, Plot};
+    pub use crate::plot::{
+        Boundary, Calibration, Chart, Coefficients, Confusion, Hidden, Learning, Loss, Noise, Pairs, Plot,
+        PrecisionRecall, Roc, ScoreSpread, Surface,
+    };
 }

@@ -46,6 +46,11 @@ impl Error {
         self
     }
 
+    /// Without its place, for an error in a source that its reader will not see.
+    pub(crate) fn unplaced(self) -> Self {
+        Self { span: None, ..self }
+    }
+
     /// Says what was being done when the error arose.
     pub(crate) fn during(mut self, context: impl fmt::Display) -> Self {
         if self.kind == Kind::Failed {

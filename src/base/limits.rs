@@ -15,6 +15,8 @@ pub const CLASSES: usize = 1_000;
 pub const FOLDS: usize = 10_000;
 /// Hidden units of a cascade.
 pub const HIDDEN: usize = 1_000;
+/// Training sets of one experiment: its sizes or shares, times its repeats.
+pub const DRAWS: usize = 1_000_000;
 /// Solver steps.
 pub const STEPS: usize = 10_000_000;
 /// A plot's width or height in pixels.

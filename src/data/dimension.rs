@@ -38,6 +38,13 @@ impl Dimension {
         Ok(Self { name, values, levels: Some(levels), is_date: false, picked })
     }
 
+    /// The rows' own classes.
+    pub fn of_classes(name: &str, classes: &[String], rows: &Rows) -> Self {
+        let picked = Coded { codes: rows.labels().to_vec().into(), levels: classes.to_vec() }.to_series(name);
+        let values = rows.labels().iter().map(|&label| f64::from(label)).collect();
+        Self { name: name.to_owned(), values, levels: Some(classes.to_vec()), is_date: false, picked }
+    }
+
     /// The median, or the commonest level, and how to say it.
     pub fn typical(&self) -> (f64, String) {
         let mut known: Vec<f64> = self.values.iter().copied().filter(|value| !value.is_nan()).collect();

@@ -11,26 +11,31 @@ trait Native: PolarsNumericType {
     fn widen(value: Self::Native) -> f64;
 }
 
-/// A column and the row at which each of its chunks ends.
+/// One of a column's chunks: Polars' own buffer, shared.
+struct Chunk<T: Native> {
+    array: T::Array,
+    rows: Range<usize>,
+}
+
 struct Chunks<T: Native> {
-    column: ChunkedArray<T>,
-    ends: Vec<usize>,
+    chunks: Vec<Chunk<T>>,
     /// What a null reads as. Without one, nulls are never picked, and their mask is not consulted.
     fill: Option<f64>,
 }
 
 impl<T: Native> Chunks<T> {
     fn reader(column: &ChunkedArray<T>, fill: Option<f64>) -> Arc<dyn Reader> {
-        let ends = column.chunk_lengths().scan(0, |end, length| Some((*end += length, *end).1)).collect();
-        Arc::new(Self { column: column.clone(), ends, fill: fill.filter(|_| column.null_count() > 0) })
+        let mut end = 0;
+        let chunk = |array: &T::Array| Chunk { array: array.clone(), rows: end..(end += array.len(), end).1 };
+        Arc::new(Self {
+            chunks: column.downcast_iter().map(chunk).collect(),
+            fill: fill.filter(|_| column.null_count() > 0),
+        })
     }
 
-    /// The values of the chunk that holds `row`, and the rows that it covers.
     #[inline(always)]
-    fn chunk_at(&self, row: usize) -> (&T::Array, Range<usize>) {
-        let number = self.ends.partition_point(|&end| end <= row);
-        let chunk = self.column.downcast_get(number).expect("picked rows lie within the column");
-        (chunk, self.ends[number] - chunk.len()..self.ends[number])
+    fn chunk_at(&self, row: usize) -> &Chunk<T> {
+        &self.chunks[self.chunks.partition_point(|chunk| chunk.rows.end <= row)]
     }
 }
 
@@ -40,34 +45,39 @@ impl<T: Native> Reader for Chunks<T> {
         match pick {
             Pick::Runs(runs) => vectorised!(for mut run in runs.iter().cloned() {
                 while !run.is_empty() {
-                    let (chunk, rows) = self.chunk_at(run.start);
-                    let values = &chunk.values()[run.start - rows.start..run.end.min(rows.end) - rows.start];
-                    let out = rest.split_off_mut(..values.len()).expect("the tile has room for its rows");
-                    out.iter_mut().zip(values).for_each(|(out, &value)| *out = (T::widen(value) - centre) * scale);
+                    let Chunk { array, rows } = self.chunk_at(run.start);
+                    let values = &array.values()[run.start - rows.start..run.end.min(rows.end) - rows.start];
+                    for (out, &value) in
+                        rest.split_off_mut(..values.len()).expect("the tile has room").iter_mut().zip(values)
+                    {
+                        *out = (T::widen(value) - centre) * scale;
+                    }
                     run.start += values.len();
                 }
             }),
             Pick::Scattered(mut picked) => {
-                while let Some(&first) = picked.first() {
-                    let (chunk, rows) = self.chunk_at(first as usize);
-                    let (values, inside) =
-                        (chunk.values().as_slice(), picked.partition_point(|&row| (row as usize) < rows.end));
-                    let out = rest.split_off_mut(..inside).expect("the tile has room for its rows");
-                    out.iter_mut()
-                        .zip(picked)
-                        .for_each(|(out, &row)| *out = (T::widen(values[row as usize - rows.start]) - centre) * scale);
+                while let Some((&first, &last)) = picked.first().zip(picked.last()) {
+                    let Chunk { array, rows } = self.chunk_at(first as usize);
+                    let inside = if rows.contains(&(last as usize)) {
+                        picked.len()
+                    } else {
+                        picked.partition_point(|&row| (row as usize) < rows.end)
+                    };
+                    let (values, start) = (array.values().as_slice(), rows.start);
+                    for (out, &row) in rest.split_off_mut(..inside).expect("the tile has room").iter_mut().zip(picked) {
+                        *out = (T::widen(values[row as usize - start]) - centre) * scale;
+                    }
                     picked = &picked[inside..];
                 }
             }
         }
         if let Some(fill) = self.fill {
-            let mut current = None;
+            let mut chunk = &self.chunks[0];
             pick.for_each(|place, row| {
-                let (chunk, rows) = match &current {
-                    Some((_, Range { end, .. })) if row < *end => current.as_ref().expect("it was just matched"),
-                    _ => current.insert(self.chunk_at(row)),
-                };
-                if chunk.validity().is_some_and(|valid| !valid.get_bit(row - rows.start)) {
+                if !chunk.rows.contains(&row) {
+                    chunk = self.chunk_at(row);
+                }
+                if chunk.array.validity().is_some_and(|valid| !valid.get_bit(row - chunk.rows.start)) {
                     out[place] = (fill - centre) * scale;
                 }
             });

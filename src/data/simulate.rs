@@ -3,10 +3,11 @@
 //! Every class is an even mixture of copies of one Gaussian or Student distribution, placed at some centres: one centre
 //! for a plain class, two for XOR, and many along a curve for rings and moons. So one density serves all kinds, exactly.
 
+use super::dimension::Dimension;
 use super::{Frame, numbers};
 use crate::base::{DEFAULT_SEED, Random, Result, ensure, limits, random, setters};
 use crate::numeric::special::{log_sum_exp, normal_cdf};
-use crate::numeric::{Matrix, Vector};
+use crate::numeric::{Matrix, Rows, Vector};
 use polars::prelude::{NamedFrom, Series};
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
@@ -236,7 +237,7 @@ impl Truth {
     }
 
     /// Each class's true log-probability at a point.
-    pub fn log_posterior(&self, x: &Vector) -> Vec<f64> {
+    fn log_posterior(&self, x: &Vector) -> Vec<f64> {
         let joint = |(class, prior): (&Class, &f64)| {
             let z = &class.inverse_root * x;
             let density = |centre: &Vector| {
@@ -253,6 +254,16 @@ impl Truth {
         let joints: Vec<f64> = self.classes.iter().zip(&self.priors).map(joint).collect();
         let evidence = log_sum_exp(joints.iter().copied());
         joints.iter().map(|joint| joint - evidence).collect()
+    }
+
+    /// The true log-probabilities of these `classes`, row after row, if `frame` has every input.
+    pub fn log_posteriors(&self, frame: &Frame, rows: &Rows, classes: &[String]) -> Option<Vec<f64>> {
+        let classes: Vec<usize> = classes.iter().map(|class| class.parse().ok()).collect::<Option<_>>()?;
+        let inputs: Vec<Dimension> =
+            self.inputs().map(|name| Dimension::read(frame, &name, rows, false).ok()).collect::<Option<_>>()?;
+        let row =
+            |position: usize| self.log_posterior(&Vector::from_fn(inputs.len(), |j, _| inputs[j].values[position]));
+        Some((0..rows.len()).map(row).flat_map(|all| classes.iter().map(move |&class| all[class])).collect())
     }
 
     /// The least error rate that any classifier can have: the mean of 1 − maxₖ P(k | x).

@@ -132,6 +132,40 @@ fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
     notes
 }
 
+/// Each fitted model's formula read from `frame`, or from its own, once it is known that their scores can be compared.
+pub(super) fn shared_problems(
+    models: &[&Model],
+    frame: Option<&Frame>,
+    reserved: &[&str],
+    same_frame: bool,
+) -> Result<Vec<Arc<Problem>>> {
+    let problem_of = |model: &&Model| match frame {
+        Some(frame) if !model.was_fitted_to(frame) => {
+            Ok(Arc::new(Problem::new(frame, &model.encoding().formula, &model.recipe().handling, reserved)?))
+        }
+        _ => Ok(model.training()?.problem.clone()),
+    };
+    let problems = models.iter().map(problem_of).collect::<Result<Vec<_>>>()?;
+    for (model, problem) in models.iter().zip(&problems).skip(1) {
+        let pair = listed([models[0].name(), model.name()], 2);
+        let (first, sorted) =
+            (&problems[0], |classes: &[String]| classes.iter().cloned().collect::<std::collections::BTreeSet<_>>());
+        ensure!(
+            problem.formula.target == first.formula.target && sorted(&problem.classes) == sorted(&first.classes),
+            "{pair} predict different targets or classes, so their scores cannot be compared; fit both to one"
+        );
+        ensure!(
+            !same_frame || problem.frame.is(&first.frame),
+            "{pair} were fitted to different frames; name one with `data=`"
+        );
+        ensure!(
+            problem.handling.weight_column() == first.handling.weight_column(),
+            "{pair} weigh the rows differently, so their scores cannot be compared; give both the same `weights=`"
+        );
+    }
+    Ok(problems)
+}
+
 impl Compare {
     setters! {
         /// A number of folds, or the name of a column that gives each row's fold.
@@ -181,33 +215,7 @@ impl Compare {
     /// fitted to. With a [test frame](Self::test) they are scored as they are.
     pub fn run_fitted(&self, models: &[&Model], frame: Option<&Frame>) -> Result<Comparison> {
         ensure!(models.len() >= 2, "a comparison needs two or more models, or a formula");
-        let problem_of = |model: &&Model| match frame {
-            Some(frame) if !model.was_fitted_to(frame) => Ok(Arc::new(Problem::new(
-                frame,
-                &model.encoding().formula,
-                &model.recipe().handling,
-                self.fold_column().as_slice(),
-            )?)),
-            _ => Ok(model.training()?.problem.clone()),
-        };
-        let problems = models.iter().map(problem_of).collect::<Result<Vec<_>>>()?;
-        for (model, problem) in models.iter().zip(&problems).skip(1) {
-            let pair = listed([models[0].name(), model.name()], 2);
-            let (first, sorted) =
-                (&problems[0], |classes: &[String]| classes.iter().cloned().collect::<std::collections::BTreeSet<_>>());
-            ensure!(
-                problem.formula.target == first.formula.target && sorted(&problem.classes) == sorted(&first.classes),
-                "{pair} predict different targets or classes, so their scores cannot be compared; fit both to one"
-            );
-            ensure!(
-                self.test.is_some() || problem.frame.is(&first.frame),
-                "{pair} were fitted to different frames; name one with `data=`, or score both with `test=`"
-            );
-            ensure!(
-                problem.handling.weight_column() == first.handling.weight_column(),
-                "{pair} weigh the rows differently, so their scores cannot be compared; give both the same `weights=`"
-            );
-        }
+        let problems = shared_problems(models, frame, self.fold_column().as_slice(), self.test.is_none())?;
         self.judge(models.iter().map(|&model| model.clone()).collect(), &problems)
     }
 

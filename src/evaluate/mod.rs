@@ -4,6 +4,7 @@ mod assumption;
 mod compare;
 mod cross_validation;
 mod evaluation;
+pub(crate) mod experiment;
 pub(crate) mod metrics;
 mod verdict;
 

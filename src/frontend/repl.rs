@@ -72,7 +72,7 @@ fn banner() -> Document {
         document
             .push(Block::Item(vec![Role::Code.of(format!("{statement:43}")), Role::Faint.of(format!("# {meaning}"))]));
     }
-    document.say("`help` lists the verbs, Tab completes, and Ctrl-D leaves.").push(Block::Gap);
+    document.say("`help` lists the verbs, `tour` teaches, Tab completes, and Ctrl-D leaves.").push(Block::Gap);
     document
 }
 
@@ -114,6 +114,9 @@ pub(super) fn run(session: Session, console: &mut Console) -> Result<()> {
     print(&banner().text(terminal));
     loop {
         let source = match editor.readline("» ") {
+            Ok(source) if source.trim().is_empty() && editor.helper().is_some_and(|helper| helper.0.is_touring()) => {
+                "tour".to_owned()
+            }
             Ok(source) if source.trim().is_empty() => continue,
             Ok(source) => source,
             Err(ReadlineError::Interrupted) => continue,

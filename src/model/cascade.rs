@@ -60,10 +60,11 @@ pub(crate) struct Parameters {
 fn forward(tile: &Tile, hidden: &[f64], output: &[f64], units: &mut Block, scores: &mut Block) {
     tile.multiply(hidden, 1, units);
     units.column_mut(0).fill(1.0);
-    vectorised!(
-        (1..units.columns())
-            .for_each(|unit| units.column_mut(unit).iter_mut().for_each(|value| *value = sigmoid(*value)))
-    );
+    vectorised!(for unit in 1..units.columns() {
+        for value in units.column_mut(unit) {
+            *value = sigmoid(*value);
+        }
+    });
     combine(units, output, 1, scores);
 }
 

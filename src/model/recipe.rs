@@ -13,6 +13,9 @@ use crate::numeric::{Data, Design, Rows};
 use crate::syntax::parse_expression;
 use serde::{Deserialize, Serialize};
 
+/// Up to this many numbers, half a megabyte, scattered training rows are copied together first.
+const GATHERED_CELLS: usize = 1 << 16;
+
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
         /// A kind of model with its own settings.
@@ -174,7 +177,11 @@ impl Recipe {
             rows
         };
         let counts = problem.weights_are_counts && !balanced;
-        let task = Task { data: Data { design: &design, rows, control }, encoding: &encoding, counts, reported };
+        let is_small =
+            |index: &&[u32]| index.len() * design.width() <= GATHERED_CELLS && design.dense_width() == design.width();
+        let gathered = rows.index().filter(is_small).map(|index| (design.gathered(index), rows.renumbered()));
+        let (fitted_to, rows) = gathered.as_ref().map_or((&design, rows), |(design, rows)| (design, rows));
+        let task = Task { data: Data { design: fitted_to, rows, control }, encoding: &encoding, counts, reported };
         let mut estimate = self.method.estimator().estimate(task)?;
         if reported && estimate.summary.log_lik.is_none() {
             estimate.summary.log_lik = estimate.parameters.log_likelihood(task.data)?;

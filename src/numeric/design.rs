@@ -36,6 +36,24 @@ pub(crate) trait Reader: Send + Sync {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]);
 }
 
+/// One column of a small matrix that was gathered from scattered rows.
+struct Gathered {
+    cells: Arc<Vec<f64>>,
+    start: usize,
+}
+
+impl Reader for Gathered {
+    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+        let values = &self.cells[self.start..];
+        match pick {
+            Pick::Runs([run]) => vectorised!(for (out, value) in out.iter_mut().zip(&values[run.clone()]) {
+                *out = (value - centre) * scale;
+            }),
+            _ => pick.for_each(|place, row| out[place] = (values[row] - centre) * scale),
+        }
+    }
+}
+
 /// A categorical input: each row's code, and the model's level for each code.
 pub(crate) struct Categories {
     pub codes: Arc<Vec<u32>>,
@@ -161,6 +179,21 @@ impl Design {
     /// With every column held as numbers, so that every column can be centred.
     pub fn without_lookups(self) -> Self {
         Self { dense: (0..self.width()).collect(), lookups: Vec::new(), ..self }
+    }
+
+    /// The same terms, neither centred nor scaled, in which row i is table row `index[i]`. Picking scattered rows
+    /// costs several times what reading a run does, so a table that fits in cache is picked only once.
+    pub fn gathered(&self, index: &[u32]) -> Self {
+        let mut cells = vec![0.0; index.len() * (self.width() - 1)];
+        for (column, values) in (1..).zip(cells.chunks_mut(index.len())) {
+            self.read_at(column, Pick::Scattered(index), 0.0, 1.0, values);
+        }
+        let cells = Arc::new(cells);
+        Self::new(
+            (0..self.width() - 1).map(|term| {
+                vec![Factor::Number(Arc::new(Gathered { cells: cells.clone(), start: term * index.len() }))]
+            }),
+        )
     }
 
     /// Writes one column of X for the picked rows.

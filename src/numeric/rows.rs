@@ -103,6 +103,11 @@ impl Rows {
         self.subset(positions, None)
     }
 
+    /// The same classes and weights, for a design that was [gathered](super::Design::gathered) at these rows.
+    pub fn renumbered(&self) -> Self {
+        Self { index: None, ..self.clone() }
+    }
+
     /// The same rows with each class's weights multiplied by its factor.
     pub fn reweighted(&self, factors: &[f64]) -> Self {
         let weights = (0..self.len()).map(|p| self.weight(p) * factors[self.labels[p] as usize]).collect();

@@ -14,7 +14,8 @@ pub(crate) fn arch() -> Arch {
     })
 }
 
-/// Compiles plain loops once for each instruction set and runs the best copy. What they call must be inlined.
+/// Compiles plain loops once for each instruction set and runs the best copy. What they call must be inlined, or it
+/// runs on the oldest instructions: a closure with a long body is not, so write `for` loops around one.
 macro_rules! vectorised {
     ($($body:tt)*) => {
         $crate::numeric::special::dispatch(#[inline(always)] || { $($body)* })

@@ -67,6 +67,15 @@ impl Axis {
         (warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low))
     }
 
+    /// The value that is drawn this far `along` the way from `a` to `b`.
+    pub fn between_values(&self, a: f64, b: f64, along: f64) -> f64 {
+        if self.scale == Scale::Logarithmic {
+            (a.ln_1p() + along * (b.ln_1p() - a.ln_1p())).exp_m1()
+        } else {
+            a + along * (b - a)
+        }
+    }
+
     /// `count` values evenly from one end to the other.
     pub fn steps(&self, count: usize) -> Vec<f64> {
         (0..count).map(|step| self.low + (self.high - self.low) * step as f64 / (count - 1) as f64).collect()

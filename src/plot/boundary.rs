@@ -4,12 +4,12 @@ use super::axis::{Axis, Scale};
 use super::contour::{Lattice, boundaries, shading};
 use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::theme::{Colour, GREY, INK, Marker, Shape, Stroke};
-use super::view::{Plane, Probe, Scene, class_keys, jittered, scatter};
-use super::{Chart, Plot, Series};
-use crate::base::words::listed;
-use crate::base::{Control, Result, ensure, setters};
+use super::view::{Plane, Probe, Scene, class_keys, jittered, least_squares_plane, scatter};
+use super::{Chart, Plot, Series, titled};
+use crate::base::words::count;
+use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
-use crate::model::{EstimatorKind, Model, Parameters};
+use crate::model::{EstimatorKind, Model, Parameters, Scores};
 use std::f64::consts::TAU;
 
 /// Points, probability shading and each model's boundary. With one input it draws the probability curves; with more
@@ -18,6 +18,7 @@ use std::f64::consts::TAU;
 pub struct Boundary {
     x: Option<String>,
     y: Option<String>,
+    animate: bool,
 }
 
 impl Boundary {
@@ -26,6 +27,8 @@ impl Boundary {
         x: Some(&str),
         /// The input along the vertical axis.
         y: Some(&str),
+        /// In SVG, moves the boundary as the solver stepped. Other forms show where it ended.
+        animate: (bool),
     }
 }
 
@@ -42,15 +45,15 @@ impl Chart for Boundary {
             (scene.ranked_inputs(), scene.inputs.iter().filter(|input| input.levels.is_none()).count());
         let linear = models.iter().all(|model| model.parameters().rule().linear().is_some());
         let (x, y) = match (chosen(&self.x)?, chosen(&self.y)?) {
-            (Some(x), None) => return curves(&scene, x),
-            (_, None) if ranked.len() == 1 => return curves(&scene, 0),
+            (Some(x), None) => return curves(&scene, x, self.animate),
+            (_, None) if ranked.len() == 1 => return curves(&scene, 0, self.animate),
             (None, None) => {
                 if ranked.len() > 2
                     && numeric != 2
                     && linear
                     && let Some(plane) = Plane::of(&scene)?
                 {
-                    return on_plane(&scene, plane);
+                    return draw_map(&scene, on_plane(&scene, plane), self.animate);
                 }
                 // A lone number goes across; two keep the formula's order.
                 if numeric == 1 { (ranked[0], ranked[1]) } else { (ranked[0].min(ranked[1]), ranked[0].max(ranked[1])) }
@@ -62,16 +65,47 @@ impl Chart for Boundary {
             "both axes would show `{}`; give `x=` and `y=` different inputs, or only `x=`",
             scene.inputs[x].name
         );
-        on_inputs(&scene, x, y)
+        draw_map(&scene, on_inputs(&scene, x, y)?, self.animate)
     }
 }
 
-fn title(what: &str, scene: &Scene) -> String {
-    format!(
-        "{}: {what} of {}",
-        scene.models[0].encoding().target.label(),
-        listed(scene.models.iter().map(|model| model.name()), 4)
-    )
+/// The most pictures in an animation.
+const MOST_FRAMES: usize = 48;
+
+/// Pictures of the solvers' steps, the early ones all and the later ones ever more sparsely. A model that has
+/// arrived stays put. `draw` gives a model's marks for some parameters.
+fn film(scene: &Scene, (x, y): (&Axis, &Axis), draw: &dyn Fn(usize, &Parameters) -> Result<Vec<Mark>>) -> Result<Mark> {
+    let Some((longest, history)) = scene
+        .models
+        .iter()
+        .filter_map(|model| Some((model, model.history()?)))
+        .max_by_key(|(_, history)| history.steps.len())
+    else {
+        bail!(
+            "{} took no steps to animate; fit a logistic model or a cascade, as with `solver=gd`",
+            scene.models[0].name()
+        );
+    };
+    let (path, frames) = (&history.path, MOST_FRAMES.min(800 / (scene.models.len() * scene.rows.classes())).max(2));
+    let mut places: Vec<usize> = (0..frames)
+        .map(|frame| {
+            ((path.len() as f64).powf(frame as f64 / (frames - 1) as f64).round() as usize - 1)
+                .max(frame)
+                .min(path.len() - 1)
+        })
+        .collect();
+    places.dedup();
+    let picture = |place: usize| {
+        let (step, mut marks) = (path[place].0, Vec::new());
+        for (number, model) in scene.models.iter().enumerate() {
+            let reached = model.history().and_then(|history| history.path.iter().rfind(|(taken, _)| *taken <= step));
+            marks.extend(draw(number, reached.map_or(model.parameters(), |(_, parameters)| parameters))?);
+        }
+        let text = format!("{}: step {}, loss {:.4}", longest.name(), count(step), history.steps[step].loss);
+        marks.push(Mark::label((x.low.midpoint(x.high), y.low + 1.03 * (y.high - y.low)), text));
+        Ok(marks)
+    };
+    Ok(Mark::Frames(places.into_iter().map(picture).collect::<Result<_>>()?))
 }
 
 fn bayes_remark(scene: &Scene) -> String {
@@ -111,7 +145,7 @@ fn lattice(axes: &(Axis, Axis), scene: &Scene) -> Lattice {
     Lattice::over(&axes.0, &axes.1, 18 * fineness, 12 * fineness)
 }
 
-fn on_inputs(scene: &Scene, x: usize, y: usize) -> Result<Plot> {
+fn on_inputs(scene: &Scene, x: usize, y: usize) -> Result<Map> {
     let (across, up) = (&scene.inputs[x], &scene.inputs[y]);
     let axes = (Axis::of(across), Axis::of(up));
     let lattice = lattice(&axes, scene);
@@ -128,10 +162,10 @@ fn on_inputs(scene: &Scene, x: usize, y: usize) -> Result<Plot> {
     };
     let ellipses = scene.models.iter().enumerate().filter_map(ellipses_of).collect();
     let points = jittered(across, 0).into_iter().zip(jittered(up, 1)).collect();
-    draw_map(scene, Map { axes, lattice, probe, points, ellipses, remark })
+    Ok(Map { axes, lattice, probe, points, ellipses, remark })
 }
 
-fn on_plane(scene: &Scene, plane: Plane) -> Result<Plot> {
+fn on_plane(scene: &Scene, plane: Plane) -> Map {
     let lattice = lattice(&plane.axes, scene);
     let remark = format!(
         " The discriminant plane of {} inputs, in standard deviations within a class; {}",
@@ -165,21 +199,11 @@ fn on_plane(scene: &Scene, plane: Plane) -> Result<Plot> {
         .iter()
         .position(pooled)
         .map(|number| (number, means.iter().map(|&mean| (mean, covariance)).collect()));
-    let probe = plane.probe(lattice.points());
-    draw_map(
-        scene,
-        Map {
-            axes: plane.axes,
-            lattice,
-            probe,
-            points: plane.points,
-            ellipses: ellipses.into_iter().collect(),
-            remark,
-        },
-    )
+    let probe = least_squares_plane(&plane.points, lattice.points());
+    Map { axes: plane.axes, lattice, probe, points: plane.points, ellipses: ellipses.into_iter().collect(), remark }
 }
 
-fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
+fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
     let (models, classes) = (scene.models, scene.models[0].classes());
     let scores = models
         .iter()
@@ -189,7 +213,7 @@ fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
     let shaded = scores.iter().position(|scores| scores.probabilistic).unwrap_or(0);
     let mut marks = shading(&map.lattice, &scores[shaded], models[shaded].recipe().threshold);
     let mut legend = class_keys(classes);
-    marks.extend(scatter(&map.points, scene.rows.labels(), classes.len()));
+    marks.extend(scatter(&map.points, scene.rows.labels(), classes.len(), 1));
     let truth = scene.true_scores(&map.probe);
     marks.extend(truth.iter().flat_map(|truth| boundaries(&map.lattice, truth, 0.5, Stroke::of_truth())));
     // Beyond a dozen, ellipses bury the picture.
@@ -204,8 +228,16 @@ fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
     if legend.len() > classes.len() {
         legend.insert(classes.len(), ("class mean".into(), Key::Marker(Marker::solid(INK, Shape::Cross, 6.0))));
     }
+    let lines = |number: usize, scores: &Scores| {
+        boundaries(&map.lattice, scores, models[number].recipe().threshold, Stroke::of_boundary(number))
+    };
+    if animate {
+        marks.push(film(scene, (&map.axes.0, &map.axes.1), &|number, parameters| {
+            Ok(lines(number, &scene.scores(&map.probe, number, parameters)?))
+        })?);
+    }
     for (number, (model, scores)) in models.iter().zip(&scores).enumerate() {
-        marks.extend(boundaries(&map.lattice, scores, model.recipe().threshold, Stroke::of_boundary(number)));
+        marks.extend(if animate { Vec::new() } else { lines(number, scores) });
         legend.insert(number, (model.name().to_owned(), Key::Line(Stroke::of_boundary(number))));
     }
     legend
@@ -214,13 +246,13 @@ fn draw_map(scene: &Scene, map: Map) -> Result<Plot> {
         true => format!("The shading deepens where {} is 75%, 90% and 99% sure.", models[shaded].name()),
         false => format!("The shading is the class that {} predicts.", models[shaded].name()),
     };
-    let title = title(if models.len() == 1 { "the decision boundary" } else { "decision boundaries" }, scene);
+    let title = titled(if models.len() == 1 { "the decision boundary" } else { "decision boundaries" }, scene.models);
     let caption = format!("{}. {shade}{}{}", scene.source, map.remark, bayes_remark(scene));
     Ok(Plot::new(Figure { title, caption, panels: vec![Panel::new(map.axes.0, map.axes.1, marks)], legend }))
 }
 
 /// Each model's probabilities along one input.
-fn curves(scene: &Scene, input: usize) -> Result<Plot> {
+fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
     let (dimension, classes, labels) = (&scene.inputs[input], scene.models[0].classes(), scene.rows.labels());
     let (x_axis, binary) = (Axis::of(dimension), classes.len() == 2);
     let xs = x_axis.steps(if matches!(x_axis.scale, Scale::Levels(_)) { 1200 } else { 300 });
@@ -230,7 +262,7 @@ fn curves(scene: &Scene, input: usize) -> Result<Plot> {
     let height = |label: u32| if binary { f64::from(label) } else { -band * f64::from(label + 1) - 0.02 };
     let points: Vec<Point> =
         jittered(dimension, 0).into_iter().zip(labels.iter().map(|&label| height(label))).collect();
-    let (mut marks, mut legend, mut series) = (scatter(&points, labels, classes.len()), Vec::new(), Vec::new());
+    let (mut marks, mut legend, mut series) = (scatter(&points, labels, classes.len(), 1), Vec::new(), Vec::new());
 
     let lines = |number: usize, parameters: &Parameters| -> Result<Vec<(usize, Vec<f64>, Mark)>> {
         let scores = scene.scores(&probe, number, parameters)?;
@@ -256,7 +288,7 @@ fn curves(scene: &Scene, input: usize) -> Result<Plot> {
                 let crossing = xs[i - 1] + (xs[i] - xs[i - 1]) * (threshold - ys[i - 1]) / (ys[i] - ys[i - 1]);
                 marks.push(Mark::Line(vec![(crossing, -1.0), (crossing, threshold)], Stroke { width: 1.1, ..stroke }));
             }
-            marks.push(mark);
+            marks.extend((!animate).then_some(mark));
             series.push(Series {
                 name: if binary { model.name().to_owned() } else { format!("{}: {}", model.name(), classes[class]) },
                 x: xs.clone(),
@@ -281,6 +313,11 @@ fn curves(scene: &Scene, input: usize) -> Result<Plot> {
         (label + ", or fitted value", 0.3)
     };
     let y_axis = Axis::between(label, height(if binary { 0 } else { classes.len() as u32 - 1 }) - room, 1.0 + room);
+    if animate {
+        marks.push(film(scene, (&x_axis, &y_axis), &|number, parameters| {
+            Ok(lines(number, parameters)?.into_iter().map(|line| line.2).collect())
+        })?);
+    }
     let guide = if binary {
         "drawn at 0 or 1 by their class. A thin line marks each boundary"
     } else {
@@ -288,7 +325,7 @@ fn curves(scene: &Scene, input: usize) -> Result<Plot> {
     };
     let caption = format!("{}, {guide}.{remark}{}", scene.source, bayes_remark(scene));
     let figure = Figure {
-        title: title("fitted probabilities", scene),
+        title: titled("fitted probabilities", scene.models),
         caption,
         panels: vec![Panel::new(x_axis, y_axis, marks)],
         legend,

@@ -4,7 +4,7 @@ use super::axis::Scale;
 use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::theme::{Colour, INK, Marker, PAPER, Shape, Stroke};
 use crate::base::words::{printable, shortened, wrapped};
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The colours that a terminal can show.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -131,6 +131,21 @@ impl Grid {
             Mark::Points(points, marker) => {
                 panel.visible(points).for_each(|at| self.put(at, glyph(*marker), marker.colour))
             }
+            Mark::Label { at, text, colour } => {
+                let (cell, letters) = (
+                    self.locate(panel.place(*at)).0,
+                    text.chars().filter(|c| c.width() == Some(1)).collect::<Vec<_>>(),
+                );
+                let start = (cell % self.columns)
+                    .saturating_sub(letters.len() / 2)
+                    .min(self.columns.saturating_sub(letters.len()));
+                let row = &mut self.cells[cell / self.columns * self.columns..][..self.columns];
+                row[start..]
+                    .iter_mut()
+                    .zip(letters)
+                    .for_each(|(cell, glyph)| *cell = Cell { glyph, ink: *colour, ..*cell });
+            }
+            Mark::Frames(frames) => frames.last().into_iter().flatten().for_each(|mark| self.mark(mark, panel)),
             Mark::Line(line, stroke) => panel.clipped(line).iter().for_each(|piece| self.line(piece, *stroke)),
             Mark::Area { rings, colour, opacity } => {
                 self.area(&rings.iter().map(|ring| panel.confined(ring)).collect::<Vec<_>>(), *colour, *opacity)

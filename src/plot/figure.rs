@@ -16,6 +16,24 @@ pub(super) enum Mark {
         colour: Colour,
         opacity: f64,
     },
+    /// Text centred on a point.
+    Label {
+        at: Point,
+        text: String,
+        colour: Colour,
+    },
+    /// Pictures shown in turn. A medium that cannot move shows the last.
+    Frames(Vec<Vec<Mark>>),
+}
+
+impl Mark {
+    pub fn label(at: Point, text: String) -> Self {
+        Self::Label { at, text, colour: super::theme::INK }
+    }
+
+    pub fn rectangle((left, bottom): Point, (right, top): Point, colour: Colour, opacity: f64) -> Self {
+        Self::Area { rings: vec![vec![(left, bottom), (right, bottom), (right, top), (left, top)]], colour, opacity }
+    }
 }
 
 #[derive(Clone)]
@@ -118,7 +136,7 @@ pub(super) struct Figure {
 impl Figure {
     /// The columns and rows of panels.
     pub fn grid(&self) -> (usize, usize) {
-        let columns = if self.panels.len() <= 3 {
+        let columns = if self.panels.len() <= 2 {
             self.panels.len().max(1)
         } else {
             (self.panels.len() as f64).sqrt().ceil() as usize

@@ -17,16 +17,20 @@ pub(super) fn width(text: &str, size: f64) -> f64 {
     text.chars().map(|c| f64::from(advance(c))).sum::<f64>() * size / f64::from(FACE.units_per_em())
 }
 
-/// `text` cut to fit `room`, ending in `…` if anything was lost.
+/// `text` cut to fit `room`. The `…` goes inside it, since long labels often differ only in their endings.
 pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
     let text = crate::base::words::printable(text);
     if width(&text, size) <= room {
         return text;
     }
-    let mut used = width("…", size);
-    text.chars()
-        .take_while(|c| (used += width(c.encode_utf8(&mut [0; 4]), size), used <= room).1)
+    let take = |chars: &mut dyn Iterator<Item = char>, share: f64| {
+        let mut left = share * (room - width("…", size));
+        chars.take_while(|c| (left -= width(c.encode_utf8(&mut [0; 4]), size), left >= 0.0).1).collect::<Vec<char>>()
+    };
+    take(&mut text.chars(), 0.6)
+        .into_iter()
         .chain(['…'])
+        .chain(take(&mut text.chars().rev(), 0.4).into_iter().rev())
         .collect()
 }
 

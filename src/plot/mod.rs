@@ -2,21 +2,40 @@
 
 mod axis;
 mod boundary;
+mod calibration;
 mod cells;
+mod coefficients;
+mod confusion;
 mod contour;
+mod experiment;
 mod figure;
 mod font;
+mod hidden;
+mod judged;
 mod loss;
+mod pairs;
+mod ranking;
+mod scores;
+mod surface;
 mod svg;
 mod theme;
 mod view;
 
 pub use boundary::Boundary;
+pub use calibration::Calibration;
 pub use cells::Colours;
+pub use coefficients::Coefficients;
+pub use confusion::Confusion;
+pub use experiment::{Learning, Noise};
+pub use hidden::Hidden;
 pub use loss::Loss;
+pub use pairs::Pairs;
+pub use ranking::{PrecisionRecall, Roc};
+pub use scores::ScoreSpread;
+pub use surface::Surface;
 
 use crate::base::files::{extension, write_bytes};
-use crate::base::words::counted;
+use crate::base::words::{counted, listed};
 use crate::base::{Control, Result, bail, ensure, limits};
 use crate::data::Frame;
 use crate::model::Model;
@@ -181,6 +200,11 @@ fn leader<'a>(models: &[&'a Model]) -> Result<&'a Model> {
 /// The frame to draw a model on.
 fn frame_for<'a>(model: &'a Model, frame: Option<&'a Frame>) -> Result<&'a Frame> {
     frame.map_or_else(|| Ok(&model.training()?.problem.frame), Ok)
+}
+
+/// `sex: ROC curves of lda and logistic`.
+fn titled(what: &str, models: &[&Model]) -> String {
+    format!("{}: {what} of {}", models[0].encoding().target.label(), listed(models.iter().map(|model| model.name()), 4))
 }
 
 /// `333 rows of df`.

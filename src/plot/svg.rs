@@ -137,6 +137,15 @@ impl Canvas {
                     panel.visible(points).for_each(|point| canvas.marker(area.at(point), *marker))
                 });
             }
+            Mark::Label { at, text, colour } => {
+                let ((x, y), half) = (area.at(panel.place(*at)), font::width(text, SMALL) / 2.0);
+                self.text(
+                    text,
+                    (x.min(area.right - half).max(area.left + half), y + 0.8),
+                    Lettering::new(SMALL, *colour, HPos::Center),
+                );
+            }
+            Mark::Frames(frames) => self.frames(frames, panel, area),
             Mark::Line(line, stroke) => {
                 for piece in panel.clipped(line) {
                     self.line(&piece.into_iter().map(|point| area.at(point)).collect::<Vec<_>>(), *stroke);
@@ -153,13 +162,35 @@ impl Canvas {
         }
     }
 
+    /// Each frame is visible for its turn, and the last for a while longer. That needs no script.
+    fn frames(&mut self, frames: &[Vec<Mark>], panel: &Panel, area: Rect) {
+        let turn = (7.0 / frames.len() as f64).min(0.7);
+        let seconds = turn * frames.len() as f64 + 2.0;
+        for (number, marks) in frames.iter().enumerate() {
+            let (is_last, start) = (number + 1 == frames.len(), turn * number as f64 / seconds);
+            let end = if is_last { 1.0 } else { turn * (number + 1) as f64 / seconds };
+            self.group(if is_last { "visibility=\"visible\"" } else { "visibility=\"hidden\"" }, |canvas| {
+                canvas.0 += &format!(
+                    "<animate attributeName=\"visibility\" values=\"hidden;visible;hidden\" keyTimes=\"0;{start:.4};{end:.4}\" \
+                     calcMode=\"discrete\" dur=\"{seconds:.2}s\" repeatCount=\"indefinite\"/>\n"
+                );
+                marks.iter().for_each(|mark| canvas.mark(mark, panel, area));
+            });
+        }
+    }
+
     fn panel(&mut self, panel: &Panel, room: Rect) {
         let (width, height) = (room.right - room.left, room.bottom - room.top);
-        let heading = if panel.title.is_empty() { 4.0 } else { 22.0 };
-        let (x_ticks, x_upright) = horizontal_ticks(&panel.x, width - 60.0, 0.25 * height);
+        // An animation says its step where a title would be.
+        let heading = if panel.title.is_empty() && !panel.marks.iter().any(|mark| matches!(mark, Mark::Frames(_))) {
+            4.0
+        } else {
+            22.0
+        };
+        let (x_ticks, x_upright) = horizontal_ticks(&panel.x, width - 60.0, 0.17 * height);
         let below =
             if x_upright { 20.0 } else { 10.0 + widest(&x_ticks) } + if panel.x.label.is_empty() { 0.0 } else { 20.0 };
-        let spacing = if matches!(panel.y.scale, Scale::Levels(_)) { 12.0 } else { 42.0 };
+        let spacing = if matches!(panel.y.scale, Scale::Levels(_)) { 10.0 } else { 42.0 };
         let y_ticks = fitted_ticks(&panel.y, ((height - heading - below) / spacing) as usize, 0.35 * width);
         let beside = widest(&y_ticks) + if panel.y.label.is_empty() { 8.0 } else { 30.0 };
         let area = Rect {
@@ -213,9 +244,11 @@ impl Canvas {
     /// Draws the legend against the right edge of `room`, clear of the data. Returns its width.
     fn legend(&mut self, legend: &[(String, Key)], room: Rect) -> f64 {
         const KEY: f64 = 32.0;
-        let rows = (((room.bottom - room.top) / LEGEND_ROW) as usize).max(2);
+        // Rows close up before a second column is started.
+        let pitch = ((room.bottom - room.top - 8.0) / legend.len() as f64).clamp(13.0, LEGEND_ROW);
+        let rows = (((room.bottom - room.top) / pitch) as usize).max(2);
         let columns = legend.len().div_ceil(rows).min(2);
-        let text_room = (0.36 * (room.right - room.left) / columns as f64 - KEY).min(190.0);
+        let text_room = (0.3 * (room.right - room.left) / columns as f64 - KEY).min(190.0);
         let hidden = legend.len().saturating_sub(rows * columns);
         let shown = &legend[..legend.len() - if hidden > 0 { hidden + 1 } else { 0 }];
         let labels: Vec<String> = shown.iter().map(|(label, _)| font::fitted(label, SMALL + 0.5, text_room)).collect();
@@ -224,7 +257,7 @@ impl Canvas {
         let place = |number: usize| {
             (
                 room.right - (columns - number / rows) as f64 * column_width + 6.0,
-                room.top + 13.0 + (number % rows) as f64 * LEGEND_ROW,
+                room.top + 13.0 + (number % rows) as f64 * pitch,
             )
         };
         for (number, ((_, key), label)) in shown.iter().zip(&labels).enumerate() {

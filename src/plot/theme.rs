@@ -96,6 +96,11 @@ impl Stroke {
         Self { colour: Colour::nth(number), width: 2.2, dashes: DASHES[number % DASHES.len()] }
     }
 
+    /// A class's line: its colour, with dashes once the colours have run out.
+    pub fn of_class(class: usize) -> Self {
+        Self { width: 1.8, ..Self::of_model(class / PALETTE.len()).coloured(Colour::nth(class)) }
+    }
+
     /// A model's line where the palette belongs to the classes.
     pub fn of_boundary(number: usize) -> Self {
         const COLOURS: [Colour; 4] = [INK, Colour(170, 51, 160), Colour(17, 119, 51), Colour(153, 112, 0)];

@@ -9,6 +9,7 @@ use crate::base::{Control, Result, bail};
 use crate::data::Frame;
 use crate::data::dimension::Dimension;
 use crate::evaluate::common_rows;
+use crate::evaluate::metrics::mean_and_sd;
 use crate::model::{Model, Parameters, Scores};
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::{Data, Design, Matrix, Rows, Vector};
@@ -32,11 +33,11 @@ pub(super) struct Scene<'a> {
 }
 
 /// Rows thinned to as many as can be seen, and how to say which they are.
-pub(super) fn thinned(rows: &Rows, frame: &Frame) -> (Rows, String) {
-    if rows.len() <= MOST_POINTS {
+pub(super) fn thinned(rows: &Rows, frame: &Frame, most: usize) -> (Rows, String) {
+    if rows.len() <= most {
         return (rows.clone(), rows_of(rows.len(), frame));
     }
-    let sample = rows.spread_sample(MOST_POINTS * 4 / 5, MOST_POINTS / (5 * rows.classes()), 1);
+    let sample = rows.spread_sample(most * 4 / 5, most / (5 * rows.classes()), 1);
     let source = format!("{} of the {}", count(sample.len()), rows_of(rows.len(), frame));
     (sample, source)
 }
@@ -48,7 +49,8 @@ pub(super) fn jittered(dimension: &Dimension, stream: u64) -> Vec<f64> {
 }
 
 /// The points in their classes' markers. They are drawn in several rounds, so that no class lies on top of all others.
-pub(super) fn scatter(points: &[Point], labels: &[u32], classes: usize) -> Vec<Mark> {
+/// `crowding` shrinks the markers for a panel that is one of so many.
+pub(super) fn scatter(points: &[Point], labels: &[u32], classes: usize, crowding: usize) -> Vec<Mark> {
     const ROUNDS: usize = 6;
     let mut groups = vec![Vec::new(); ROUNDS * classes];
     points
@@ -57,7 +59,9 @@ pub(super) fn scatter(points: &[Point], labels: &[u32], classes: usize) -> Vec<M
         .enumerate()
         .for_each(|(i, (&point, &label))| groups[i % ROUNDS * classes + label as usize].push(point));
     let groups = groups.into_iter().enumerate().filter(|(_, group)| !group.is_empty());
-    groups.map(|(number, group)| Mark::Points(group, Marker::of_class(number % classes, points.len()))).collect()
+    groups
+        .map(|(number, group)| Mark::Points(group, Marker::of_class(number % classes, points.len() * crowding)))
+        .collect()
 }
 
 pub(super) fn class_keys(classes: &[String]) -> Vec<(String, Key)> {
@@ -96,7 +100,8 @@ impl<'a> Scene<'a> {
             _ => model.encoding().apply_labelled(frame, None).map(|(design, rows, _)| (design, rows)),
         };
         let (designs, lists): (Vec<Design>, Vec<Rows>) = models.iter().map(read).collect::<Result<_>>()?;
-        let (rows, source) = thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame);
+        let (rows, source) =
+            thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame, MOST_POINTS);
         let mut columns: Vec<(String, bool)> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for variable in models.iter().flat_map(|model| &model.encoding().variables) {
@@ -176,7 +181,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The shown rows' scores under a model's parameters, less each row's mean: rows × classes.
-    fn contrasts(&self, model: usize, parameters: &Parameters) -> Result<Matrix> {
+    pub fn contrasts(&self, model: usize, parameters: &Parameters) -> Result<Matrix> {
         let scores =
             parameters.scores(Data { design: &self.designs[model], rows: &self.rows, control: self.control })?;
         let matrix = Matrix::from_row_slice(self.rows.len(), scores.classes, &scores.values);
@@ -187,21 +192,8 @@ impl<'a> Scene<'a> {
     /// The true log-probabilities of a probe's points, if the frame was simulated and the probe gives all its inputs.
     pub fn true_scores(&self, probe: &Probe) -> Option<Scores> {
         let truth = self.frame.truth_of(&self.models[0].encoding().target)?;
-        let classes: Vec<usize> =
-            self.models[0].classes().iter().map(|class| class.parse().ok()).collect::<Option<_>>()?;
-        let at = |frame: &Frame, rows: &Rows| {
-            let inputs: Vec<Dimension> =
-                truth.inputs().map(|name| Dimension::read(frame, &name, rows, false).ok()).collect::<Option<_>>()?;
-            let row = |position: usize| {
-                truth.log_posterior(&Vector::from_fn(inputs.len(), |j, _| inputs[j].values[position]))
-            };
-            Some(
-                (0..rows.len())
-                    .map(row)
-                    .flat_map(|all| classes.iter().map(move |&class| all[class]))
-                    .collect::<Vec<f64>>(),
-            )
-        };
+        let classes = self.models[0].classes();
+        let at = |frame: &Frame, rows: &Rows| truth.log_posteriors(frame, rows, classes);
         let values = match probe {
             Probe::Inputs { frame, .. } => at(frame, &Rows::unlabelled(None, frame.rows()))?,
             Probe::Plane { fit, points } => ((fit
@@ -245,7 +237,7 @@ impl<'a> Scene<'a> {
 }
 
 /// An orthonormal basis of the centred columns' span, the chief direction first.
-fn basis(mut matrix: Matrix) -> Matrix {
+pub(super) fn basis(mut matrix: Matrix) -> Matrix {
     for mut column in matrix.column_iter_mut() {
         column.add_scalar_mut(-column.mean());
     }
@@ -333,12 +325,19 @@ impl Plane {
             exact: span.ncols() <= 2,
         }))
     }
+}
 
-    pub fn probe(&self, points: impl Iterator<Item = Point>) -> Probe {
-        let lifted = |points: Vec<f64>| Matrix::from_vec(3, points.len() / 3, points);
-        // The three rows are orthogonal, so least squares is a scaling of each.
-        let mut fit = lifted(self.points.iter().flat_map(|&(x, y)| [1.0, x, y]).collect());
-        fit.row_iter_mut().for_each(|mut row| row.unscale_mut(row.norm_squared()));
-        Probe::Plane { fit, points: lifted(points.flat_map(|(x, y)| [1.0, x, y]).collect()) }
-    }
+/// A probe of `at`, on the plane that best fits a model's scores at the shown rows, which lie at `shown`.
+pub(super) fn least_squares_plane(shown: &[Point], at: impl Iterator<Item = Point>) -> Probe {
+    // About their mean and in their own spread, so that any units are safe.
+    let (xs, ys): (Vec<f64>, Vec<f64>) = shown.iter().copied().unzip();
+    let [(x0, x_unit), (y0, y_unit)] =
+        [xs, ys].map(|values| mean_and_sd(&values)).map(|(mean, sd)| (mean, if sd > 0.0 { sd } else { 1.0 }));
+    let lifted = |points: &mut dyn Iterator<Item = Point>| {
+        let cells: Vec<f64> = points.flat_map(|(x, y)| [1.0, (x - x0) / x_unit, (y - y0) / y_unit]).collect();
+        Matrix::from_vec(3, cells.len() / 3, cells)
+    };
+    let known = lifted(&mut shown.iter().copied());
+    let inverse = (&known * known.transpose()).pseudo_inverse(1e-9).unwrap_or_else(|_| Matrix::zeros(3, 3));
+    Probe::Plane { fit: inverse * known, points: lifted(&mut { at }) }
 }

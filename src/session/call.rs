@@ -189,7 +189,7 @@ impl<'a> Call<'a> {
 
     /// Writes a file atomically. Changing one that was there before this run takes `replace=true`.
     pub fn write(&mut self, path: &str, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
-        let (path, replace) = (expand_home(path), self.flag("replace")?.unwrap_or(false));
+        let (path, replace) = (self.session.folder.join(expand_home(path)), self.flag("replace")?.unwrap_or(false));
         let is_ours = |path: &Path| path.canonicalize().is_ok_and(|path| self.session.written.contains(&path));
         if path.is_file() && !replace && !is_ours(&path) {
             let mut matcher = Matcher { old: BufReader::new(std::fs::File::open(&path)?), same: true };

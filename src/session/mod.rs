@@ -8,6 +8,7 @@ mod complete;
 mod help;
 mod options;
 mod rust;
+mod tour;
 mod transcript;
 mod variables;
 mod verbs;
@@ -15,6 +16,7 @@ mod verbs;
 pub use complete::Completions;
 pub use help::reference;
 pub use rust::{RustHost, RustOutput, lab};
+pub use tour::{LESSON_FILE, LESSONS, Lesson};
 pub use transcript::{Entry, Exporter};
 
 use crate::base::error::catch_panic;
@@ -56,6 +58,9 @@ pub struct Session {
     transcript: Vec<Entry>,
     exporter: Option<Exporter>,
     rust: Option<Box<dyn RustHost>>,
+    tour: Option<Box<tour::Tour>>,
+    /// What relative paths start from. It is empty but in a tour.
+    folder: PathBuf,
     finished: bool,
 }
 
@@ -94,6 +99,11 @@ impl Session {
     /// The statements that succeeded, but for those that only export or leave.
     pub fn transcript(&self) -> &[Entry] {
         &self.transcript
+    }
+
+    /// Whether a lesson is under way.
+    pub fn is_touring(&self) -> bool {
+        self.tour.is_some()
     }
 
     /// Takes back a `quit`, and says whether there was one.

@@ -12,3 +12,4 @@ mod scripts;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod walkthroughs;

@@ -59,3 +59,64 @@ fn any_inputs_can_be_drawn() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn curves_are_their_closed_forms() -> Test {
+    let model = Logistic::default().fit(&two_by_two(), "y ~ x")?;
+    let line = |plot: Plot| [plot.series()[0].x.clone(), plot.series()[0].y.clone()].concat();
+    assert_close(&line(model.plot(Roc)?), &[0.0, 0.25, 1.0, 0.0, 0.75, 1.0], 1e-12);
+    assert_close(&line(model.plot(PrecisionRecall)?), &[0.75, 1.0, 0.75, 0.5], 1e-12);
+    assert_close(&line(model.plot(Calibration)?), &[0.25, 0.75, 0.25, 0.75], 1e-9);
+    // On the standardised term, whose sd is 1/2, the optimum is b = 0 and w = ln 3.
+    let surface = model.plot(Surface::default())?;
+    let newton = &surface.series()[0];
+    assert_close(&[newton.x[newton.x.len() - 1] + 1.0, newton.y[newton.y.len() - 1]], &[1.0, 3f64.ln()], 1e-3);
+    Ok(())
+}
+
+#[test]
+fn draws_are_paired_and_flipping_every_label_inverts_the_error() -> Test {
+    let frame = Draws::new(8).table(400, 2, |x| 3.0 * x[0]);
+    let model = Lda::default().fit(&frame, "y ~ .")?;
+    let twins = Learning::default().repeats(5).draw(&[&model, &model.clone().named("twin")])?;
+    assert_eq!(twins.series()[0].y, twins.series()[1].y);
+    let noise = model.plot(Noise::default().shares(&[0.0, 1.0]).repeats(20))?;
+    assert_close(&[noise.series()[0].y.iter().sum()], &[1.0], 0.02);
+    Ok(())
+}
+
+#[test]
+fn every_kind_stays_small_with_many_classes_and_rows() -> Test {
+    let mut session = logitlab::session::Session::default();
+    session.run("simulate gaussian rows=30000 classes=26 columns=4 distance=3; a = fit lda y ~ .; b = fit logistic y ~ . steps=6")?;
+    let kinds = [
+        "boundary",
+        "boundary x=x1 y=x2",
+        "boundary x=x1",
+        "boundary animate=true",
+        "loss",
+        "roc",
+        "pr",
+        "calibration",
+        "confusion",
+        "coef",
+        "scores",
+        "data",
+        "hidden",
+    ];
+    for kind in kinds.into_iter().chain(["learning repeats=2 sizes=[26, 200]", "noise repeats=2 size=100"]) {
+        let (kind, options) = kind.split_once(' ').unwrap_or((kind, ""));
+        let logitlab::display::Value::Plot(plot, _) =
+            session.run(&format!("plot {kind} a b {options}"))?.remove(0).value
+        else {
+            panic!("no plot")
+        };
+        assert!(
+            plot.svg().len() < 1_000_000 && !plot.svg().contains("NaN"),
+            "{kind} {options}: {} bytes",
+            plot.svg().len()
+        );
+        assert!(plot.text(80, 20, Colours::None).lines().all(|line| line.chars().count() <= 80), "{kind}");
+    }
+    Ok(())
+}

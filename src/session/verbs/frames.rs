@@ -118,11 +118,11 @@ fn compute<T: Send + 'static>(
 fn load(call: &mut Call) -> Result<Outcome> {
     let Some(first) = call.arguments.first() else { return Err(call.usage()) };
     let source = match (&first.node, call.arguments.len()) {
-        (Node::Text(path), 1) => path.clone(),
-        (Node::Name(name), 1) => name.clone(),
+        (Node::Text(path), 1) => call.session.folder.join(path),
+        (Node::Name(name), 1) => name.into(),
         _ => bail!(at first.span, "a file's name goes in double quotes, as in `load \"data/my table.csv\"`"),
     };
-    if Model::is_saved_in(source.as_ref()) {
+    if Model::is_saved_in(&source) {
         return Ok(Outcome::Fitted(Model::load(source)?));
     }
     call.control.report("loading", 0, 0);

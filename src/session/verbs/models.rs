@@ -66,7 +66,7 @@ fn fit(call: &mut Call) -> Result<Outcome> {
     Ok(Outcome::Fitted(Model::fit(recipe, Arc::new(problem), call.control)?))
 }
 
-/// The kinds that `models=` lists, or the usual two. Every option must belong to one of them.
+/// The kinds that `models=` lists, or the usual two.
 pub(super) fn listed_kinds(call: &Call) -> Result<Vec<&'static Kind>> {
     let fit = Verb::named("fit").expect("`fit` is in the table");
     let usual = [Expr::name("lda"), Expr::name("logistic")];
@@ -77,7 +77,6 @@ pub(super) fn listed_kinds(call: &Call) -> Result<Vec<&'static Kind>> {
         .map(|word| fit.kind(word))
         .collect::<Result<Vec<_>>>()?;
     ensure!(!kinds.is_empty(), "`models=` is empty; write it as `models=[lda, logistic]`");
-    call.allow_options(&kinds)?;
     Ok(kinds)
 }
 
@@ -93,7 +92,9 @@ fn compare(call: &mut Call) -> Result<Outcome> {
     let (comparison, fresh) = match call.arguments {
         [formula] if formula.as_formula().is_some() => {
             let frame = call.frame()?;
-            for kind in listed_kinds(call)? {
+            let kinds = listed_kinds(call)?;
+            call.allow_options(&kinds)?;
+            for kind in kinds {
                 plan = plan.model(recipe(call, kind, &frame, formula)?);
             }
             (plan.run_formula(&frame, formula)?, true)

@@ -1,17 +1,22 @@
 //! `plot` and its kinds.
 
-use super::{Kind, Opt, Outcome, REPLACE, Verb, opt};
-use crate::base::Result;
+use super::models::listed_kinds;
+use super::{Kind, Opt, Outcome, REPLACE, SEED, Verb, opt};
+use crate::base::{Result, bail, ensure};
+use crate::data::problem::Problem;
 use crate::display::Value;
-use crate::plot::{Boundary, Chart, Loss, Plot};
-use crate::session::call::{Call, With};
+use crate::model::{Method, Model};
+use crate::plot::*;
+use crate::session::call::{Call, With, as_whole, items};
 use crate::syntax::Shape;
 use std::path::Path;
+use std::sync::Arc;
 
 const COMMON: &[Opt] = &[
     opt("data", "FRAME", "the rows to draw, in place of those that the models were fitted to"),
     opt("to", "\"FILE\"", "write a .png or .svg file in place of showing the plot"),
     REPLACE,
+    opt("models", "[KIND, KIND]", "with a formula, the models to fit and draw (lda, logistic)"),
     opt("title", "\"TEXT\"", "another title"),
     opt("width", "N", "in pixels (800)"),
     opt("height", "N", "in pixels (500)"),
@@ -20,18 +25,65 @@ const COMMON: &[Opt] = &[
 const X: Opt = opt("x", "COLUMN", "the input along the horizontal axis");
 const Y: Opt = opt("y", "COLUMN", "the input along the vertical axis");
 
+const REPEATS: Opt = opt("repeats", "N", "the number of draws at each point (100)");
+
+const SURFACE: &[Opt] = &[
+    opt("x", "COLUMN|b", "the term whose weight runs across"),
+    opt("y", "COLUMN|b", "the term whose weight runs up"),
+    opt("start", "[-4, -6]", "the two weights at which the paths start"),
+    opt("rate", "1", "gradient descent's rate"),
+    opt("steps", "N", "gradient descent's steps (100)"),
+];
+const NOISE: &[Opt] = &[
+    opt("shares", "[0, 0.1, 0.2]", "the shares of training labels to flip"),
+    opt("size", "N", "the number of training rows"),
+    REPEATS,
+    SEED,
+];
+
 const KINDS: &[Kind] = &[
     Kind::new(
         "boundary",
         "The points, probability shading, each model's boundary, and Gaussian ellipses.",
         "plot boundary",
-        &[X, Y],
+        &[X, Y, opt("animate", "true|false", "in SVG, move the boundary as the solver stepped")],
     ),
     Kind::new(
         "loss",
         "The mean loss per row at each solver step.",
         "plot loss logistic lda",
         &[opt("test", "FRAME", "add the loss on this frame")],
+    ),
+    Kind::new(
+        "surface",
+        "Cross-entropy and squared error over two weights, with the solvers' paths.",
+        "plot surface logistic",
+        SURFACE,
+    ),
+    Kind::new(
+        "learning",
+        "Held-out error against training size, with the crossover.",
+        "plot learning repeats=50",
+        &[opt("sizes", "[10, 30, 100]", "the numbers of training rows"), REPEATS, SEED],
+    ),
+    Kind::new("noise", "Held-out error against the share of flipped training labels.", "plot noise size=50", NOISE),
+    Kind::new(
+        "hidden",
+        "The inputs beside the features that a transform or a cascade makes.",
+        "plot hidden sex ~ bill_depth_mm + body_mass_g models=[cascade]",
+        &[],
+    ),
+    Kind::new("roc", "The true-positive rate against the false-positive rate.", "plot roc", &[]),
+    Kind::new("pr", "Precision against recall.", "plot pr", &[]),
+    Kind::new("calibration", "Observed frequency against predicted probability.", "plot calibration", &[]),
+    Kind::new("confusion", "Which classes are taken for which.", "plot confusion", &[]),
+    Kind::new("coef", "The weights, with their intervals.", "plot coef", &[]),
+    Kind::new("scores", "Each class's spread of log-odds.", "plot scores", &[]),
+    Kind::new(
+        "data",
+        "The rows by class, pair of inputs by pair. It needs no model.",
+        "plot data by=species",
+        &[X, Y, opt("by", "COLUMN", "the column of classes")],
     ),
 ];
 
@@ -41,24 +93,86 @@ pub(super) const VERBS: &[Verb] = &[Verb {
     kinds: KINDS,
     ..Verb::new(
         "plot",
-        "KIND [MODEL...]",
-        "Draw models: those named, or those of the last fit or compare.",
+        "KIND [MODEL...|FORMULA]",
+        "Draw models: those named, fresh ones of a formula, or those of the last fit or compare.",
         "plot boundary",
         plot,
     )
 }];
 
+/// The models that the arguments name, or fresh ones of a formula, which are not bound.
+fn models(call: &Call) -> Result<Vec<Model>> {
+    let [_, formula] = call.arguments else { return call.models(&call.arguments[1..]) };
+    if formula.as_formula().is_none() {
+        return call.models(&call.arguments[1..]);
+    }
+    let problem = Arc::new(Problem::new(&call.frame()?, formula, &Default::default(), &[])?);
+    listed_kinds(call)?
+        .iter()
+        .map(|kind| Model::fit(Method::named(kind.name)?.into(), problem.clone(), call.control))
+        .collect()
+}
+
 fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
-    let models = call.models(&call.arguments[1..])?;
-    chart.draw_with(&models.iter().collect::<Vec<_>>(), call.frame_option("data")?.as_ref(), call.control)
+    if let Some(kinds) =
+        call.option("models").filter(|_| call.arguments.iter().all(|argument| argument.as_formula().is_none()))
+    {
+        bail!(at kinds.span, "`models=` goes with a formula; name fitted models after the kind, as in `plot roc lda logistic`");
+    }
+    chart.draw_with(&models(call)?.iter().collect::<Vec<_>>(), call.frame_option("data")?.as_ref(), call.control)
 }
 
 fn chart(call: &Call) -> Result<Plot> {
+    let (x, y, repeats, seed) = (call.word("x")?, call.word("y")?, call.whole("repeats")?, call.seed()?);
     match call.kind()?.name {
-        "boundary" => {
-            draw(call, Boundary::default().with(call.word("x")?, Boundary::x).with(call.word("y")?, Boundary::y))
-        }
+        "boundary" => draw(
+            call,
+            Boundary::default()
+                .with(x, Boundary::x)
+                .with(y, Boundary::y)
+                .with(call.flag("animate")?, Boundary::animate),
+        ),
         "loss" => draw(call, Loss::default().with(call.frame_option("test")?, Loss::test)),
+        "surface" => {
+            let surface = Surface::default()
+                .with(x, Surface::x)
+                .with(y, Surface::y)
+                .with(call.numbers("start")?.as_deref(), Surface::start);
+            draw(call, surface.with(call.number("rate")?, Surface::rate).with(call.whole("steps")?, Surface::steps))
+        }
+        "learning" => {
+            let sizes: Option<Vec<usize>> =
+                call.converted("sizes", "a list of whole numbers", |list| items(list).iter().map(as_whole).collect())?;
+            draw(
+                call,
+                Learning::default()
+                    .with(sizes.as_deref(), Learning::sizes)
+                    .with(repeats, Learning::repeats)
+                    .with(seed, Learning::seed),
+            )
+        }
+        "noise" => {
+            let noise = Noise::default()
+                .with(call.numbers("shares")?.as_deref(), Noise::shares)
+                .with(call.whole("size")?, Noise::size);
+            draw(call, noise.with(repeats, Noise::repeats).with(seed, Noise::seed))
+        }
+        "hidden" => draw(call, Hidden),
+        "roc" => draw(call, Roc),
+        "pr" => draw(call, PrecisionRecall),
+        "calibration" => draw(call, Calibration),
+        "confusion" => draw(call, Confusion),
+        "coef" => draw(call, Coefficients),
+        "scores" => draw(call, ScoreSpread),
+        "data" => {
+            let pairs = Pairs::default().with(x, Pairs::x).with(y, Pairs::y).with(call.word("by")?, Pairs::by);
+            // The last models lend their target and inputs only if they belong to the frame at hand.
+            let last = call.session.variables.last_models.first();
+            let frame_alone = call.arguments.len() == 1
+                && (call.option("by").is_some()
+                    || !last.is_some_and(|model| call.frame().is_ok_and(|frame| model.was_fitted_to(&frame))));
+            if frame_alone { pairs.draw_frame(&call.frame()?) } else { draw(call, pairs) }
+        }
         other => unreachable!("the kind {other} has no chart"),
     }
 }
@@ -72,6 +186,8 @@ fn plot(call: &mut Call) -> Result<Outcome> {
     };
     size.map(|(width, height)| Plot::check_size(width, height)).transpose()?;
     let (title, path) = (call.word("title")?, call.word("to")?);
+    let still = path.is_some_and(|path| crate::base::files::extension(path.as_ref()) == "png");
+    ensure!(!still || call.flag("animate")? != Some(true), "a PNG cannot move; write the animation to a .svg file");
     let mut plot = chart(call)?.with(title, Plot::titled);
     if let Some((width, height)) = size {
         plot = plot.sized(width, height)?;

@@ -1,11 +1,12 @@
 //! The verbs about the work itself.
 
-use super::{Outcome, REPLACE, Verb};
+use super::{Outcome, REPLACE, Verb, opt};
 use crate::base::files::extension;
 use crate::base::words::counted;
 use crate::base::{Result, bail};
 use crate::display::{Block, Document, Role, Table, Value};
-use crate::session::call::Call;
+use crate::session::call::{Call, as_whole};
+use crate::session::tour::Tour;
 use crate::syntax::{Expr, Node, Shape};
 
 pub(super) const VERBS: &[Verb] = &[
@@ -47,6 +48,10 @@ pub(super) const VERBS: &[Verb] = &[
             "save logistic \"model.json\"",
             save,
         )
+    },
+    Verb {
+        options: &[&[opt("all", "true|false", "show the whole lesson at once")]],
+        ..Verb::new("tour", "[N]", "List the lessons, start one, or go on with it.", "tour 1", tour)
     },
     Verb::new("vars", "", "List the variables.", "vars", vars),
     Verb::new("help", "[TOPIC]", "Explain a verb, a model, a plot, formulas or expressions.", "help compare", help),
@@ -109,6 +114,21 @@ fn export(call: &mut Call) -> Result<Outcome> {
     call.write(path, &|file| Ok(file.write_all(&bytes)?))?;
     let written = format!("Wrote {path}: {}", counted(call.session.transcript.len(), "statement"));
     Ok(Outcome::Shown(Document::of(Block::Paragraph(vec![written.into()])).into()))
+}
+
+fn tour(call: &mut Call) -> Result<Outcome> {
+    let all = call.flag("all")?.unwrap_or(false);
+    if !call.arguments.is_empty() {
+        let number = as_whole(&call.exactly::<1>()?[0]).ok_or_else(|| call.usage())?;
+        call.session.tour = Some(Box::new(Tour::start(number)?));
+    }
+    let step = call
+        .session
+        .tour
+        .as_mut()
+        .map_or_else(|| Ok(crate::session::tour::contents()), |tour| tour.step(all, call.control))?;
+    call.session.tour.take_if(|tour| tour.is_over());
+    Ok(Outcome::Shown(step.into()))
 }
 
 fn vars(call: &mut Call) -> Result<Outcome> {

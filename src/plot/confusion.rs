@@ -1,0 +1,68 @@
+//! `plot confusion`: which classes are taken for which.
+
+use super::axis::Axis;
+use super::figure::{Figure, Mark, Panel};
+use super::judged::{Judged, judge};
+use super::theme::{Colour, INK, PAPER};
+use super::{Chart, Plot, titled};
+use crate::base::words::{brief, count};
+use crate::base::{Control, Result, limits};
+use crate::data::Frame;
+use crate::evaluate::metrics::Tally;
+use crate::model::Model;
+
+/// More cells than this, over all the panels, are too small to see.
+const MOST_CELLS: usize = 4000;
+
+/// Each model's confusion matrix, shaded by the share of each true class.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Confusion;
+
+fn panel(Judged { model, scores, rows }: &Judged, panels: usize) -> Panel {
+    let (tally, classes, mut marks) = (Tally::of(scores, rows, model.recipe().threshold), model.classes(), Vec::new());
+    let spelt = |amount: f64| if amount.fract() == 0.0 { count(amount as usize) } else { brief(amount, 3) };
+    let longest = tally.confusion.iter().flatten().map(|&amount| spelt(amount).len()).max().unwrap_or(1);
+    // About 80 digits fit across a plot.
+    let has_room = (longest + 1) * classes.len() * (panels as f64).sqrt().ceil() as usize <= 84;
+    for (truth, row) in tally.confusion.iter().enumerate() {
+        // The first class is at the top, as in a table.
+        let y = (classes.len() - 1 - truth) as f64;
+        for (x, &amount) in (0..).map(f64::from).zip(row).filter(|(_, amount)| **amount > 0.0 || classes.len() <= 6) {
+            let depth = (amount / rows.class_totals()[truth].max(1e-300)).sqrt();
+            marks.push(Mark::rectangle(
+                (x - 0.5, y - 0.5),
+                (x + 0.5, y + 0.5),
+                PAPER.washed(Colour::nth(0), depth),
+                1.0,
+            ));
+            marks.extend(has_room.then(|| Mark::Label {
+                at: (x, y),
+                text: spelt(amount),
+                colour: if depth > 0.7 { PAPER } else { INK },
+            }));
+        }
+    }
+    let axes = (
+        Axis::of_levels("predicted", classes.to_vec()),
+        Axis::of_levels("true", classes.iter().rev().cloned().collect()),
+    );
+    Panel {
+        title: format!("{}: accuracy {:.3}", model.name(), tally.sums[0] / tally.total),
+        ..Panel::new(axes.0, axes.1, marks)
+    }
+}
+
+impl Chart for Confusion {
+    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+        limits::at_most(
+            models.iter().map(|model| model.classes().len().pow(2)).sum(),
+            MOST_CELLS,
+            "cells",
+            "draw fewer models, or use `evaluate`",
+        )?;
+        let (judged, source) = judge(models, frame, control)?;
+        let panels = judged.iter().map(|judged| panel(judged, models.len())).collect();
+        let caption = format!("{source} A deeper cell holds more of its true class.");
+        Ok(Plot::new(Figure { title: titled("confusion", models), caption, panels, legend: Vec::new() }))
+    }
+}
