@@ -1,24 +1,19 @@
-"""What a person waits for on a small table, and what a fit costs in memory."""
+"""What a person waits for on a small table."""
 
 import os
-import pty
 import statistics
 import subprocess
 import time
 
-from measure import BINARY, added_memory, frame, loading, report, run, seconds, table
+from jupyter_client.manager import KernelManager
+from measure import BINARY, Repl, report, run, seconds
 
 COMPARE = "compare sex ~ bill_depth_mm + body_mass_g"
 
 
 def wait_for_prompt() -> None:
-    terminal, far_end = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm", "LOGITLAB_HISTORY": "history"}
-    with subprocess.Popen([BINARY], stdin=far_end, stdout=far_end, env=environment) as process:
-        shown = b""
-        while "»".encode() not in shown:
-            shown += os.read(terminal, 4096)
-        process.kill()
+    with Repl():
+        pass
 
 
 def start() -> None:
@@ -27,22 +22,17 @@ def start() -> None:
     report("launch, load penguins, compare, boundary PNG", 1e3 * seconds(lambda: run(job), 11), "ms", "< 250")
 
 
-def memory() -> None:
-    load = loading(frame(*table(1_000_000, 50)))
-    megabytes = 1_000_000 * 51 * 8 / 2**20
-    for statement in ["fit logistic y ~ .", "fit lda y ~ .", "compare y ~ ."]:
-        added = added_memory(load, statement)[1]
-        report(f"memory added to 1,000,000 x 50 by {statement}", 100 * added / megabytes, "%", "< 25")
+def kernel_manager() -> KernelManager:
+    """A manager of the kernel, which it installs under the current folder."""
+    subprocess.run([BINARY, "kernel", "install", "--prefix", "."], check=True, capture_output=True)
+    os.environ["JUPYTER_PATH"] = os.path.abspath("share/jupyter")
+    return KernelManager(kernel_name="logitlab")
 
 
 def kernel() -> None:
-    from jupyter_client.manager import KernelManager
-
-    subprocess.run([BINARY, "kernel", "install", "--prefix", "."], check=True, capture_output=True)
-    os.environ["JUPYTER_PATH"] = os.path.abspath("share/jupyter")
     launches = []
     for attempt in range(7):
-        manager, start = KernelManager(kernel_name="logitlab"), time.perf_counter()
+        manager, start = kernel_manager(), time.perf_counter()
         manager.start_kernel()
         client = manager.client()
         client.start_channels()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import statistics
 import subprocess
 import time
@@ -44,26 +45,41 @@ def statement_seconds(script: str, repeats: int = 3) -> float:
     return statistics.median(float(run(script)[-1]["seconds"]) for _ in range(repeats))
 
 
-def added_memory(setup: str, statement: str) -> tuple[float, float]:
-    """Resident megabytes after `setup`, and how far the peak rises above that during `statement`. Linux only."""
-    import pty
+class Repl(subprocess.Popen[bytes]):
+    """The REPL in a pseudo-terminal, started and waiting at its prompt."""
 
-    terminal, far_end = pty.openpty()
-    with subprocess.Popen([BINARY, "--json"], stdin=far_end, stdout=subprocess.PIPE, stderr=far_end, env={**os.environ, "TERM": "dumb", "LOGITLAB_HISTORY": "history"}) as process:
+    def __init__(self) -> None:
+        self.terminal, far_end = pty.openpty()
+        environment = {**os.environ, "TERM": "xterm", "LOGITLAB_HISTORY": "history", "LOGITLAB_GRAPHICS": "text"}
+        super().__init__([BINARY], stdin=far_end, stdout=far_end, stderr=far_end, env=environment)
+        os.close(far_end)
+        self.enter(None)
 
-        def after(line: str, field: str) -> float:
-            os.write(terminal, f"{line}\n".encode())
-            assert process.stdout
-            next(line for line in process.stdout if b'"seconds"' in line)
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            return float(status.split(f"{field}:")[1].split()[0]) / 1024
+    def enter(self, line: str | None) -> None:
+        """Pastes a line and waits for the next prompt, which the editor starts by switching bracketed paste on."""
+        if line:
+            os.write(self.terminal, f"\x1b[200~{line}\x1b[201~\r".encode())
+        shown = b""
+        while "»".encode() not in shown.partition(b"\x1b[?2004h")[2]:
+            shown += os.read(self.terminal, 65536)
 
-        resident = after(setup, "RssAnon")
-        base = after("vars", "VmRSS")
-        Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-        peak = after(statement, "VmHWM")
-        process.kill()
-    return resident, peak - base
+    def megabytes(self, field: str) -> float:
+        return float(Path(f"/proc/{self.pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        self.wait()
+        os.close(self.terminal)
+
+
+def added_memory(setup: str, statement: str) -> float:
+    """How many megabytes the peak rises during `statement`, above what is resident after `setup`. Linux only."""
+    with Repl() as repl:
+        repl.enter(setup)
+        resident = repl.megabytes("VmRSS")
+        Path(f"/proc/{repl.pid}/clear_refs").write_text("5")
+        repl.enter(statement)
+        return repl.megabytes("VmHWM") - resident
 
 
 def table(rows: int, columns: int, classes: int = 2, seed: int = 0) -> tuple[Array, Array]:
@@ -80,9 +96,9 @@ def frame(x: Array, y: Array) -> pl.DataFrame:
     return pl.DataFrame(x, schema=[f"x{j}" for j in range(x.shape[1])], orient="row").with_columns(y=y)
 
 
-def loading(data: pl.DataFrame) -> str:
+def loading(data: pl.DataFrame, row_group: int | None = None) -> str:
     """Writes a table into the current folder, and gives the statement that loads it."""
-    data.write_parquet("t.parquet", compression="uncompressed")
+    data.write_parquet("t.parquet", compression="uncompressed", row_group_size=row_group)
     return 'load "t.parquet"'
 
 

@@ -6,9 +6,22 @@ import tempfile
 
 import latency
 import models
+import peers
 import plots
+import scale
 
-BENCHMARKS = {"start": latency.start, "memory": latency.memory, "kernel": latency.kernel, "models": models.models, "learning": plots.learning, "plots": plots.penguins}
+BENCHMARKS = {
+    "start": latency.start,
+    "kernel": latency.kernel,
+    "peers": peers.peers,
+    "models": models.models,
+    "verbs": scale.verbs,
+    "interfaces": scale.interfaces,
+    "growth": scale.growth,
+    "csv": scale.csv,
+    "learning": plots.learning,
+    "plots": plots.penguins,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

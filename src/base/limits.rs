@@ -21,6 +21,8 @@ pub const DRAWS: usize = 1_000_000;
 pub const STEPS: usize = 10_000_000;
 /// A plot's width or height in pixels.
 pub const PLOT_SIZE: usize = 4_000;
+/// What a gzipped file or a pipe may unpack to.
+pub const UNPACKED_BYTES: u64 = 8 << 30;
 /// The working memory of one job, beyond the frames that it reads.
 pub const MEMORY_BYTES: f64 = 4e9;
 

@@ -50,6 +50,8 @@ pub enum Cell {
 pub(super) struct Facts {
     /// Columns that may hold an infinity. The others need no search before a fit.
     pub infinite: Vec<String>,
+    /// Columns of a file that could be read in two ways, each with the error that using it gives.
+    pub unclear: Vec<(String, String)>,
     /// A column that numbers the rows, which `.` leaves out.
     pub row_index: Option<String>,
     /// The distribution of a simulated frame's rows.
@@ -218,21 +220,23 @@ impl Frame {
 
     /// The cells of one row, or nothing past the last.
     pub fn row(&self, row: usize) -> Option<Vec<Cell>> {
-        let cell = |value: AnyValue| match value {
+        let cell = |value: AnyValue, dtype: &DataType| match value {
             AnyValue::Null => Cell::Missing,
             AnyValue::Boolean(flag) => Cell::Flag(flag),
             AnyValue::Float64(number) => Cell::Number(number),
             // By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
             AnyValue::Float32(number) => Cell::Number(number.to_string().parse().unwrap_or(f64::NAN)),
-            _ if value.dtype().is_integer() && value.extract::<i64>().is_some() => {
+            _ if dtype.is_integer() && value.extract::<i64>().is_some() => {
                 Cell::Integer(value.extract().unwrap_or_default())
             }
-            _ if value.dtype().is_float() || value.dtype().is_decimal() => {
-                Cell::Number(value.extract().unwrap_or(f64::NAN))
-            }
+            _ if dtype.is_float() || dtype.is_decimal() => Cell::Number(value.extract().unwrap_or(f64::NAN)),
             _ => Cell::Text(value.str_value().into_owned()),
         };
-        self.table.columns().iter().map(|column| column.get(row).ok().map(cell)).collect()
+        self.table
+            .columns()
+            .iter()
+            .map(|column| column.get(row).ok().map(|value| cell(value, column.dtype())))
+            .collect()
     }
 }
 

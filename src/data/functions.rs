@@ -56,7 +56,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     function("mod", "a, b", "remainder of a / b", Action::Pairwise(f64::rem_euclid)),
     function("lower", "text", "in lower case", Action::Recase(str::to_lowercase)),
     function("upper", "text", "in upper case", Action::Recase(str::to_uppercase)),
-    function("number", "text", "as a number; missing where it is none", Action::Parse(Kind::Number, |text| text.trim().parse().ok())),
+    function("number", "text", "as a number, without any currency or unit; missing where it is none", Action::Parse(Kind::Number, super::files::quantity)),
     function("date", "text", "as an ISO date; missing where it is none", Action::Parse(Kind::Date, parse_days)),
     function("year", "date", "the year", Action::DatePart(|date| date.year())),
     function("month", "date", "1 to 12", Action::DatePart(|date| date.month() as i32)),

@@ -1,6 +1,7 @@
 //! One input of a formula, read from a frame and checked.
 
 use super::coded::Coded;
+use super::files::quantity;
 use super::frame::{Kind, kind_of};
 use super::{Frame, numbers};
 use crate::base::words::count;
@@ -56,6 +57,37 @@ fn read_column(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
     Ok((column, wrapper.is_some()))
 }
 
+/// A column's levels, unless it is text that was surely not meant as categories. `factor` or `lump` says that it was.
+fn categories(column: &Series, expr: &Expr, wrapped: bool) -> Result<Coded> {
+    let (coded, name) = (Coded::of(column)?, expr.label());
+    let (levels, rows) = (&coded.levels, column.len() - column.null_count());
+    if wrapped || kind_of(column.dtype()) != Kind::Text {
+        return Ok(coded);
+    }
+    if levels.len() > 20 && 10 * levels.iter().filter(|level| quantity(level).is_some()).count() >= 9 * levels.len() {
+        let odd = levels
+            .iter()
+            .position(|level| quantity(level).is_none())
+            .or_else(|| levels.iter().position(|level| level.parse::<f64>().is_err()))
+            .unwrap_or(0);
+        let row = coded.codes.iter().position(|&code| code as usize == odd).unwrap_or(0);
+        bail!(at expr.span, "`{name}` looks like numbers but is text, as in row {}: \"{}\". Correct the file, or write `number({expr})` \
+            to make such values missing or drop their units, or `factor({expr})` for categories", count(row + 1), levels[odd]);
+    }
+    if levels.len() > 1000 || levels.len() > 100 && 2 * levels.len() > rows {
+        bail!(at expr.span, "`{name}` looks like an identifier, with {} different values in {} rows; leave it out, as in `y ~ . - {expr}`, \
+            or write `lump({expr})` or `factor({expr})`", count(levels.len()), count(rows));
+    }
+    let mut by_lower_case = std::collections::HashMap::new();
+    if let Some((first, second)) =
+        levels.iter().find_map(|level| Some((by_lower_case.insert(level.to_lowercase(), level)?, level)))
+    {
+        bail!(at expr.span, "`{name}` has labels that differ only in case, \"{first}\" and \"{second}\"; write `lower({expr})` to merge them, \
+            or `factor({expr})` to keep them apart");
+    }
+    Ok(coded)
+}
+
 impl Input {
     /// Reads an input to learn from: text and truth values become categories.
     pub fn read(frame: &Frame, expr: &Expr) -> Result<Self> {
@@ -63,7 +95,7 @@ impl Input {
         if !wrapped && matches!(kind_of(column.dtype()), Kind::Number | Kind::Date) {
             return Ok(Self::Numbers(column));
         }
-        Ok(Self::Categories(Coded::of(&column)?))
+        Ok(Self::Categories(categories(&column, expr, wrapped)?))
     }
 
     /// Reads an input that a model already knows as categories, or as numbers.
@@ -112,7 +144,7 @@ impl Input {
 /// Reads the left side of a formula as classes.
 pub(crate) fn read_target(frame: &Frame, expr: &Expr) -> Result<Coded> {
     let (column, wrapped) = read_column(frame, expr)?;
-    let (coded, name) = (Coded::of(&column)?, expr.label());
+    let (coded, name) = (categories(&column, expr, wrapped)?, expr.label());
     let fractional = !wrapped && (column.dtype().is_float() || column.dtype().is_decimal());
     if let Some(code) = coded.levels.iter().position(|level| fractional && level.contains('.')) {
         let row = coded.codes.iter().position(|&found| found as usize == code).unwrap_or(0);

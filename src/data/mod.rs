@@ -22,7 +22,7 @@ pub(crate) mod simulate;
 mod transform;
 
 pub use builtin::{DATASETS, Dataset};
-pub use files::{Load, decode, load};
+pub use files::{DateOrder, Decimal, Load, decode, load};
 pub use folds::Folds;
 pub use frame::{Cell, Frame};
 pub(crate) use functions::FUNCTIONS;

@@ -110,6 +110,7 @@ impl Frame {
         table.with_column(column.into())?;
         let mut frame = self.derived(table);
         Arc::make_mut(&mut frame.facts).infinite.extend(infinite.then(|| name.to_owned()));
+        Arc::make_mut(&mut frame.facts).unclear.retain(|(unclear, _)| unclear != name);
         Arc::make_mut(&mut frame.facts).truth.take_if(is_simulated);
         let notes = (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
         Ok(frame.with_notes(notes.into_iter().collect()))

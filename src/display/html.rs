@@ -7,11 +7,13 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 const RULE: &str = "1px solid rgba(128,128,128,.45)";
 
+fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| printable(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")
+}
+
 /// `text` as HTML text or as an attribute's value.
 pub(crate) fn escaped(text: &str) -> String {
-    let lines: Vec<String> = text.split('\n').map(|line| printable(&line.replace('\t', "    "))).collect();
-    lines
-        .join("\n")
+    printable_lines(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
@@ -72,22 +74,25 @@ pub(crate) fn markdown(source: &str) -> String {
     let is_safe = |url: &str| {
         !url.contains(':') || ["http://", "https://", "mailto:"].iter().any(|scheme| url.starts_with(scheme))
     };
-    let events = Parser::new_ext(source, Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
-        .map(|event| match event {
-            Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
-            Event::InlineMath(latex) => Event::InlineHtml(math(&latex, false).into()),
-            Event::DisplayMath(latex) => Event::InlineHtml(math(&latex, true).into()),
-            Event::Start(
-                Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
-            ) => Event::Start(Tag::Link {
-                link_type,
-                dest_url: if is_safe(&dest_url) { dest_url } else { "#".into() },
-                title,
-                id,
-            }),
-            Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
-            other => other,
-        });
+    let source = printable_lines(source);
+    let events =
+        Parser::new_ext(&source, Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).map(
+            |event| match event {
+                Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+                Event::InlineMath(latex) => Event::InlineHtml(math(&latex, false).into()),
+                Event::DisplayMath(latex) => Event::InlineHtml(math(&latex, true).into()),
+                Event::Start(
+                    Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
+                ) => Event::Start(Tag::Link {
+                    link_type,
+                    dest_url: if is_safe(&dest_url) { dest_url } else { "#".into() },
+                    title,
+                    id,
+                }),
+                Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
+                other => other,
+            },
+        );
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events);
     html

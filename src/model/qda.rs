@@ -2,8 +2,8 @@
 
 use super::gaussian::{Moments, gaussian_settings};
 use super::quadratic::Quadratic;
-use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Parameters, Task};
-use crate::base::words::listed;
+use super::{Affine, Covariance, Estimate, Estimator, EstimatorKind, Gaussians, Parameters, Task};
+use crate::base::words::{count, listed};
 use crate::base::{Result, bail};
 use crate::numeric::{Matrix, Scatter};
 
@@ -11,6 +11,10 @@ gaussian_settings! {
     /// Quadratic discriminant analysis: Gaussian classes, each with a covariance of its own.
     Qda
 }
+
+/// From this many terms on, when they outnumber the rows, only the variances are estimated by default. Full matrices
+/// would be nearly all shrinkage, and their cost grows as the cube of the terms.
+const MANY_TERMS: usize = 500;
 
 impl Moments<'_> {
     /// Each class's variances, as a column, with any zero replaced.
@@ -47,7 +51,11 @@ pub(super) fn log_products(variances: &[Matrix]) -> Vec<f64> {
 impl Estimator for Qda {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         let (priors, shrinks) = (self.priors.resolve(task)?, self.shrinkage.checked(self.covariance)?);
-        let (classes, diagonal) = (&task.encoding.classes, self.covariance == Covariance::Diagonal);
+        let (classes, terms) = (&task.encoding.classes, task.data.design.width() - 1);
+        let outnumbered =
+            terms >= MANY_TERMS && terms as f64 >= task.size() && !shrinks && self.covariance == Covariance::Mle;
+        let covariance = if outnumbered { Covariance::Diagonal } else { self.covariance };
+        let diagonal = covariance == Covariance::Diagonal;
         let mut moments =
             Moments::gather(task, if diagonal { Scatter::Diagonal } else { Scatter::PerClass }, !shrinks)?;
         let (mut covariances, mut amounts, mut log_determinants) = (Vec::new(), Vec::new(), Vec::new());
@@ -79,8 +87,13 @@ impl Estimator for Qda {
                 moments.summary.notes.push(format!("There are too few rows of {small} for a covariance of {names}, so it was shrunk towards its diagonal."));
             }
         }
-        moments.describe("Gaussian classes, each with its own covariance", self.covariance, &amounts);
-        moments.count_parameters(&self.priors, self.covariance, classes.len());
+        if outnumbered {
+            moments.summary.estimator = EstimatorKind::Shrunk;
+            let (size, terms) = (count(task.size() as usize), count(terms));
+            moments.summary.notes.push(format!("{size} rows are too few for covariances of {terms} terms, so only their diagonals were estimated. `shrinkage=auto` keeps some of the rest, slowly."));
+        }
+        moments.describe("Gaussian classes, each with its own covariance", covariance, &amounts);
+        moments.count_parameters(&self.priors, covariance, classes.len());
         let parameters = Parameters::Qda(moments.quadratic(priors, &covariances, &log_determinants));
         Ok(Estimate { parameters, summary: moments.summary, history: None })
     }

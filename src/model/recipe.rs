@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 /// Up to this many numbers, half a megabyte, scattered training rows are copied together first.
 const GATHERED_CELLS: usize = 1 << 16;
+/// So are this few rows of any width, where a pass spends more on finding each column than on reading it.
+const GATHERED_ROWS: usize = 256;
 
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
@@ -177,8 +179,10 @@ impl Recipe {
             rows
         };
         let counts = problem.weights_are_counts && !balanced;
-        let is_small =
-            |index: &&[u32]| index.len() * design.width() <= GATHERED_CELLS && design.dense_width() == design.width();
+        let is_small = |index: &&[u32]| {
+            (index.len() <= GATHERED_ROWS || index.len() * design.width() <= GATHERED_CELLS)
+                && design.dense_width() == design.width()
+        };
         let gathered = rows.index().filter(is_small).map(|index| (design.gathered(index), rows.renumbered()));
         let (fitted_to, rows) = gathered.as_ref().map_or((&design, rows), |(design, rows)| (design, rows));
         let task = Task { data: Data { design: fitted_to, rows, control }, encoding: &encoding, counts, reported };

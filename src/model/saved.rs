@@ -119,6 +119,10 @@ impl Model {
     /// Whether a file is meant as a saved model, however damaged. Tables can be JSON too, a record to a line.
     pub(crate) fn is_saved_in(path: &Path) -> bool {
         use std::io::Read;
+        // Reading the start of a pipe would take it away from the table.
+        if !expand_home(path).is_file() {
+            return false;
+        }
         let mut start = Vec::new();
         let read = std::fs::File::open(expand_home(path)).and_then(|file| file.take(4096).read_to_end(&mut start));
         let start = crate::data::decode(&start).0;

@@ -184,7 +184,7 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
 
     let heading: Vec<&str> =
         [&panel.title, &panel.y.label].into_iter().map(String::as_str).filter(|text| !text.is_empty()).collect();
-    let mut lines = vec![shortened(&printable(&heading.join(": ")), width)];
+    let mut lines = vec![shortened(&printable(&heading.join("   ↑ ")), width)];
     for row in 0..rows {
         let tick = y_ticks.iter().find(|(share, _)| grid.locate((0.0, *share)).0 / grid.columns == row);
         let (label, rule) = tick.map_or(("", '│'), |(_, label)| (label, '┤'));

@@ -1,58 +1,276 @@
-//! Files to frames.
+//! Files to frames. A file's format is told from its content, so a wrong ending does no harm.
+//!
+//! Delimited text and workbooks go through the same steps: [`layout`] finds the table among the rows, [`grid`] gathers
+//! its cells as text, and [`typing`] reads each column by the rules of [`cells`].
 
+mod cells;
+mod delimited;
+mod grid;
+mod layout;
+mod typing;
+mod workbook;
 mod write;
 
+pub(super) use cells::quantity;
+pub use cells::{DateOrder, Decimal};
+
 use super::{DATASETS, Frame};
-use crate::base::files::{expand_home, extension};
-use crate::base::words::suggestion;
-use crate::base::{Error, Result, bail};
+use crate::base::files::{expand_home, extension, folder_of};
+use crate::base::words::{nearest, suggestion};
+use crate::base::{Error, Result, bail, ensure, limits, setters};
 use polars::prelude::*;
-use std::io::Cursor;
+use std::borrow::Cow;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
-/// Loads a built-in table by name, or a file.
+/// Loads a built-in table by name, or a file: delimited text, Parquet, Arrow, JSON Lines or a workbook, gzipped or not.
 pub fn load(source: impl AsRef<Path>) -> Result<Frame> {
     Load::default().read(source)
 }
 
 /// Bytes as text, in whichever encoding they are, and that encoding's name.
-pub fn decode(bytes: &[u8]) -> (std::borrow::Cow<'_, str>, &'static str) {
-    let encoding = encoding_rs::Encoding::for_label(csv_nose::detect_encoding(bytes).name.as_bytes())
-        .unwrap_or(encoding_rs::UTF_8);
-    let (text, used, _) = encoding.decode(bytes);
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
+    let encoding = encoding_rs::Encoding::for_label(csv_nose::detect_encoding(bytes).name.as_bytes());
+    let (text, used, _) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
     (text, used.name())
 }
 
-/// How to read a file.
+/// How to read a file. Whatever is not set is decided from the file, and the frame's first note says how.
 #[derive(Clone, Debug, Default)]
-pub struct Load {}
+pub struct Load {
+    sep: Option<char>,
+    decimal: Option<Decimal>,
+    dates: Option<DateOrder>,
+    encoding: Option<String>,
+    skip: Option<usize>,
+    header: Option<bool>,
+    index: Option<bool>,
+    extras: Option<bool>,
+    sheet: Option<String>,
+    na: Option<Vec<String>>,
+    text: Vec<String>,
+}
+
+/// A table on its way to being a frame, with what was decided about it.
+#[derive(Default)]
+struct Loaded {
+    columns: Vec<Series>,
+    /// Phrases for the one line that says how the file was read.
+    decisions: Vec<String>,
+    notes: Vec<String>,
+    /// Columns that could be read in two ways, each with the error that using it gives.
+    unclear: Vec<(String, String)>,
+    row_index: Option<String>,
+}
 
 impl Load {
+    setters! {
+        /// The character between fields. A space stands for any run of spaces.
+        sep: Some(char),
+        /// The decimal mark.
+        decimal: Some(Decimal),
+        /// Whether 01/02/2024 has its day or its month first.
+        dates: Some(DateOrder),
+        /// The text's encoding, such as `windows-1252`.
+        encoding: Some(&str),
+        /// The number of lines above the header.
+        skip: Some(usize),
+        /// Whether the first row holds names.
+        header: Some(bool),
+        /// Whether the first column only numbers the rows, so that `.` leaves it out.
+        index: Some(bool),
+        /// Whether to keep a row of units under the header, and totals or remarks below the table.
+        extras: Some(bool),
+        /// A workbook's sheet, by name or by number from 1.
+        sheet: Some(&str),
+    }
+
+    /// The cells that mean a missing value, in place of the usual ones. An empty cell always does.
+    #[must_use]
+    pub fn na(self, markers: &[&str]) -> Self {
+        Self { na: Some(markers.iter().map(|&marker| marker.to_owned()).collect()), ..self }
+    }
+
+    /// Columns to keep as text, such as postcodes.
+    #[must_use]
+    pub fn text(self, columns: &[&str]) -> Self {
+        Self { text: columns.iter().map(|&name| name.to_owned()).collect(), ..self }
+    }
+
     /// Loads a built-in table by name, or a file.
     pub fn read(&self, source: impl AsRef<Path>) -> Result<Frame> {
         let source = source.as_ref();
-        let bytes = match DATASETS.iter().find(|dataset| source == Path::new(dataset.name)) {
-            Some(dataset) => dataset.csv.as_bytes().to_vec(),
-            None if source.extension().is_none() && !source.exists() => {
-                let name = source.to_string_lossy();
-                bail!(
-                    "there is no built-in table `{name}`; {}",
-                    suggestion(&name, DATASETS.iter().map(|dataset| dataset.name))
-                )
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(dataset) = DATASETS.iter().find(|dataset| source == Path::new(dataset.name)) {
+            let loaded = delimited::read(dataset.csv, &self.clone().sep(','))?;
+            return Loaded { decisions: Vec::new(), ..loaded }.into_frame(dataset.name, &name);
+        }
+        let read = || crate::base::error::catch_panic(|| self.read_file(&expand_home(source)));
+        let loaded = read().map_err(|error| error.during(format!("cannot load {}", source.display())))?;
+        loaded.into_frame(&source.file_stem().unwrap_or_default().to_string_lossy(), &name)
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Loaded> {
+        ensure!(!path.is_dir(), "it is a folder; name a file in it");
+        let file = std::fs::File::open(path).map_err(|error| {
+            if error.kind() == std::io::ErrorKind::NotFound { not_found(path) } else { error.into() }
+        })?;
+        // A large file is mapped, which saves copying it. Pipes and small files are read.
+        if file.metadata()?.len() > 1 << 22 {
+            // SAFETY: the map is only read, and only until this returns. As with any mapped file, another process must
+            // not cut it short meanwhile.
+            return self.read_bytes(&unsafe { memmap2::Mmap::map(&file) }?, path);
+        }
+        self.read_bytes(&read_limited(file)?, path)
+    }
+
+    fn read_bytes(&self, bytes: &[u8], path: &Path) -> Result<Loaded> {
+        let unpacked = bytes
+            .starts_with(&[0x1f, 0x8b])
+            .then(|| read_limited(flate2::read::MultiGzDecoder::new(bytes)))
+            .transpose();
+        let unpacked = unpacked.map_err(|error| error.during("it could not be unpacked"))?;
+        let bytes = unpacked.as_deref().unwrap_or(bytes);
+        let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(&[0xD0, 0xCF, 0x11, 0xE0]);
+        ensure!(is_workbook || self.sheet.is_none(), "it is no workbook, so it has no sheets; leave out `sheet=`");
+        let mut loaded = match bytes {
+            _ if is_workbook => workbook::read(bytes, self)?,
+            [b'P', b'A', b'R', b'1', 0..32, ..] => {
+                self.typed("Parquet", ParquetReader::new(Cursor::new(bytes)).finish())?
             }
-            None => std::fs::read(expand_home(source)).map_err(|error| Error::from(error).during(source.display()))?,
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
+                self.typed("Arrow", IpcReader::new(Cursor::new(bytes)).finish())?
+            }
+            [0xFF, 0xFF, 0xFF, 0xFF, ..] => {
+                self.typed("an Arrow stream", IpcStreamReader::new(Cursor::new(bytes)).finish())?
+            }
+            _ => self.read_text(bytes, path)?,
         };
-        let table = if extension(source) == "parquet" {
-            ParquetReader::new(Cursor::new(bytes)).finish()?
+        loaded.decisions.extend(unpacked.is_some().then(|| "gzipped".to_owned()));
+        Ok(loaded)
+    }
+
+    fn read_text(&self, bytes: &[u8], path: &Path) -> Result<Loaded> {
+        let (text, encoding) =
+            match self.encoding.as_ref().map(|label| encoding_rs::Encoding::for_label(label.as_bytes())) {
+                None => decode(bytes),
+                Some(Some(encoding)) => (encoding.decode(bytes).0, encoding.name()),
+                Some(None) => bail!("that encoding is unknown; try \"utf-8\", \"utf-16le\" or \"windows-1252\""),
+            };
+        let start = &text.as_bytes()[..text.len().min(4096)];
+        ensure!(
+            start.iter().filter(|&&byte| byte < 9).count() * 50 <= start.len().max(100),
+            "it is not text, or a format that logitlab reads; save it as CSV, Parquet or Excel, or give `encoding=\"utf-16le\"` if it is that"
+        );
+        let opening = text.trim_start();
+        ensure!(!opening.is_empty(), "it is empty; check the export that made it");
+        ensure!(
+            !opening.starts_with("<!") && !opening.starts_with("<?") && !opening.starts_with("<html"),
+            "it is a web page or XML, not a table; save it as CSV"
+        );
+        let is_list = opening.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+        let mut loaded = if is_list
+            || opening.starts_with("{\"")
+            || matches!(extension(path).as_str(), "json" | "jsonl" | "ndjson")
+        {
+            let (format, name) =
+                if is_list { (JsonFormat::Json, "JSON") } else { (JsonFormat::JsonLines, "JSON Lines") };
+            let json = with_nan_as_null(opening);
+            let table =
+                JsonReader::new(Cursor::new(json.as_bytes())).with_json_format(format).infer_schema_len(None).finish();
+            // JSON has no dates, and people put "NA" among its numbers.
+            let mut loaded = self.typed(
+                name,
+                table.map_err(|error| first_bad_line(&with_nan_as_null(&text)).filter(|_| !is_list).unwrap_or(error)),
+            )?;
+            typing::read_columns(&mut loaded, self, true)?;
+            loaded
         } else {
-            CsvReadOptions::default()
-                .with_infer_schema_length(None)
-                .map_parse_options(|options| {
-                    options.with_try_parse_dates(true).with_null_values(Some(NullValues::AllColumnsSingle("NA".into())))
-                })
-                .into_reader_with_file_handle(Cursor::new(bytes))
-                .finish()?
+            delimited::read(&text, self)?
         };
-        Ok(Frame::new(table)?.named(&source.file_stem().unwrap_or_default().to_string_lossy()))
+        loaded.decisions.extend((encoding != "UTF-8").then(|| format!("in {encoding}")));
+        Ok(loaded)
+    }
+
+    /// A table from a format that has types of its own.
+    fn typed(&self, format: &str, table: PolarsResult<DataFrame>) -> Result<Loaded> {
+        let table = table.map_err(|error| {
+            Error::new(format!("it is damaged, or not {format} as expected ({error}); export it again"))
+        })?;
+        let columns: Vec<Series> =
+            table.columns().iter().map(|column| column.as_materialized_series().to_storage().clone()).collect();
+        let marked = columns.iter().find(|column| column.name().starts_with("__index_level_"));
+        let row_index = match self.index {
+            None => marked,
+            Some(wanted) => marked.or(columns.first()).filter(|_| wanted),
+        };
+        Ok(Loaded {
+            row_index: row_index.map(|column| column.name().to_string()),
+            columns,
+            decisions: vec![format.into()],
+            ..Loaded::default()
+        })
+    }
+}
+
+/// Python's `json` module writes a missing number as a bare `NaN`, which JSON does not allow.
+fn with_nan_as_null(json: &str) -> Cow<'_, str> {
+    let is_value = |before: &str| before.trim_end().strip_suffix("\":").is_some_and(|key| !key.ends_with('\\'));
+    let (mut mended, mut copied) = (String::new(), 0);
+    for (start, nan) in json.match_indices("NaN").filter(|(start, _)| is_value(&json[..*start])) {
+        mended.extend([&json[copied..start], "null"]);
+        copied = start + nan.len();
+    }
+    if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
+}
+
+fn first_bad_line(text: &str) -> Option<PolarsError> {
+    let fault = |(number, line): (usize, &str)| {
+        serde_json::from_str::<serde_json::Map<_, _>>(line)
+            .err()
+            .map(|_| polars_err!(ComputeError: "line {number} is no JSON object"))
+    };
+    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).find_map(fault)
+}
+
+/// Reads to the end, which for a device or a crafted archive may never come.
+fn read_limited(source: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limits::UNPACKED_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= limits::UNPACKED_BYTES,
+        "it is past the limit of {} GB for a stream; write it to a plain file first",
+        limits::UNPACKED_BYTES >> 30
+    );
+    Ok(bytes)
+}
+
+fn not_found(path: &Path) -> Error {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let entries = std::fs::read_dir(folder_of(path)).into_iter().flatten().flatten().take(10_000);
+    let neighbours: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let built_in = || DATASETS.iter().map(|dataset| dataset.name);
+    Error::new(match nearest(&name, neighbours.iter().map(String::as_str)) {
+        Some(near) if nearest(&name, built_in()).is_none() || path.extension().is_some() => {
+            format!("there is no such file; did you mean \"{near}\"?")
+        }
+        _ if path.extension().is_none() && path == Path::new(&*name) => {
+            format!("there is no such built-in table or file; {}", suggestion(&name, built_in()))
+        }
+        _ => "there is no such file; check the path, which starts from the folder where logitlab runs".to_owned(),
+    })
+}
+
+impl Loaded {
+    fn into_frame(mut self, name: &str, file: &str) -> Result<Frame> {
+        ensure!(!self.columns.is_empty(), "{file} holds no table; check the export that made it");
+        self.decisions
+            .extend(self.row_index.iter().map(|index| format!("{index} is a row index, which `.` leaves out")));
+        let mut frame = Frame::from_columns(self.columns)?.named(name);
+        let facts = std::sync::Arc::make_mut(&mut frame.facts);
+        let unclear = self.unclear.iter().map(|(_, message)| format!("{message}.")).collect::<Vec<_>>();
+        (facts.row_index, facts.unclear) = (self.row_index, self.unclear);
+        let line = (!self.decisions.is_empty()).then(|| format!("Read {file}: {}.", self.decisions.join("; ")));
+        Ok(frame.with_notes(line.into_iter().chain(self.notes).chain(unclear).collect()))
     }
 }

@@ -2,12 +2,26 @@
 
 use super::{DATA, Kind, Opt, Outcome, SEED, Verb, opt};
 use crate::base::{Result, bail};
-use crate::data::{DATASETS, Frame, Load, Pattern, Simulate, Split};
+use crate::data::{DATASETS, DateOrder, Decimal, Frame, Load, Pattern, Simulate, Split};
 use crate::display::Value;
 use crate::model::Model;
 use crate::session::call::{Call, With, as_whole, items};
 use crate::syntax::{Expr, Node, Shape};
 use polars::prelude::{NamedFrom, Series};
+
+const LOAD: &[Opt] = &[
+    opt("sep", "\";\"", "the character between fields; \"\\t\" is a tab, and \" \" any run of spaces"),
+    opt("decimal", "\",\"", "the decimal mark, \".\" or \",\""),
+    opt("dates", "dmy|mdy", "whether 01/02/2024 has its day or its month first"),
+    opt("encoding", "\"NAME\"", "the text's encoding, such as \"windows-1252\""),
+    opt("skip", "N", "the number of lines above the header"),
+    opt("header", "true|false", "whether the first row holds names"),
+    opt("index", "true|false", "whether the first column only numbers the rows, so that `.` leaves it out"),
+    opt("extras", "true|false", "keep a row of units under the header, and totals or remarks below the table"),
+    opt("sheet", "\"NAME\"", "a workbook's sheet, by name or by number"),
+    opt("na", "[\"-\", -99]", "the cells that mean missing, in place of the usual ones"),
+    opt("text", "[NAME, NAME]", "columns to keep as text, such as postcodes"),
+];
 
 const CLOUDS: &[Opt] = &[
     opt("columns", "N", "how many inputs (2)"),
@@ -32,7 +46,10 @@ const PATTERNS: &[Kind] = &[
 ];
 
 pub(super) const VERBS: &[Verb] = &[
-    Verb::new("load", "NAME|\"FILE\"", "Load a built-in table, a data file or a saved model.", "load iris", load),
+    Verb {
+        options: &[LOAD],
+        ..Verb::new("load", "NAME|\"FILE\"", "Load a built-in table, a data file or a saved model.", "load iris", load)
+    },
     Verb {
         options: &[&[opt(Opt::ANY, "[1, 2]", "a column: numbers, strings or truth values, with NA for a missing one")]],
         ..Verb::new("table", "", "Type a frame in place.", "table x=[0, 1, 2] y=[\"no\", \"yes\", \"yes\"]", table)
@@ -115,6 +132,29 @@ fn compute<T: Send + 'static>(
     call.control.abandonable(move || work(&frame))
 }
 
+fn load_options(call: &Call) -> Result<Load> {
+    let spelt = |value: &Expr| value.as_word().map_or_else(|| value.to_string(), str::to_owned);
+    let list = |key: &str| call.option(key).map(|list| items(list).iter().map(spelt).collect::<Vec<_>>());
+    let with_words = |set: fn(Load, &[&str]) -> Load| {
+        move |load, words: Vec<String>| set(load, &words.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    Ok(Load::default()
+        .with(
+            call.converted("sep", "one character in double quotes", |value| value.as_word()?.parse::<char>().ok())?,
+            Load::sep,
+        )
+        .with(call.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?, Load::decimal)
+        .with(call.choice("dates", &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)])?, Load::dates)
+        .with(call.word("encoding")?, Load::encoding)
+        .with(call.whole("skip")?, Load::skip)
+        .with(call.flag("header")?, Load::header)
+        .with(call.flag("index")?, Load::index)
+        .with(call.flag("extras")?, Load::extras)
+        .with(call.option("sheet").map(spelt).as_deref(), Load::sheet)
+        .with(list("na"), with_words(Load::na))
+        .with(list("text"), with_words(Load::text)))
+}
+
 fn load(call: &mut Call) -> Result<Outcome> {
     let Some(first) = call.arguments.first() else { return Err(call.usage()) };
     let source = match (&first.node, call.arguments.len()) {
@@ -126,7 +166,7 @@ fn load(call: &mut Call) -> Result<Outcome> {
         return Ok(Outcome::Fitted(Model::load(source)?));
     }
     call.control.report("loading", 0, 0);
-    let options = Load::default();
+    let options = load_options(call)?;
     Ok(Outcome::Made(call.control.abandonable(move || options.read(source))?))
 }
 

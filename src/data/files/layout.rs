@@ -1,0 +1,205 @@
+//! Finds the table among a file's first rows: where it starts, how wide it is, and whether it has names.
+
+use super::Load;
+use super::cells::{MISSING, is_typed, tidy, unguarded};
+use crate::base::words::counted;
+use polars::prelude::PlHashSet;
+
+/// Titles and the like are looked for in this many rows.
+const MOST_PREAMBLE: usize = 50;
+
+/// A row that is not empty.
+pub(super) struct Row {
+    /// Its place in the file: a byte of text, or a sheet's row.
+    pub start: usize,
+    pub after_gap: bool,
+    pub cells: Vec<String>,
+}
+
+impl Row {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    /// One past the last cell that holds anything.
+    fn reach(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn distinct(&self) -> usize {
+        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty()).collect::<PlHashSet<_>>().len()
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+}
+
+pub(super) struct Layout {
+    /// The first row of data, as a number of rows of the sample.
+    pub first: usize,
+    /// A name for each column; an empty one where the file has none.
+    pub names: Vec<String>,
+    /// Whether the header lacks a name for the first column, as R writes it.
+    pub short_header: bool,
+    pub decisions: Vec<String>,
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.is_empty() || MISSING.contains(&cell)
+}
+
+/// The rows, with what most of them are like.
+struct Sample<'a> {
+    rows: &'a [Row],
+    /// The usual number of fields.
+    width: usize,
+    /// The columns that hold numbers, dates or truth values.
+    typed: Vec<usize>,
+    /// The usual number of cells that hold anything.
+    filled: usize,
+}
+
+impl<'a> Sample<'a> {
+    fn of(rows: &'a [Row]) -> Self {
+        let body = &rows[(rows.len() / 2).min(MOST_PREAMBLE)..];
+        let median = |of: fn(&Row) -> usize| {
+            let mut values: Vec<usize> = body.iter().map(of).collect();
+            values.sort_unstable();
+            values[(values.len() - usize::from(values.len() > 2)) / 2]
+        };
+        let width = median(|row| row.cells.len());
+        let is_typed_column = |&column: &usize| {
+            let cells: Vec<&str> =
+                body.iter().take(40).map(|row| row.cell(column)).filter(|cell| !is_blank(cell)).collect();
+            3 * cells.iter().filter(|cell| is_typed(cell)).count() > 2 * cells.len()
+        };
+        Self { rows, width, typed: (0..width).filter(is_typed_column).collect(), filled: median(Row::filled) }
+    }
+
+    /// Whether a row could be the table's first, and is no title, comment or code fence.
+    fn spans_table(&self, row: &Row) -> bool {
+        let remark = row.cell(0).starts_with('#')
+            && (row.cell(0).starts_with("# ") && row.filled() != self.width
+                || self.width == 1 && row.cell(0).len() > 1)
+            || row.cell(0).starts_with("```");
+        let has_data = !self.typed.is_empty() && self.typed.iter().any(|&column| is_typed(row.cell(column)));
+        let full_enough = 2 * row.filled() > self.filled
+            || row.filled() >= 2 && row.reach() >= self.width
+            || has_data && row.cells.len() >= self.width;
+        let is_index_pair = self.width == 2 && (row.cell(0).is_empty() || row.cells.len() == 1 && self.counts_rows());
+        !remark && row.cells.len() + 1 >= self.width.min(self.filled) && (full_enough || is_index_pair)
+    }
+
+    /// Whether the first column ends in consecutive numbers.
+    fn counts_rows(&self) -> bool {
+        let numbers: Option<Vec<i64>> = self.rows.iter().rev().take(3).map(|row| row.cell(0).parse().ok()).collect();
+        numbers.is_some_and(|numbers| numbers.windows(2).all(|pair| pair[0] == pair[1] + 1))
+            && self.rows[1..].iter().all(|row| row.cells.len() == 2 && !row.after_gap && is_typed(row.cell(0)))
+    }
+
+    /// How many of the typed columns hold words in this row.
+    fn words(&self, row: &Row) -> usize {
+        let shift = usize::from(row.cells.len() + 1 == self.width);
+        let cells = self.typed.iter().filter_map(|column| Some(row.cell(column.checked_sub(shift)?)));
+        cells.filter(|cell| !is_blank(cell) && !is_typed(cell)).count()
+    }
+
+    /// Whether a row has words, and no values, where the others have numbers.
+    fn is_wordy(&self, row: &Row) -> bool {
+        self.words(row) > 0
+            && (row.cells.len() < self.width || self.typed.iter().all(|&column| !is_typed(row.cell(column))))
+    }
+
+    /// The first row that spans the table, unless a better header follows a gap or a row of group names.
+    fn top(&self) -> usize {
+        let first = self.rows.iter().take(MOST_PREAMBLE).position(|row| self.spans_table(row)).unwrap_or(0);
+        let better = |top: usize, next: usize| {
+            let (old, new) = (&self.rows[top], &self.rows[next]);
+            let fuller = new.distinct() > old.distinct() && new.distinct() + 1 >= self.filled;
+            self.spans_table(new)
+                && self.is_wordy(new)
+                && (new.after_gap && new.distinct() >= old.distinct()
+                    || fuller && (next == top + 1 || self.words(new) > 1))
+        };
+        (first + 1..(self.rows.len() - 1).min(first + 12))
+            .fold(first, |top, next| if better(top, next) { next } else { top })
+    }
+
+    /// A first row that looks like the rows below it is data.
+    fn is_header(&self, top: usize) -> bool {
+        let (row, below) = (&self.rows[top], &self.rows[top + 1..]);
+        if below.is_empty() {
+            return !row.cells.iter().any(|cell| is_typed(cell.trim()));
+        }
+        let recurs = |&column: &usize| {
+            !row.cell(column).is_empty() && below.iter().any(|other| other.cell(column) == row.cell(column))
+        };
+        let text: Vec<usize> = (0..row.reach()).filter(|column| self.typed.binary_search(column).is_err()).collect();
+        if self.typed.is_empty() {
+            return 2 * text.iter().filter(|column| recurs(column)).count() <= text.len();
+        }
+        // Names can be numbers too: pandas' 0, 1, 2, or years and doses that rise.
+        let numbers: Vec<i64> = self.typed.iter().filter_map(|&column| row.cell(column).parse().ok()).collect();
+        let all_whole = numbers.len() + usize::from(row.cell(0).is_empty()) >= self.typed.len();
+        let counts_from_zero = row
+            .cells
+            .iter()
+            .filter(|cell| !cell.is_empty())
+            .map(|cell| cell.trim().parse().ok())
+            .eq((0..row.filled()).map(Some))
+            && row.filled() >= 3;
+        let rise_evenly = numbers.len() >= 2
+            && numbers.windows(2).all(|pair| pair[1] > pair[0] && pair[1] - pair[0] == numbers[1] - numbers[0]);
+        let unlike_below = !self.typed.iter().any(recurs)
+            && !text.iter().any(recurs)
+            && (numbers.len() >= 3 || numbers.first().is_some_and(|year| (1900..2100).contains(year)));
+        let over_blanks = self.typed.iter().all(|&column| row.cell(column).is_empty()) && !text.iter().any(recurs);
+        self.words(row) > 0
+            || row.cells.len() + 1 == self.width
+            || counts_from_zero
+            || all_whole && rise_evenly && unlike_below
+            || over_blanks
+    }
+}
+
+impl Layout {
+    /// `rows` is not empty.
+    pub fn of(rows: &[Row], options: &Load) -> Self {
+        let sample = Sample::of(rows);
+        let top = if options.skip.is_some() { 0 } else { sample.top() };
+        let mut decisions =
+            Vec::from_iter((top > 0).then(|| format!("{} above the table skipped", counted(top, "row"))));
+        let (header, below) = (&rows[top], &rows[top + 1..]);
+        if !options.header.unwrap_or_else(|| sample.is_header(top)) {
+            decisions.push("no header, so the columns are V1, V2 and so on".into());
+            let names = (1..=sample.width.max(header.cells.len())).map(|number| {
+                if below.iter().chain([header]).any(|row| row.reach() >= number) {
+                    format!("V{number}")
+                } else {
+                    String::new()
+                }
+            });
+            return Self { first: top, names: names.collect(), short_header: false, decisions };
+        }
+        let mut names: Vec<String> = header
+            .cells
+            .iter()
+            .map(|cell| unguarded(cell).map_or_else(|| tidy(cell).into_owned(), str::to_owned))
+            .collect();
+        // Row names never repeat. If these do, the surplus field is something else, such as an unquoted decimal comma.
+        let short_header = names.len() + 1 == sample.width
+            && options.index != Some(false)
+            && below.iter().any(|row| row.reach() == sample.width)
+            && below.iter().map(|row| row.cell(0)).collect::<PlHashSet<_>>().len() == below.len();
+        names.splice(0..0, short_header.then(String::new));
+        let is_unit = |row: &&Row| {
+            sample.is_wordy(row)
+                && (sample.words(row) > 1 || row.cells.iter().any(|cell| cell.trim().starts_with(['(', '['])))
+        };
+        let units = below.first().filter(is_unit).filter(|_| below.len() > 1 && options.extras != Some(true));
+        decisions
+            .extend(units.map(|_| "the row under the header skipped as units (`extras=true` keeps it)".to_owned()));
+        Self { first: top + 1 + usize::from(units.is_some()), names, short_header, decisions }
+    }
+}
