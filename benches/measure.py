@@ -18,7 +18,9 @@ import numpy as np  # noqa: E402
 import polars as pl  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = os.environ.get("LOGITLAB") or str(Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/logitlab")
+BINARY = os.environ.get("LOGITLAB") or str(
+    Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/logitlab"
+)
 Array = np.typing.NDArray[Any]
 
 

@@ -22,7 +22,9 @@ Logistic = partial(LogisticRegression, tol=1e-6, max_iter=1000)
 MODELS: dict[str, list[Peer]] = {
     "logistic y ~ . se=false": [partial(Logistic, C=np.inf, solver=name) for name in ("lbfgs", "newton-cholesky")],
     "logistic y ~ . l1=10": [partial(Logistic, C=0.1, l1_ratio=1, solver="liblinear", tol=1e-4)],
-    "logistic y ~ . l2=cv se=false": [partial(LogisticRegressionCV, Cs=np.logspace(-4, 3, 15), scoring="neg_log_loss", l1_ratios=[0])],
+    "logistic y ~ . l2=cv se=false": [
+        partial(LogisticRegressionCV, Cs=np.logspace(-4, 3, 15), scoring="neg_log_loss", l1_ratios=[0])
+    ],
     "logistic y ~ . estimator=firth": [],
     "lda y ~ .": [partial(LinearDiscriminantAnalysis, solver="lsqr")],
     "qda y ~ .": [partial(QuadraticDiscriminantAnalysis, solver="eigen")],
@@ -65,9 +67,14 @@ def models() -> None:
         for statement, peers in MODELS.items():
             if statement.startswith("cascade"):
                 x = x[:100_000, :5]
-                y = (x[:, 0] * x[:, 1] + 0.5 * x[:, 2] + np.random.default_rng(1).logistic(size=len(x)) / 3 > 0.5).astype(int)
+                y = (
+                    x[:, 0] * x[:, 1] + 0.5 * x[:, 2] + np.random.default_rng(1).logistic(size=len(x)) / 3 > 0.5
+                ).astype(int)
                 load = loading(frame(x, y))
-            ours, scores = statement_seconds(f"{load}; fit {statement}"), run(f"{load}; m = fit {statement}; evaluate m")[-1]
+            ours, scores = (
+                statement_seconds(f"{load}; fit {statement}"),
+                run(f"{load}; m = fit {statement}; evaluate m")[-1],
+            )
             line = f"{statement:32}{len(y):9,} rows {1e3 * ours:8.2f} ms, loss {scores['log_loss'] or 1 - scores['accuracy']:.6f}"
             if peers or statement.startswith("cascade"):
                 theirs, loss = fastest(peers, x, y) if peers else cascade_peer(x, y, scores["log_loss"])

@@ -81,7 +81,9 @@ def logistic_solvers(objective: Objective) -> dict[str, Solver]:
         from sklearnex.linear_model import LogisticRegression as Accelerated
 
         makers["sklearnex"] = Accelerated
-    makers |= {f"scikit-learn {name}": partial(LogisticRegression, solver=name) for name in ("lbfgs", "newton-cholesky")}
+    makers |= {
+        f"scikit-learn {name}": partial(LogisticRegression, solver=name) for name in ("lbfgs", "newton-cholesky")
+    }
     solvers: dict[str, Solver] = {name: partial(python_solver, make, objective) for name, make in makers.items()}
     return solvers | {"linfa": partial(linfa_solver, objective)}
 

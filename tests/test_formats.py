@@ -28,10 +28,15 @@ class Formats(unittest.TestCase):
 
     def check_columns(self, file, usable, carried):
         load = f'load "{file}"'
-        self.assertEqual(self.values(f'{load}; describe; filter y == "a"; split; save df "copy.parquet" replace=true')[-1]["kind"], "text")
+        self.assertEqual(
+            self.values(f'{load}; describe; filter y == "a"; split; save df "copy.parquet" replace=true')[-1]["kind"],
+            "text",
+        )
         for name in usable:
             with self.subTest(file=file, column=name):
-                model = self.values(f'{load}; select {name}, y; save df "copy.csv" replace=true; fit logistic y ~ {name}')[-1]
+                model = self.values(
+                    f'{load}; select {name}, y; save df "copy.csv" replace=true; fit logistic y ~ {name}'
+                )[-1]
                 self.assertAlmostEqual(model.get("log_lik", 0), LOG_LIK, 6, model)
         for name in carried:
             with self.subTest(file=file, column=name):
@@ -39,12 +44,24 @@ class Formats(unittest.TestCase):
 
     def test_every_type_that_polars_writes(self):
         whole = [pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Int128, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64]
-        others = [pl.Float16, pl.Float32, pl.Decimal(9, 2), pl.Date, pl.Time, pl.Duration("ms"), pl.Datetime("ns", "Europe/Oslo")]
+        others = [
+            pl.Float16,
+            pl.Float32,
+            pl.Decimal(9, 2),
+            pl.Date,
+            pl.Time,
+            pl.Duration("ms"),
+            pl.Datetime("ns", "Europe/Oslo"),
+        ]
         usable = {f"c{number}": pl.Series(NUMBERS).cast(dtype) for number, dtype in enumerate(whole + others)}
         carried = {"list": [[n] for n in NUMBERS], "record": [{"n": n} for n in NUMBERS], "bytes": [b"\xff"] * 6}
         for label_type in (pl.Categorical, pl.Enum(["b", "a"])):
             frame = pl.DataFrame({**usable, **carried, "nothing": [None] * 6, "y": pl.Series(LABELS, dtype=label_type)})
-            for file, write in [("t.parquet", frame.write_parquet), ("t.arrow", frame.write_ipc), ("t.arrows", frame.write_ipc_stream)]:
+            for file, write in [
+                ("t.parquet", frame.write_parquet),
+                ("t.arrow", frame.write_ipc),
+                ("t.arrows", frame.write_ipc_stream),
+            ]:
                 write(self.folder / file)
                 self.check_columns(file, usable, carried)
 
@@ -59,7 +76,9 @@ class Formats(unittest.TestCase):
             "period": days.to_period("D"),
             "clock": [dt.time(n) for n in NUMBERS],
         }
-        frame = pd.DataFrame({**usable, "bins": pd.interval_range(0, 6), "coded": pd.Categorical(NUMBERS), "y": pd.Categorical(LABELS)})
+        frame = pd.DataFrame(
+            {**usable, "bins": pd.interval_range(0, 6), "coded": pd.Categorical(NUMBERS), "y": pd.Categorical(LABELS)}
+        )
         frame.to_feather(self.folder / "t.feather")
         frame.set_axis([9, 3, 7, 1, 5, 2]).to_parquet(self.folder / "t.parquet")
         for file in ("t.parquet", "t.feather"):
@@ -76,7 +95,10 @@ class Formats(unittest.TestCase):
                 "inset": [[], [None, "Field notes"], *([None, *row] for row in [header, *rows])],
                 "gaps": [header, *rows[:9], [], *rows[9:], [], []],
                 "indexed": [[None, *header], *([number, *row] for number, row in enumerate(rows))],
-                "as text": [header, *([f" {'NA' if cell is None else cell} ".replace(".", ",") for cell in row] for row in rows)],
+                "as text": [
+                    header,
+                    *([f" {'NA' if cell is None else cell} ".replace(".", ",") for cell in row] for row in rows),
+                ],
                 "errors": [header, *(["#N/A" if cell is None else cell for cell in row] for row in rows)],
                 "footer": [header, *rows, [], ["Source: the survey"]],
             }

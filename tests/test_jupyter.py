@@ -14,7 +14,9 @@ import nbformat
 from jupyter_client.manager import start_new_kernel
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = os.environ.get("LOGITLAB") or str(Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/logitlab")
+BINARY = os.environ.get("LOGITLAB") or str(
+    Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/logitlab"
+)
 SCRATCH = tempfile.TemporaryDirectory()
 COMPARE = "load penguins; compare sex ~ bill_depth_mm + body_mass_g"
 ENDLESS = "load wdbc; fit logistic diagnosis ~ . solver=gd steps=10000000"
@@ -45,7 +47,10 @@ class Protocol(jupyter_kernel_test.KernelTests):
     invalid_code_samples = ["filter a > > 1", "1 + 1"]
     code_generate_error = "load nothing"
     code_execute_result = [
-        {"code": "help iris", "result": "iris: 150 flowers of 3 species. From Fisher; UCI Machine Learning Repository (CC BY 4.0)."}
+        {
+            "code": "help iris",
+            "result": "iris: 150 flowers of 3 species. From Fisher; UCI Machine Learning Repository (CC BY 4.0).",
+        }
     ]
     code_display_data = [{"code": 'note "*a*"', "mime": "text/markdown"}]
     code_history_pattern = "help i?is*"
@@ -61,7 +66,9 @@ class Kernel(unittest.TestCase):
 
     def run_cell(self, code, on_message=lambda message: None):
         messages = []
-        reply = self.client.execute_interactive(code, timeout=120, output_hook=lambda m: (messages.append(m), on_message(m)))
+        reply = self.client.execute_interactive(
+            code, timeout=120, output_hook=lambda m: (messages.append(m), on_message(m))
+        )
         return reply["content"], [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
 
     def test_tables_plots_and_errors(self):
@@ -75,7 +82,9 @@ class Kernel(unittest.TestCase):
         self.run_cell(COMPARE)
         code = 'note "🐧é"; fit lda sex ~ flip + year'
         reply = self.client.complete(code, code.index(" + "), reply=True, timeout=60)["content"]
-        self.assertEqual((reply["matches"], code[reply["cursor_start"] : reply["cursor_end"]]), (["flipper_length_mm"], "flip"))
+        self.assertEqual(
+            (reply["matches"], code[reply["cursor_start"] : reply["cursor_end"]]), (["flipper_length_mm"], "flip")
+        )
 
     def test_progress_and_an_interrupt_that_keeps_variables(self):
         self.run_cell(COMPARE)
@@ -113,7 +122,9 @@ class Kernel(unittest.TestCase):
         self.assertIn("boom", self.run_cell('rust panic!("boom");')[0]["evalue"])
         self.assertIn("invalid digit", self.run_cell('rust "x".parse::<i32>()?')[0]["evalue"])
         self.assertEqual(self.run_cell("%%rust\nlet more = answer\n  + 1;\nmore")[1][-1]["text"], "43\n")
-        reply, _ = self.run_cell("rust loop {}", lambda m: m["msg_type"] == "update_display_data" and self.manager.interrupt_kernel())
+        reply, _ = self.run_cell(
+            "rust loop {}", lambda m: m["msg_type"] == "update_display_data" and self.manager.interrupt_kernel()
+        )
         self.assertEqual(reply["ename"], "Interrupted")
         self.assertEqual(self.run_cell("df; rust 1 + 1")[1][-1]["text"], "2\n")
 
@@ -134,6 +145,8 @@ class SavedWork(unittest.TestCase):
 
     def test_without_a_toolchain_only_rust_fails(self):
         script = "load iris; fit lda species ~ .; rust 1"
-        done = subprocess.run([BINARY, "-c", script], env={"PATH": "", "HOME": SCRATCH.name}, capture_output=True, text=True)
+        done = subprocess.run(
+            [BINARY, "-c", script], env={"PATH": "", "HOME": SCRATCH.name}, capture_output=True, text=True
+        )
         self.assertIn("log-likelihood", done.stdout)
         self.assertIn("rustup.rs", done.stderr)

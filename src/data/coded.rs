@@ -35,7 +35,7 @@ impl Coded {
         // Class labels are nearly always small whole numbers, which a table finds faster than a hash.
         let (mut small, mut seen) = ([MISSING; 256], PlHashMap::<u64, u32>::default());
         let (mut codes, mut found) = (Vec::with_capacity(column.len()), Vec::new());
-        numbers::for_each_piece(column, |_, values| {
+        numbers::for_each_piece(column, Some(f64::NAN), |_, values| {
             codes.extend(values.iter().map(|&value| {
                 let slot = match value as u8 {
                     byte if f64::from(byte) == value => &mut small[usize::from(byte)],

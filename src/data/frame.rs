@@ -55,7 +55,7 @@ pub(super) struct Facts {
     /// A column that numbers the rows, which `.` leaves out.
     pub row_index: Option<String>,
     /// The distribution of a simulated frame's rows.
-    pub truth: Option<Arc<super::simulate::Truth>>,
+    pub truth: Option<Arc<super::truth::Truth>>,
 }
 
 /// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones share their data.
@@ -71,14 +71,9 @@ pub struct Frame {
 pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
     let (mut suspect, mut infinite) = (false, false);
     if column.dtype().is_float() {
-        let reader = numbers::reader(column, None)?;
-        let mut values = vec![0.0; column.len().min(4096)];
-        for start in (0..column.len()).step_by(4096) {
-            let rows = start..(start + 4096).min(column.len());
-            let values = &mut values[..rows.len()];
-            reader.read(crate::numeric::Pick::Runs(&[rows]), 0.0, 1.0, values);
+        numbers::for_each_piece(column, None, |_, values| {
             suspect |= vectorised!(values.iter().fold(false, |any, value| any | !value.is_finite()));
-        }
+        })?;
     }
     if !suspect {
         return Ok((column.clone(), infinite));

@@ -46,7 +46,7 @@ fn read_column(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
         matches!(&expr.node, Node::Name(_)) && !frame.facts.infinite.iter().any(|name| name == column.name());
     if column.dtype().is_float() && !known_finite {
         let mut first = None;
-        numbers::for_each_piece(&column, |start, values| {
+        numbers::for_each_piece(&column, Some(f64::NAN), |start, values| {
             first = first.or_else(|| values.iter().position(|value| value.is_infinite()).map(|offset| start + offset));
         })?;
         if let Some(row) = first {

@@ -20,6 +20,7 @@ pub(crate) mod numbers;
 pub(crate) mod problem;
 pub(crate) mod simulate;
 mod transform;
+mod truth;
 
 pub use builtin::{DATASETS, Dataset};
 pub use files::{DateOrder, Decimal, Load, decode, load};

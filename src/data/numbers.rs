@@ -1,7 +1,7 @@
 //! Reads Polars' numeric buffers where they lie, whatever their type and chunking.
 
 use crate::base::Result;
-use crate::numeric::{Pick, Reader, vectorised};
+use crate::numeric::{Pick, Reader};
 use polars::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -41,46 +41,26 @@ impl<T: Native> Chunks<T> {
 
 impl<T: Native> Reader for Chunks<T> {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
-        let mut rest = &mut *out;
-        match pick {
-            Pick::Runs(runs) => vectorised!(for mut run in runs.iter().cloned() {
-                while !run.is_empty() {
-                    let Chunk { array, rows } = self.chunk_at(run.start);
-                    let values = &array.values()[run.start - rows.start..run.end.min(rows.end) - rows.start];
-                    for (out, &value) in
-                        rest.split_off_mut(..values.len()).expect("the tile has room").iter_mut().zip(values)
-                    {
-                        *out = (T::widen(value) - centre) * scale;
+        let (mut rest, mut out) = (Some(pick).filter(|_| !out.is_empty()), out);
+        while let Some(pick) = rest {
+            let Chunk { array, rows } = self.chunk_at(pick.first());
+            let (inside, length, after) = pick.split_before(rows.end);
+            let out = out.split_off_mut(..length).expect("the tile has room");
+            inside.copy(
+                array.values(),
+                rows.start,
+                out,
+                #[inline(always)]
+                move |value| (T::widen(value) - centre) * scale,
+            );
+            if let Some((fill, valid)) = self.fill.zip(array.validity()) {
+                inside.for_each(|place, row| {
+                    if !valid.get_bit(row - rows.start) {
+                        out[place] = (fill - centre) * scale;
                     }
-                    run.start += values.len();
-                }
-            }),
-            Pick::Scattered(mut picked) => {
-                while let Some((&first, &last)) = picked.first().zip(picked.last()) {
-                    let Chunk { array, rows } = self.chunk_at(first as usize);
-                    let inside = if rows.contains(&(last as usize)) {
-                        picked.len()
-                    } else {
-                        picked.partition_point(|&row| (row as usize) < rows.end)
-                    };
-                    let (values, start) = (array.values().as_slice(), rows.start);
-                    for (out, &row) in rest.split_off_mut(..inside).expect("the tile has room").iter_mut().zip(picked) {
-                        *out = (T::widen(values[row as usize - start]) - centre) * scale;
-                    }
-                    picked = &picked[inside..];
-                }
+                });
             }
-        }
-        if let Some(fill) = self.fill {
-            let mut chunk = &self.chunks[0];
-            pick.for_each(|place, row| {
-                if !chunk.rows.contains(&row) {
-                    chunk = self.chunk_at(row);
-                }
-                if chunk.array.validity().is_some_and(|valid| !valid.get_bit(row - chunk.rows.start)) {
-                    out[place] = (fill - centre) * scale;
-                }
-            });
+            rest = after;
         }
     }
 }
@@ -114,14 +94,14 @@ macro_rules! native_types {
 }
 native_types!(Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 Int32Type, Int16 Int16Type, Int8 Int8Type, UInt32 UInt32Type, UInt8 UInt8Type);
 
-/// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as NaN.
-pub(crate) fn for_each_piece(column: &Series, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
+/// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as `fill`.
+pub(crate) fn for_each_piece(column: &Series, fill: Option<f64>, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
     const PIECE: usize = 2048;
-    let (reader, mut values) = (reader(column, Some(f64::NAN))?, vec![0.0; PIECE.min(column.len())]);
+    let (reader, mut values) = (reader(column, fill)?, vec![0.0; PIECE.min(column.len())]);
     for start in (0..column.len()).step_by(PIECE) {
-        let rows = start..(start + PIECE).min(column.len());
-        let values = &mut values[..rows.len()];
-        reader.read(Pick::Runs(&[rows]), 0.0, 1.0, values);
+        let rows = PIECE.min(column.len() - start);
+        let values = &mut values[..rows];
+        reader.read(Pick::Run { first: start, rows }, 0.0, 1.0, values);
         visit(start, values);
     }
     Ok(())
@@ -130,7 +110,7 @@ pub(crate) fn for_each_piece(column: &Series, mut visit: impl FnMut(usize, &[f64
 /// The whole column as doubles, with NaN for nulls.
 pub(crate) fn to_vec(column: &Series) -> Result<Vec<f64>> {
     let mut all = Vec::with_capacity(column.len());
-    for_each_piece(column, |_, values| all.extend_from_slice(values))?;
+    for_each_piece(column, Some(f64::NAN), |_, values| all.extend_from_slice(values))?;
     Ok(all)
 }
 

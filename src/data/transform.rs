@@ -3,7 +3,7 @@
 use super::Frame;
 use super::coded::Coded;
 use super::frame::without_nan;
-use super::simulate::Truth;
+use super::truth::Truth;
 use crate::base::words::counted;
 use crate::base::{DEFAULT_SEED, Result, bail, ensure, random, setters};
 use crate::syntax::{Expr, Node, Op, parse_expression};

@@ -2,8 +2,8 @@
 
 use super::Parameters;
 use crate::base::{Result, ensure, limits};
-use crate::numeric::special::{Softmax, log_sum_exp};
-use crate::numeric::{Block, Data};
+use crate::numeric::special::log_sum_exp;
+use crate::numeric::{Block, Data, Softmax};
 
 /// Each row's log-probability of each class, or its plain score if the model has no probabilities.
 pub(crate) struct Scores {
@@ -39,6 +39,10 @@ impl Parameters {
             scorer(tile, &mut scratch.scores, &mut scratch.work);
             if probabilistic {
                 scratch.softmax.apply(&mut scratch.scores);
+                for k in 0..classes {
+                    let rows = scratch.scores.column_mut(k).iter_mut().zip(scratch.softmax.log_totals());
+                    rows.for_each(|(score, log_total)| *score -= log_total);
+                }
             }
             for k in 0..classes {
                 out.chunks_exact_mut(classes).zip(scratch.scores.column(k)).for_each(|(row, &score)| row[k] = score);
@@ -62,7 +66,7 @@ impl Parameters {
         let sum = data.with_design(&design).sum(products, 1, |sum, scratch: &mut Scratch, tile| {
             scorer(tile, &mut scratch.scores, &mut scratch.work);
             scratch.softmax.apply(&mut scratch.scores);
-            sum[0] += tile.sum_at_labels(&scratch.scores);
+            sum[0] += scratch.softmax.log_likelihood(&scratch.scores, tile);
         })?;
         Ok(Some(sum[0]))
     }

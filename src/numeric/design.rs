@@ -1,7 +1,6 @@
 //! The model matrix X, described but never built: each column is a product of factors that are read where they lie.
 
-use super::vectorised;
-use std::ops::Range;
+use super::{Pick, vectorised};
 use std::sync::Arc;
 
 /// The code of a missing value, and the column of a level that has none.
@@ -9,26 +8,6 @@ pub(crate) const MISSING: u32 = u32::MAX;
 
 /// From this many levels on, one lookup a row is cheaper than a multiplication for each level.
 const LOOKUP_LEVELS: usize = 6;
-
-/// The table rows of one tile, ascending.
-#[derive(Clone, Copy)]
-pub(crate) enum Pick<'a> {
-    Runs(&'a [Range<usize>]),
-    Scattered(&'a [u32]),
-}
-
-impl Pick<'_> {
-    /// Calls `visit(place in the tile, table row)` for each row.
-    #[inline(always)]
-    pub fn for_each(self, mut visit: impl FnMut(usize, usize)) {
-        match self {
-            Self::Runs(runs) => {
-                runs.iter().flat_map(Range::clone).enumerate().for_each(|(place, row)| visit(place, row))
-            }
-            Self::Scattered(rows) => rows.iter().enumerate().for_each(|(place, &row)| visit(place, row as usize)),
-        }
-    }
-}
 
 /// A column of numbers in whatever form its owner keeps it.
 pub(crate) trait Reader: Send + Sync {
@@ -44,13 +23,13 @@ struct Gathered {
 
 impl Reader for Gathered {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
-        let values = &self.cells[self.start..];
-        match pick {
-            Pick::Runs([run]) => vectorised!(for (out, value) in out.iter_mut().zip(&values[run.clone()]) {
-                *out = (value - centre) * scale;
-            }),
-            _ => pick.for_each(|place, row| out[place] = (values[row] - centre) * scale),
-        }
+        pick.copy(
+            &self.cells[self.start..],
+            0,
+            out,
+            #[inline(always)]
+            |value| (value - centre) * scale,
+        );
     }
 }
 

@@ -10,19 +10,23 @@ mod design;
 mod kernels;
 mod moments;
 mod pass;
+mod pick;
 mod rows;
 mod simd;
+mod softmax;
 pub(crate) mod special;
 mod tile;
 
 pub(crate) use block::Block;
 pub(crate) use cholesky::Cholesky;
-pub(crate) use design::{Categories, Design, Factor, MISSING, Pick, Reader};
+pub(crate) use design::{Categories, Design, Factor, MISSING, Reader};
 pub(crate) use kernels::{combine, cross, dot};
 pub(crate) use moments::{ClassMoments, Scatter, Spread};
 pub(crate) use pass::{Data, map_tasks};
+pub(crate) use pick::Pick;
 pub(crate) use rows::Rows;
 pub(crate) use simd::vectorised;
+pub(crate) use softmax::{Softmax, complement};
 pub(crate) use tile::Tile;
 
 /// A dense column-major matrix of doubles.

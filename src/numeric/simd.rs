@@ -14,6 +14,11 @@ pub(crate) fn arch() -> Arch {
     })
 }
 
+/// Whether those instructions multiply and add in one step.
+pub(super) fn fuses() -> bool {
+    !matches!(arch(), Arch::Scalar)
+}
+
 /// Compiles plain loops once for each instruction set and runs the best copy. What they call must be inlined, or it
 /// runs on the oldest instructions: a closure with a long body is not, so write `for` loops around one.
 macro_rules! vectorised {

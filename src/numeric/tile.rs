@@ -5,15 +5,12 @@ use super::{Block, Design, MISSING, Pick, combine, dot, vectorised};
 use std::cell::RefCell;
 use std::ops::Range;
 
-/// Shorter runs of consecutive rows than this are read faster one row at a time.
-const SHORTEST_RUN: usize = 24;
-
 pub(crate) struct Tile<'a> {
     design: &'a Design,
     dense: Block,
     /// For each lookup, the column of each row's indicator.
     hits: Vec<Vec<u32>>,
-    runs: Vec<Range<usize>>,
+    strides: Vec<u32>,
     scratch: RefCell<Block>,
     /// Each row's class.
     pub labels: &'a [u32],
@@ -28,7 +25,7 @@ impl<'a> Tile<'a> {
             design,
             dense: Block::default(),
             hits,
-            runs: Vec::new(),
+            strides: Vec::new(),
             scratch: RefCell::default(),
             labels: &[],
             weights: None,
@@ -38,20 +35,9 @@ impl<'a> Tile<'a> {
     /// Reads the table rows at `positions` of `index`, or those very rows without an index.
     pub(super) fn load(&mut self, index: Option<&[u32]>, positions: Range<usize>, centre: &[f64]) {
         let (design, rows) = (self.design, positions.len());
-        self.runs.clear();
-        let pick = match index.map(|index| &index[positions.clone()]) {
-            None => {
-                self.runs.push(positions);
-                Pick::Runs(&self.runs)
-            }
-            Some(index) if index.windows(2).filter(|pair| pair[0] + 1 != pair[1]).count() * SHORTEST_RUN > rows => {
-                Pick::Scattered(index)
-            }
-            Some(index) => {
-                let runs = index.chunk_by(|a, b| a + 1 == *b);
-                self.runs.extend(runs.map(|run| run[0] as usize..run[0] as usize + run.len()));
-                Pick::Runs(&self.runs)
-            }
+        let pick = match index {
+            None => Pick::Run { first: positions.start, rows },
+            Some(index) => Pick::of(&index[positions], &mut self.strides),
         };
         self.dense.reshape(rows, design.dense.len());
         for (slot, &column) in design.dense.iter().enumerate() {
@@ -86,18 +72,6 @@ impl<'a> Tile<'a> {
                 *member = if label == k as u32 { weight } else { 0.0 };
             }
         });
-    }
-
-    /// The weighted sum of each row's value in the column of its own class.
-    pub fn sum_at_labels(&self, values: &Block) -> f64 {
-        let mut own = self.scratch.borrow_mut();
-        own.reshape(self.rows(), 1);
-        vectorised!(for k in 0..values.columns() {
-            for ((own, &label), &value) in own.column_mut(0).iter_mut().zip(self.labels).zip(values.column(k)) {
-                *own = if label == k as u32 { value } else { *own };
-            }
-        });
-        dot(own.column(0), self.weights_or_ones())
     }
 
     /// Calls `visit(row, column, value)` for each looked-up indicator that is not zero.

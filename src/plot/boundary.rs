@@ -3,8 +3,9 @@
 use super::axis::{Axis, Scale};
 use super::contour::{Lattice, boundaries, shading};
 use super::figure::{Figure, Key, Mark, Panel, Point};
+use super::plane::{Plane, least_squares_plane};
 use super::theme::{Colour, GREY, INK, Marker, Shape, Stroke};
-use super::view::{Plane, Probe, Scene, class_keys, jittered, least_squares_plane, scatter};
+use super::view::{Probe, Scene, class_keys, jittered, scatter};
 use super::{Chart, Plot, Series, titled};
 use crate::base::words::count;
 use crate::base::{Control, Result, bail, ensure, setters};

@@ -3,8 +3,9 @@
 use super::axis::Axis;
 use super::contour::{Lattice, boundaries, shading};
 use super::figure::{Panel, Point};
+use super::plane::{basis, least_squares_plane};
 use super::theme::Stroke;
-use super::view::{Scene, basis, least_squares_plane, scatter};
+use super::view::{Scene, scatter};
 use super::{Boundary, Chart, Plot, titled};
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::Frame;

@@ -14,6 +14,7 @@ mod hidden;
 mod judged;
 mod loss;
 mod pairs;
+mod plane;
 mod ranking;
 mod scores;
 mod surface;

@@ -8,8 +8,8 @@
 
 use super::Criterion;
 use crate::base::{Control, Result};
-use crate::numeric::special::Softmax;
-use crate::numeric::{Block, Data, Matrix, Spread, Tile, Vector, symmetrise, vectorised};
+
+use crate::numeric::{Block, Data, Matrix, Softmax, Spread, Tile, Vector, complement, symmetrise, vectorised};
 use crate::solver::{Objective, Point};
 
 pub(crate) struct Likelihood<'a> {
@@ -36,7 +36,6 @@ pub(super) enum Curvature {
 /// A tile's probabilities and residuals.
 #[derive(Default)]
 pub(crate) struct Residuals {
-    /// Scores, and after [`Self::compute`] log-probabilities.
     pub scores: Block,
     pub softmax: Softmax,
     /// The derivative of each row's weighted loss by each class's score.
@@ -51,19 +50,19 @@ impl Residuals {
         self.residuals.reshape(tile.rows(), self.scores.columns());
         vectorised!(for k in 0..self.scores.columns() {
             let rows = tile.labels.iter().zip(tile.weights_or_ones());
-            let fitted = self.softmax.probability.column(k).iter().zip(self.softmax.complement.column(k));
-            for ((residual, (&label, weight)), (&mu, &complement)) in
+            let fitted = self.softmax.probability.column(k).iter().zip(self.softmax.others());
+            for ((residual, (&label, weight)), (&mu, &others)) in
                 self.residuals.column_mut(k).iter_mut().zip(rows).zip(fitted)
             {
-                *residual = weight * if label == k as u32 { -complement } else { mu };
+                *residual = weight * if label == k as u32 { -complement(mu, others) } else { mu };
             }
         });
-        -tile.sum_at_labels(&self.scores)
+        -self.softmax.log_likelihood(&self.scores, tile)
     }
 
     /// Turns two classes' residuals into those of (y − μ)², whose slope is 2(μ − y)·μ(1 − μ), and returns its sum.
     fn square(&mut self, tile: &Tile) -> f64 {
-        let (mu, complement, mut loss) = (self.softmax.probability.column(1), self.softmax.complement.column(1), 0.0);
+        let (mu, complement, mut loss) = (self.softmax.probability.column(1), self.softmax.probability.column(0), 0.0);
         for (i, (residual, weight)) in self.residuals.column_mut(1).iter_mut().zip(tile.weights_or_ones()).enumerate() {
             loss += *residual * *residual / weight;
             *residual *= 2.0 * mu[i] * complement[i];
@@ -73,20 +72,19 @@ impl Residuals {
 
     /// Each row's weight in block (k, l) of a curvature matrix.
     fn row_weights(&mut self, tile: &Tile, curvature: Curvature, k: usize, l: usize) -> &[f64] {
-        let Self { softmax: Softmax { probability, complement, .. }, residuals, s, .. } = self;
+        let Self { softmax, residuals, s, .. } = self;
         s.resize(tile.rows(), 0.0);
-        let (a, b, sign) = match curvature {
-            Curvature::Hessian if k == l => (probability.column(k), complement.column(k), 1.0),
-            Curvature::Hessian => (probability.column(k), probability.column(l), -1.0),
-            Curvature::SquaredError => (probability.column(k), complement.column(k), 2.0),
-            Curvature::Residuals { .. } => (residuals.column(k), residuals.column(l), 1.0),
+        let (a, b) = match curvature {
+            Curvature::Hessian if k != l => (softmax.probability.column(k), softmax.probability.column(l)),
+            Curvature::Hessian | Curvature::SquaredError => (softmax.probability.column(k), softmax.others()),
+            Curvature::Residuals { .. } => (residuals.column(k), residuals.column(l)),
         };
-        let rows = s.iter_mut().zip(a.iter().zip(b)).zip(tile.weights_or_ones());
-        vectorised!(match curvature {
-            Curvature::Hessian => rows.for_each(|((s, (a, b)), weight)| *s = sign * a * b * weight),
-            Curvature::SquaredError => rows.for_each(|((s, (a, b)), weight)| *s = sign * (a * b).powi(2) * weight),
-            Curvature::Residuals { counts } =>
-                rows.for_each(|((s, (a, b)), &weight)| *s = a * b / if counts { weight } else { 1.0 }),
+        vectorised!(for ((s, (&a, &b)), &weight) in s.iter_mut().zip(a.iter().zip(b)).zip(tile.weights_or_ones()) {
+            *s = match curvature {
+                Curvature::Hessian => a * weight * if k == l { complement(a, b) } else { -b },
+                Curvature::SquaredError => 2.0 * (a * complement(a, b)).powi(2) * weight,
+                Curvature::Residuals { counts } => a * b / if counts { weight } else { 1.0 },
+            };
         });
         s
     }

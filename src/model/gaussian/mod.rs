@@ -1,0 +1,51 @@
+//! What the Gaussian models share: their settings, priors, class moments, shrinkage, and the fitted distributions.
+
+mod distributions;
+mod moments;
+mod priors;
+mod shrinkage;
+
+pub(crate) use distributions::Gaussians;
+pub(super) use moments::{Moments, VARIANCE_FLOOR};
+pub use priors::Priors;
+pub use shrinkage::Shrinkage;
+
+use serde::{Deserialize, Serialize};
+
+/// How a covariance is estimated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Covariance {
+    /// Divided by the number of rows, as scikit-learn does.
+    #[default]
+    Mle,
+    /// Divided by the degrees of freedom, as R does.
+    Unbiased,
+    /// Variances only: the inputs are taken as independent within a class.
+    Diagonal,
+}
+
+/// Declares the settings of a Gaussian model.
+macro_rules! gaussian_settings {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+        pub struct $name {
+            priors: $crate::model::Priors,
+            covariance: $crate::model::Covariance,
+            shrinkage: $crate::model::Shrinkage,
+        }
+
+        impl $name {
+            $crate::base::setters! {
+                /// The classes' prior probabilities. The default is their shares of the rows.
+                priors: ($crate::model::Priors),
+                /// How a covariance is estimated.
+                covariance: ($crate::model::Covariance),
+                /// A number from 0 to 1, or [`Shrinkage::Auto`](crate::Shrinkage::Auto).
+                shrinkage: (impl Into<$crate::model::Shrinkage>),
+            }
+        }
+    };
+}
+pub(super) use gaussian_settings;
