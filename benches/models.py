@@ -75,7 +75,8 @@ def models() -> None:
                 statement_seconds(f"{load}; fit {statement}"),
                 run(f"{load}; m = fit {statement}; evaluate m")[-1],
             )
-            line = f"{statement:32}{len(y):9,} rows {1e3 * ours:8.2f} ms, loss {scores['log_loss'] or 1 - scores['accuracy']:.6f}"
+            our_loss = scores["log_loss"] or 1 - scores["accuracy"]
+            line = f"{statement:32}{len(y):9,} rows {1e3 * ours:8.2f} ms, loss {our_loss:.6f}"
             if peers or statement.startswith("cascade"):
                 theirs, loss = fastest(peers, x, y) if peers else cascade_peer(x, y, scores["log_loss"])
                 line += f"; scikit-learn {1e3 * theirs:9.2f} ms, loss {loss:.6f}: {theirs / ours:.1f}x"

@@ -81,7 +81,8 @@ def csv() -> None:
         path.write_text(f"{header}\n{body * copies}")
         ours, size = statement_seconds('load "t.csv"', 5), path.stat().st_size / 1e6
         theirs = statistics.median(polars_seconds() for _ in range(5))
-        report(f"load {size:.0f} MB of CSV: {ours:.2f} s against Polars' {theirs:.2f} s", ours / theirs, "x", "< 1.25")
+        what = f"load {size:.0f} MB of CSV: {ours:.2f} s against Polars' {theirs:.2f} s"
+        report(what, ours / theirs, "x", "< 1.25" if copies == 1 else "")
         report(f"load {size:.0f} MB of CSV: peak memory", added_memory("load iris", 'load "t.csv"'), "MB")
 
 

@@ -3,9 +3,13 @@
 use super::frame::{Kind, kind_of};
 use super::numbers;
 use crate::base::Result;
-use crate::numeric::MISSING;
+use crate::numeric::{MISSING, map_pieces};
 use polars::prelude::*;
+
 use std::sync::Arc;
+
+/// Rows that one thread codes at a time.
+const PIECE: usize = 1 << 17;
 
 /// Levels sort numbers by value, `false` before `true`, and text by code point.
 #[derive(Clone)]
@@ -20,57 +24,95 @@ impl Coded {
             Kind::Number if column.dtype().is_primitive_numeric() || column.dtype().is_decimal() => {
                 Self::of_numbers(column)
             }
-            _ => Ok(Self::of_text(&mut column.cast(&DataType::String)?.str()?.iter())),
+            _ => Self::of_text(column.cast(&DataType::String)?.str()?),
         }
     }
 
-    pub fn of_text(cells: &mut dyn Iterator<Item = Option<&str>>) -> Self {
-        let (mut seen, mut found) = (PlHashMap::<&str, u32>::default(), Vec::new());
-        let mut code_of = |text| *seen.entry(text).or_insert_with(|| (found.push(text), found.len() as u32 - 1).1);
-        let codes = cells.map(|cell| cell.map_or(MISSING, &mut code_of)).collect();
-        Self::sorted(codes, found, |a, b| a.cmp(b), |text| (*text).to_owned())
+    pub fn of_text(column: &StringChunked) -> Result<Self> {
+        let has_nulls = column.null_count() > 0;
+        let code_piece = |start: usize, codes: &mut [u32]| {
+            let (mut seen, mut found) = (PlHashMap::<String, u32>::default(), Vec::new());
+            // A short text lies whole in its 16-byte view, so a view that was met lately needs no hashing of text.
+            let mut recent = vec![(0, MISSING); codes.len().min(2048).next_power_of_two()];
+            let mut codes = codes.iter_mut();
+            for chunk in column.slice(start as i64, codes.len()).downcast_iter() {
+                recent.fill((0, MISSING));
+                for ((row, view), code) in chunk.views().iter().enumerate().zip(&mut codes) {
+                    let view = view.as_u128();
+                    let place = ((view ^ view >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 53;
+                    let place = place as usize & (recent.len() - 1);
+                    if has_nulls && chunk.get(row).is_none() {
+                        *code = MISSING;
+                        continue;
+                    }
+                    if recent[place].0 != view || recent[place].1 == MISSING {
+                        let text = chunk.value(row);
+                        let known = seen.get(text).copied().unwrap_or_else(|| {
+                            found.push(text.to_owned());
+                            *seen.entry(text.to_owned()).or_insert(found.len() as u32 - 1)
+                        });
+                        recent[place] = (view, known);
+                    }
+                    *code = recent[place].1;
+                }
+            }
+            Ok(found)
+        };
+        Self::in_pieces(column.len(), code_piece, String::cmp, |text| text)
     }
 
     fn of_numbers(column: &Series) -> Result<Self> {
-        // Class labels are nearly always small whole numbers, which a table finds faster than a hash.
-        let (mut small, mut seen) = ([MISSING; 256], PlHashMap::<u64, u32>::default());
-        let (mut codes, mut found) = (Vec::with_capacity(column.len()), Vec::new());
-        numbers::for_each_piece(column, Some(f64::NAN), |_, values| {
-            codes.extend(values.iter().map(|&value| {
-                let slot = match value as u8 {
-                    byte if f64::from(byte) == value => &mut small[usize::from(byte)],
-                    _ if value.is_nan() => return MISSING,
-                    _ => seen.entry(value.to_bits()).or_insert(MISSING),
-                };
-                if *slot == MISSING {
-                    *slot = found.len() as u32;
-                    // Adding zero turns −0 into 0.
-                    found.push(value + 0.0);
+        let code_piece = |start: usize, codes: &mut [u32]| {
+            // Class labels are nearly always small whole numbers, which a table finds faster than a hash.
+            let (mut small, mut seen, mut found) =
+                ([(f64::NAN, MISSING); 256], PlHashMap::<u64, u32>::default(), Vec::new());
+            numbers::for_each_piece(&column.slice(start as i64, codes.len()), Some(f64::NAN), |first, values| {
+                for (code, &value) in codes[first..].iter_mut().zip(values) {
+                    // Adding 1.5·2⁵² leaves a whole number in the low bits.
+                    let recent = &mut small[usize::from((value + 6_755_399_441_055_744.0).to_bits() as u8)];
+                    if recent.0 != value {
+                        // Adding zero turns −0 into 0.
+                        let new = || (found.push(value + 0.0), found.len() as u32 - 1).1;
+                        *recent = (
+                            value,
+                            if value.is_nan() {
+                                MISSING
+                            } else {
+                                *seen.entry((value + 0.0).to_bits()).or_insert_with(new)
+                            },
+                        );
+                    }
+                    *code = recent.1;
                 }
-                *slot
-            }));
-        })?;
+            })?;
+            Ok(found)
+        };
         let single = *column.dtype() == DataType::Float32;
-        Ok(Self::sorted(codes, found, f64::total_cmp, |&value| {
-            if single { (value as f32).to_string() } else { value.to_string() }
-        }))
+        let spell = |value: f64| if single { (value as f32).to_string() } else { value.to_string() };
+        Self::in_pieces(column.len(), code_piece, f64::total_cmp, spell)
     }
 
-    /// Renumbers codes that count in order of appearance so that they count in sorted order.
-    fn sorted<T>(
-        mut codes: Vec<u32>,
-        found: Vec<T>,
-        compare: impl Fn(&T, &T) -> std::cmp::Ordering,
-        spell: impl Fn(&T) -> String,
-    ) -> Self {
-        let mut order: Vec<usize> = (0..found.len()).collect();
-        order.sort_unstable_by(|&a, &b| compare(&found[a], &found[b]));
-        if !order.is_sorted() {
-            let mut rank = vec![MISSING; found.len() + 1];
-            order.iter().enumerate().for_each(|(place, &code)| rank[code] = place as u32);
-            codes.iter_mut().for_each(|code| *code = rank[(*code as usize).min(found.len())]);
-        }
-        Self { codes: Arc::new(codes), levels: order.iter().map(|&code| spell(&found[code])).collect() }
+    /// `code_piece(first row, codes)` numbers a piece's values in order of appearance and returns them. The pieces' codes
+    /// are then renumbered to count in the sorted order of all the values.
+    fn in_pieces<T: Clone + Send + Sync>(
+        rows: usize,
+        code_piece: impl Fn(usize, &mut [u32]) -> Result<Vec<T>> + Sync,
+        compare: impl Fn(&T, &T) -> std::cmp::Ordering + Sync,
+        spell: impl Fn(T) -> String,
+    ) -> Result<Self> {
+        let mut codes = vec![0; rows];
+        let found = map_pieces(&mut codes, PIECE, |number, codes| code_piece(number * PIECE, codes));
+        let found = found.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut levels = found.concat();
+        levels.sort_unstable_by(&compare);
+        levels.dedup_by(|a, b| compare(a, b).is_eq());
+        map_pieces(&mut codes, PIECE, |number, codes| {
+            let found = &found[number];
+            let rank = |value: &T| levels.partition_point(|level| compare(level, value).is_lt()) as u32;
+            let ranks: Vec<u32> = found.iter().map(rank).chain([MISSING]).collect();
+            codes.iter_mut().for_each(|code| *code = ranks[(*code as usize).min(found.len())]);
+        });
+        Ok(Self { codes: Arc::new(codes), levels: levels.into_iter().map(spell).collect() })
     }
 
     pub fn get(&self, row: usize) -> Option<&str> {

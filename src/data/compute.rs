@@ -187,7 +187,7 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
     Ok(match &expr.node {
         Node::Number(value) => Values::Numeric(Kind::Number, vec![*value]),
         Node::Flag(value) => Values::Numeric(Kind::Flag, vec![flag(*value)]),
-        Node::Text(text) => Values::Text(Coded::of_text(&mut [Some(text.as_str())].into_iter())),
+        Node::Text(text) => Values::Text(Coded::of_text(&[Some(text.as_str())].into_iter().collect())?),
         Node::Name(name) => {
             let column = usable_column(frame, name, expr)?;
             match kind_of(column.dtype()) {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// The level that `lump` pools rare levels into.
 const POOLED: &str = "(other)";
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Coding {
     /// `fill` stands in for a missing value, if those are imputed.
@@ -23,7 +23,7 @@ pub(crate) enum Coding {
     Category { levels: Vec<String>, pooled: bool, fill: Option<u32> },
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Variable {
     pub expression: Expr,
     #[serde(flatten)]

@@ -8,6 +8,9 @@ use polars::prelude::*;
 use rayon::prelude::*;
 use std::sync::Arc;
 
+/// Smaller chunks than this, on average, slow every pass by more than joining them once costs.
+const LEAST_CHUNK: usize = 4096;
+
 /// What a column's type means to an expression or a model.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -84,10 +87,17 @@ pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
 }
 
 impl Frame {
-    /// Wraps a Polars table without copying it.
+    /// Wraps a Polars table. Only a column that holds NaN, or lies in very many small chunks, is copied.
     pub fn new(table: DataFrame) -> Result<Self> {
         ensure!(u32::try_from(table.height() + 1).is_ok(), "the table has more than 4 billion rows; load a part of it");
-        let check = |column: &Column| without_nan(column.as_materialized_series());
+        let check = |column: &Column| {
+            let column = column.as_materialized_series();
+            if column.n_chunks() > 1 + column.len() / LEAST_CHUNK {
+                without_nan(&column.rechunk())
+            } else {
+                without_nan(column)
+            }
+        };
         let checked: Vec<(Series, bool)> = if table.height() > 10_000 {
             table.columns().par_iter().map(check).collect::<Result<_>>()?
         } else {

@@ -76,7 +76,7 @@ fn choose(alternatives: &[Values], rows: usize, which: impl Fn(usize) -> Option<
     let numeric: Vec<&[f64]> =
         alternatives.iter().filter_map(|v| if let Values::Numeric(_, v) = v { Some(&v[..]) } else { None }).collect();
     if numeric.is_empty() {
-        return Ok(Values::Text(Coded::of_text(&mut (0..rows).map(|row| alternatives[which(row)?].text(row)))));
+        return Ok(Values::Text(Coded::of_text(&(0..rows).map(|row| alternatives[which(row)?].text(row)).collect())?));
     }
     ensure!(numeric.len() == alternatives.len(), at call.span, "`{call}` mixes text with numbers; make the alternatives one type");
     let alike = alternatives.iter().all(|values| values.kind() == alternatives[0].kind());
@@ -113,7 +113,7 @@ pub(super) fn call(
         }
         (Action::Recase(apply), Values::Text(text)) => {
             let recased = Coded { levels: text.levels.iter().map(|level| apply(level)).collect(), codes: text.codes };
-            Values::Text(Coded::of_text(&mut (0..rows).map(|row| recased.get(row))))
+            Values::Text(Coded::of_text(&(0..rows).map(|row| recased.get(row)).collect())?)
         }
         (Action::Recase(_), _) => bail!(at source.span, "`{name}` takes text, and `{source}` is not"),
         (Action::Parse(kind, parse), Values::Text(text)) => {

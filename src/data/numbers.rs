@@ -3,7 +3,8 @@
 use crate::base::Result;
 use crate::numeric::{Pick, Reader};
 use polars::prelude::*;
-use std::ops::Range;
+use std::any::TypeId;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// A number type that Polars stores natively.
@@ -43,15 +44,15 @@ impl<T: Native> Reader for Chunks<T> {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
         let (mut rest, mut out) = (Some(pick).filter(|_| !out.is_empty()), out);
         while let Some(pick) = rest {
-            let Chunk { array, rows } = self.chunk_at(pick.first());
+            let Chunk { array, rows } = self.chunk_at(pick.row(0));
             let (inside, length, after) = pick.split_before(rows.end);
             let out = out.split_off_mut(..length).expect("the tile has room");
             inside.copy(
-                array.values(),
+                [array.values()],
                 rows.start,
-                out,
+                [out],
                 #[inline(always)]
-                move |value| (T::widen(value) - centre) * scale,
+                move |_, value| (T::widen(value) - centre) * scale,
             );
             if let Some((fill, valid)) = self.fill.zip(array.validity()) {
                 inside.for_each(|place, row| {
@@ -62,6 +63,14 @@ impl<T: Native> Reader for Chunks<T> {
             }
             rest = after;
         }
+    }
+
+    fn doubles(&self, wanted: RangeInclusive<usize>) -> Option<&[f64]> {
+        if TypeId::of::<T::Native>() != TypeId::of::<f64>() || self.fill.is_some() {
+            return None;
+        }
+        let Chunk { array, rows } = self.chunk_at(*wanted.start());
+        array.values().get(wanted.start() - rows.start..=wanted.end() - rows.start).map(bytemuck::cast_slice)
     }
 }
 

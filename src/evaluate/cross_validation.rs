@@ -7,9 +7,9 @@ use crate::base::{Control, Result, ensure};
 use crate::data::Frame;
 use crate::data::folds::Partition;
 use crate::data::problem::Problem;
-use crate::model::{Model, Scores};
+use crate::model::{Model, Purpose, Scores};
 use crate::numeric::special::{Z_95, t_95};
-use crate::numeric::{Data, Rows, map_tasks};
+use crate::numeric::{Data, Rows, Subset, map_tasks};
 use std::sync::Arc;
 
 /// A model's or the baseline's record on rows that it did not see.
@@ -132,13 +132,26 @@ impl Contest {
             (models.iter().map(Model::recipe).collect::<Vec<_>>(), !partition.spreads_classes(&rows[0]));
         let run_fold = |fold: usize, control: &Control| {
             let (first, mut outcomes) = (partition.fold(fold, &rows[0]), Vec::new());
+            // The test rows by the terms of a model that was fitted to all the rows. Models of one problem share them.
+            let mut held_out: Option<Subset> = None;
             for (number, (recipe, problem)) in recipes.iter().zip(problems).enumerate() {
                 let (train, test) =
                     if problem.classes == problems[0].classes { &first } else { &partition.fold(fold, &rows[number]) };
                 let context = || format!("fitting {} without fold {}", models[number].name(), partition.names[fold]);
-                let (_, design, estimate) =
-                    recipe.train(problem, train, false, control).map_err(|error| error.during(context()))?;
-                let scores = estimate.parameters.scores(Data { design: &design, rows: test, control })?;
+                let whole = models[number].training().ok().filter(|training| Arc::ptr_eq(&training.problem, problem));
+                if number == 0 || !Arc::ptr_eq(problem, &problems[number - 1]) || held_out.is_none() {
+                    drop(held_out);
+                    held_out = whole.map(|whole| whole.data(control).with_rows(test).compact(problem.frame.rows()));
+                }
+                let held_out = held_out.as_ref().filter(|_| whole.is_some());
+                let purpose =
+                    held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold { of: &models[number], held_out });
+                let (encoding, design, estimate) =
+                    recipe.train(problem, train, purpose, control).map_err(|error| error.during(context()))?;
+                let same_terms = held_out.filter(|_| encoding.variables == models[number].encoding().variables);
+                let scored =
+                    same_terms.map_or(Data { design: &design, rows: test, control }, |rows| rows.data(control));
+                let scores = estimate.parameters.scores(scored)?;
                 let rankings = Ranking::for_auc(&scores, test);
                 let (auc, rankings) =
                     if pool_auc { (None, rankings.collect()) } else { (mean_auc(rankings), Vec::new()) };

@@ -10,7 +10,7 @@ use crate::base::words::{count, counted};
 use crate::base::{Control, Random, Result, ensure, limits, random};
 use crate::data::Frame;
 use crate::data::problem::Problem;
-use crate::model::{Model, Scores};
+use crate::model::{Model, Purpose, Scores};
 use crate::numeric::special::t_95;
 use crate::numeric::{Data, Rows, map_tasks};
 use rand::RngExt;
@@ -187,7 +187,8 @@ impl<'a> Experiment<'a> {
                     let context = |error: crate::Error| {
                         error.during(format!("fitting {} to {}", model.name(), counted(setting.size, "row")))
                     };
-                    let (_, design, estimate) = recipe.train(problem, &train, false, control).map_err(context)?;
+                    let (_, design, estimate) =
+                        recipe.train(problem, &train, Purpose::Trial, control).map_err(context)?;
                     let scores = estimate.parameters.scores(Data { design: &design, rows: &test, control })?;
                     let cut = scores.cut(recipe.threshold);
                     let cost = |(position, (row, &(place, label))): (usize, (&[f64], &(u32, u32)))| {

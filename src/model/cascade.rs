@@ -9,7 +9,7 @@ use crate::base::words::{brief, counted};
 use crate::base::{Control, DEFAULT_SEED, Result, ensure, limits, random, setters};
 use crate::numeric::special::sigmoid;
 use crate::numeric::{Block, Data, Design, Matrix, Spread, Tile, Vector, combine, cross, map_tasks, vectorised};
-use crate::solver::{Objective, Point, QuasiNewton, Run, Trace};
+use crate::solver::{Metric, Objective, Point, QuasiNewton, Run, Trace};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +116,7 @@ impl Network<'_> {
         if trace.steps.is_empty() {
             trace.record(self, &start);
         }
-        QuasiNewton { metric: None, refresh_after: usize::MAX, most_steps, tolerance }.run(self, start, trace)
+        QuasiNewton::new(Metric::Plain, most_steps, tolerance).run(self, start, trace)
     }
 }
 

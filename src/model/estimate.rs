@@ -1,6 +1,6 @@
 //! What a model must do (`Estimator`, `Rule`), what it is given (`Task`) and what it gives back (`Estimate`).
 
-use super::{Affine, Gaussians, Model, Parameters, Section};
+use super::{Affine, Gaussians, Kinship, Model, Parameters, Section};
 use crate::base::Result;
 use crate::data::encoding::Encoding;
 use crate::numeric::{Block, Data, Design, Tile};
@@ -17,6 +17,7 @@ pub(crate) struct Task<'a> {
     pub counts: bool,
     /// Whether anyone will read the fit. A fold needs no standard errors, history or notes.
     pub reported: bool,
+    pub kinship: Kinship<'a>,
 }
 
 impl Task<'_> {

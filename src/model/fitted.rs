@@ -1,7 +1,7 @@
 //! A fitted model of any kind.
 
 use super::recipe::check_threshold;
-use super::{Estimate, EstimatorKind, History, Parameters, Recipe, Scores, Summary};
+use super::{Estimate, EstimatorKind, Groundwork, History, Parameters, Purpose, Recipe, Scores, Summary};
 use crate::base::{Control, Result, bail};
 use crate::data::coded::Coded;
 use crate::data::encoding::Encoding;
@@ -17,6 +17,7 @@ pub(crate) struct Training {
     pub problem: Arc<Problem>,
     pub design: Design,
     pub history: Option<History>,
+    pub groundwork: Groundwork,
 }
 
 impl Training {
@@ -65,11 +66,12 @@ impl Coefficient {
 
 impl Model {
     pub(crate) fn fit(recipe: Recipe, problem: Arc<Problem>, control: &Control) -> Result<Self> {
+        let groundwork = Groundwork::default();
         let (encoding, design, Estimate { parameters, mut summary, history }) =
-            recipe.train(&problem, &problem.rows, true, control)?;
+            recipe.train(&problem, &problem.rows, Purpose::Model(&groundwork), control)?;
         summary.notes.splice(0..0, problem.notes.iter().cloned());
         let (frame_name, rows) = (problem.frame.name().to_owned(), problem.rows_used);
-        let training = Some(Training { problem, design, history });
+        let training = Some(Training { problem, design, history, groundwork });
         Ok(Self::new(Fitted { recipe, encoding, parameters, summary, frame_name, rows, training }))
     }
 

@@ -78,18 +78,12 @@ impl Rule for Quadratic {
             return (self.diagonal_scorer(design, offsets), 4 * classes);
         }
         let whiteners: Vec<Matrix> = (0..classes).map(|class| self.whitener(class, design)).collect();
-        let scorer: Scorer = Box::new(move |tile, out, normals| {
+        let scorer: Scorer = Box::new(move |tile, out, distances| {
             tile.multiply(offsets.as_slice(), 0, out);
             for (k, whitener) in whiteners.iter().enumerate() {
-                // A few columns at a time, which then stay in the nearest cache.
-                for part in whitener.as_slice().chunks(5 * whitener.nrows()) {
-                    tile.multiply(part, 0, normals);
-                    vectorised!(for j in 0..normals.columns() {
-                        out.column_mut(k)
-                            .iter_mut()
-                            .zip(normals.column(j))
-                            .for_each(|(score, z)| *score -= 0.5 * z * z);
-                    });
+                tile.squared_norms(whitener.as_slice(), distances);
+                for (score, distance) in out.column_mut(k).iter_mut().zip(distances.column(0)) {
+                    *score -= 0.5 * distance;
                 }
             }
         });

@@ -2,21 +2,20 @@
 
 use super::quadratic::Quadratic;
 use super::{
-    Bayes, Cascade, Estimate, Estimator, Lda, Linear, Logistic, Model, Qda, Rule, Task, cascade, lda, linear, logistic,
+    Bayes, Cascade, Estimate, Estimator, Groundwork, Kinship, Lda, Linear, Logistic, Model, Qda, Rule, Task, cascade,
+    lda, linear, logistic,
 };
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::encoding::Encoding;
 use crate::data::problem::Problem;
 use crate::data::{Frame, Handling, Missing, Weights};
-use crate::numeric::{Data, Design, Rows};
+use crate::numeric::{Data, Design, Rows, Subset};
 use crate::syntax::parse_expression;
 use serde::{Deserialize, Serialize};
 
-/// Up to this many numbers, half a megabyte, scattered training rows are copied together first.
-const GATHERED_CELLS: usize = 1 << 16;
-/// So are this few rows of any width, where a pass spends more on finding each column than on reading it.
-const GATHERED_ROWS: usize = 256;
+/// From this many numbers on, a fit leaves groundwork for its folds.
+const KIN_CELLS: usize = 1 << 18;
 
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
@@ -153,13 +152,47 @@ pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
     Ok(())
 }
 
+/// What a fit is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// A model that someone will read, and may go on to cross-validate.
+    Model(&'a Groundwork),
+    /// A fold of this model's own rows, whose other rows are given by the model's design.
+    Fold { of: &'a Model, held_out: &'a Subset },
+    /// Any other fit that will only score rows.
+    Trial,
+}
+
+impl<'a> Purpose<'a> {
+    fn kinship(self, problem: &Problem, rows: &Rows, encoding: &Encoding) -> Kinship<'a> {
+        match self {
+            _ if rows.len() * encoding.terms.len() < KIN_CELLS
+                || problem.handling.weights == Some(Weights::Balanced) =>
+            {
+                Kinship::Alone
+            }
+            Self::Model(groundwork) => Kinship::Whole(groundwork),
+            Self::Fold { of, held_out } => {
+                let is_split =
+                    (rows.total() + held_out.rows.total() - problem.rows.total()).abs() <= 1e-12 * rows.total();
+                let is_kin = is_split && of.encoding().variables == encoding.variables;
+                of.training()
+                    .ok()
+                    .filter(|_| is_kin)
+                    .map_or(Kinship::Alone, |training| Kinship::Fold { whole: &training.groundwork, held_out })
+            }
+            Self::Trial => Kinship::Alone,
+        }
+    }
+}
+
 impl Recipe {
     /// Learns everything, the encoding included, from `rows` of `problem`. The design covers the whole frame.
     pub(crate) fn train(
         &self,
         problem: &Problem,
         rows: &Rows,
-        reported: bool,
+        purpose: Purpose,
         control: &Control,
     ) -> Result<(Encoding, Design, Estimate)> {
         check_threshold(self.threshold, rows.classes())?;
@@ -179,13 +212,17 @@ impl Recipe {
             rows
         };
         let counts = problem.weights_are_counts && !balanced;
-        let is_small = |index: &&[u32]| {
-            (index.len() <= GATHERED_ROWS || index.len() * design.width() <= GATHERED_CELLS)
-                && design.dense_width() == design.width()
+        let (kinship, data) = (purpose.kinship(problem, rows, &encoding), Data { design: &design, rows, control });
+        // A fold that has kin is read too seldom to gain by a copy.
+        let copy = matches!(kinship, Kinship::Alone).then(|| data.compact(problem.frame.rows()));
+        let reported = matches!(purpose, Purpose::Model(_));
+        let task = Task {
+            data: copy.as_ref().map_or(data, |copy| copy.data(control)),
+            encoding: &encoding,
+            counts,
+            reported,
+            kinship,
         };
-        let gathered = rows.index().filter(is_small).map(|index| (design.gathered(index), rows.renumbered()));
-        let (fitted_to, rows) = gathered.as_ref().map_or((&design, rows), |(design, rows)| (design, rows));
-        let task = Task { data: Data { design: fitted_to, rows, control }, encoding: &encoding, counts, reported };
         let mut estimate = self.method.estimator().estimate(task)?;
         if reported && estimate.summary.log_lik.is_none() {
             estimate.summary.log_lik = estimate.parameters.log_likelihood(task.data)?;

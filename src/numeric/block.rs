@@ -86,8 +86,13 @@ impl Block {
     /// The first `N` columns at once.
     #[inline(always)]
     pub fn columns_mut<const N: usize>(&mut self) -> [&mut [f64]; N] {
+        self.columns_from(0)
+    }
+
+    #[inline(always)]
+    pub(super) fn columns_from<const N: usize>(&mut self, first: usize) -> [&mut [f64]; N] {
         let (stride, rows) = (self.stride(), self.rows);
-        let mut columns = self.cells_mut().chunks_exact_mut(stride);
+        let mut columns = self.cells_mut()[first * stride..].chunks_exact_mut(stride);
         std::array::from_fn(|_| &mut columns.next().expect("the block has N columns")[..rows])
     }
 }

@@ -1,6 +1,8 @@
 //! The model matrix X, described but never built: each column is a product of factors that are read where they lie.
 
-use super::{Pick, vectorised};
+use super::{Block, Pick, vectorised};
+use rayon::prelude::*;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// The code of a missing value, and the column of a level that has none.
@@ -13,27 +15,29 @@ const LOOKUP_LEVELS: usize = 6;
 pub(crate) trait Reader: Send + Sync {
     /// Writes (x − centre)·scale for the picked rows.
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]);
+
+    /// These rows, if they lie together as doubles that need nothing filled in.
+    fn doubles(&self, rows: RangeInclusive<usize>) -> Option<&[f64]>;
 }
 
-/// One column of a small matrix that was gathered from scattered rows.
-struct Gathered {
-    cells: Arc<Vec<f64>>,
-    start: usize,
-}
-
-impl Reader for Gathered {
+impl Reader for Vec<f64> {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
         pick.copy(
-            &self.cells[self.start..],
+            [self],
             0,
-            out,
+            [out],
             #[inline(always)]
-            |value| (value - centre) * scale,
+            move |_, value| (value - centre) * scale,
         );
+    }
+
+    fn doubles(&self, rows: RangeInclusive<usize>) -> Option<&[f64]> {
+        self.get(rows)
     }
 }
 
 /// A categorical input: each row's code, and the model's level for each code.
+#[derive(Clone)]
 pub(crate) struct Categories {
     pub codes: Arc<Vec<u32>>,
     /// The last entry is the level of a missing code.
@@ -160,19 +164,61 @@ impl Design {
         Self { dense: (0..self.width()).collect(), lookups: Vec::new(), ..self }
     }
 
-    /// The same terms, neither centred nor scaled, in which row i is table row `index[i]`. Picking scattered rows
-    /// costs several times what reading a run does, so a table that fits in cache is picked only once.
+    /// The same terms, in which row i is table row `index[i]`. Picking scattered rows costs several times what reading
+    /// a run does, so a few rows that are read often are picked only once.
     pub fn gathered(&self, index: &[u32]) -> Self {
-        let mut cells = vec![0.0; index.len() * (self.width() - 1)];
-        for (column, values) in (1..).zip(cells.chunks_mut(index.len())) {
-            self.read_at(column, Pick::Scattered(index), 0.0, 1.0, values);
+        let mut columns = vec![Vec::new(); self.width()];
+        let mut strides = Vec::new();
+        let pick = Pick::of(index, &mut strides);
+        let gather = |&column: &usize| {
+            let mut values = vec![0.0; index.len()];
+            self.read_at(column, pick, 0.0, 1.0, &mut values);
+            (column, vec![Factor::Number(Arc::new(values))])
+        };
+        let terms = &self.dense[1..];
+        let numbers: Vec<_> = if index.len() > 2000 {
+            terms.par_iter().map(gather).collect()
+        } else {
+            terms.iter().map(gather).collect()
+        };
+        numbers.into_iter().for_each(|(column, factors)| columns[column] = factors);
+        for Lookup { categories, column_of_level } in &self.lookups {
+            let codes = Arc::new(index.iter().map(|&row| categories.codes[row as usize]).collect());
+            let categories = Arc::new(Categories { codes, ..(**categories).clone() });
+            for (level, &column) in (0..).zip(column_of_level).filter(|(_, column)| **column != MISSING) {
+                columns[column as usize] = vec![Factor::Level(categories.clone(), level)];
+            }
         }
-        let cells = Arc::new(cells);
-        Self::new(
-            (0..self.width() - 1).map(|term| {
-                vec![Factor::Number(Arc::new(Gathered { cells: cells.clone(), start: term * index.len() }))]
-            }),
-        )
+        Self { centre: self.centre.clone(), scale: self.scale.clone(), ..Self::new(columns.into_iter().skip(1)) }
+    }
+
+    /// Fills a block with the dense columns, centred at `centre`.
+    pub(super) fn read_dense(&self, pick: Pick, centre: &[f64], out: &mut Block) {
+        let (first, last, mut slot) = (pick.row(0), pick.row(out.rows() - 1), 0);
+        let doubles = |column: usize| match self.columns[column].as_slice() {
+            [Factor::Number(reader)] => reader.doubles(first..=last),
+            _ => None,
+        };
+        while slot < self.dense.len() {
+            if let Some(&columns) = self.dense[slot..].first_chunk::<4>()
+                && let Some(a) = doubles(columns[0])
+                && let (Some(b), Some(c), Some(d)) = (doubles(columns[1]), doubles(columns[2]), doubles(columns[3]))
+            {
+                let (centre, scale) = (columns.map(|column| centre[column]), columns.map(|column| self.scale[column]));
+                pick.copy(
+                    [a, b, c, d],
+                    first,
+                    out.columns_from(slot),
+                    #[inline(always)]
+                    move |j, x| (x - centre[j]) * scale[j],
+                );
+                slot += 4;
+            } else {
+                let column = self.dense[slot];
+                self.read_at(column, pick, centre[column], self.scale[column], out.column_mut(slot));
+                slot += 1;
+            }
+        }
     }
 
     /// Writes one column of X for the picked rows.
@@ -180,7 +226,7 @@ impl Design {
         self.read_at(column, pick, self.centre[column], self.scale[column], out);
     }
 
-    pub(super) fn read_at(&self, column: usize, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+    fn read_at(&self, column: usize, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
         match self.columns[column].as_slice() {
             [] => out.fill(1.0),
             [only] => only.read(pick, centre, scale, out),

@@ -79,8 +79,8 @@ pub(super) struct Cross<'a> {
 }
 
 impl Cross<'_> {
-    /// Columns of A that are kept in the second-level cache while the columns of B go by.
-    const PANEL: usize = 120;
+    /// Cells of A that are kept in the second-level cache while the columns of B go by.
+    const PANEL_CELLS: usize = 120 * 256;
 
     pub fn run(self) {
         arch().dispatch(self);
@@ -89,7 +89,8 @@ impl Cross<'_> {
     #[inline(always)]
     fn blocked<S: Simd, const I: usize, const J: usize>(mut self, simd: S) {
         let (a, b, columns) = (self.a, self.b, self.b_columns.clone());
-        for panel in (0..a.columns()).step_by(Self::PANEL) {
+        let panel_width = (Self::PANEL_CELLS / a.padded_rows().max(1)).next_multiple_of(I * J);
+        for panel in (0..a.columns()).step_by(panel_width) {
             let first = if self.upper { panel } else { columns.start };
             for j0 in (first..columns.end).step_by(J) {
                 // A block that overhangs the edge repeats the last column, and the surplus is not stored.
@@ -108,13 +109,14 @@ impl Cross<'_> {
                         *column = scratch.padded(j);
                     }
                 }
-                let end = (panel + Self::PANEL).min(if self.upper { j0 + J } else { usize::MAX }).min(a.columns());
+                let end = (panel + panel_width).min(if self.upper { j0 + J } else { usize::MAX }).min(a.columns());
                 for i0 in (panel..end).step_by(I) {
                     let mut left: [&[f64]; I] = [&[]; I];
                     for (i, column) in left.iter_mut().enumerate() {
                         *column = a.padded((i0 + i).min(end - 1));
                     }
-                    let sums = dots(simd, right, left);
+                    // Without the black box, the compiler works out these addresses again in the innermost loop.
+                    let sums = dots(simd, right, std::hint::black_box(left));
                     let target = &mut self.target;
                     for (j, sums) in (j0..columns.end).zip(sums) {
                         let offset = target.column_of.map_or(j - columns.start, |map| map[j]) * target.stride;
@@ -135,7 +137,7 @@ impl WithSimd for Cross<'_> {
         match (self.b_columns.len(), S::REGISTER_COUNT) {
             (..=2, _) => self.blocked::<S, 6, 1>(simd),
             (_, 32..) => self.blocked::<S, 4, 4>(simd),
-            _ => self.blocked::<S, 3, 3>(simd),
+            _ => self.blocked::<S, 3, 4>(simd),
         }
     }
 }
@@ -146,59 +148,71 @@ pub(crate) fn cross(a: &Block, b: &Block, b_columns: Range<usize>, out: &mut [f6
     Cross { a, b, b_columns, weights: None, upper: false, target }.run();
 }
 
-struct Combine<'a> {
+/// XW, where `weights` is W in column-major order. With `SQUARED`, each row's |xW|² is added to column `first` of
+/// `out`; otherwise XW is written from that column on.
+struct Combine<'a, const SQUARED: bool> {
     x: &'a Block,
     weights: &'a [f64],
     out: &'a mut Block,
     first: usize,
 }
 
-impl Combine<'_> {
-    /// `J` outputs from `k0` on, four vectors of rows at a time.
+/// Rows are taken this many vectors at a time.
+const STRIP: usize = 4;
+
+impl<const SQUARED: bool> Combine<'_, SQUARED> {
+    /// `J` outputs from `k0` on, from the first `used` inputs, for the strip that starts at vector `row`.
     #[inline(always)]
-    fn outputs<S: Simd, const J: usize>(&mut self, simd: S, k0: usize) {
+    fn outputs<S: Simd, const J: usize>(&mut self, simd: S, row: usize, k0: usize, used: usize) {
         let (inputs, stride) = (self.x.columns(), self.x.stride() / S::F64_LANES);
-        let mut weights: [&[f64]; J] = [&[]; J];
-        for (k, weights) in weights.iter_mut().enumerate() {
-            *weights = &self.weights[(k0 + k) * inputs..][..inputs];
-        }
-        // Trailing zeros are skipped, which halves the work for a triangular matrix.
-        let used =
-            weights.iter().map(|w| w.iter().rposition(|&w| w != 0.0).map_or(0, |last| last + 1)).max().unwrap_or(0);
+        let weights = &self.weights[k0 * inputs..][..J * inputs];
         let x = &S::as_simd_f64s(self.x.cells()).0[..inputs * stride];
-        let out = S::as_mut_simd_f64s(self.out.cells_mut()).0;
-        for row in (0..self.x.padded_rows() / S::F64_LANES).step_by(4) {
-            let mut sums = [[simd.splat_f64s(0.0); 4]; J];
-            for j in 0..used {
-                // SAFETY: j < inputs, and the padded rows are a multiple of four vectors and fewer than the stride.
-                let x = unsafe { x.get_unchecked(j * stride + row..j * stride + row + 4) };
-                for (sums, weights) in sums.iter_mut().zip(weights) {
-                    // SAFETY: j < inputs, the length of each slice of weights.
-                    let weight = simd.splat_f64s(unsafe { *weights.get_unchecked(j) });
-                    for (sum, &x) in sums.iter_mut().zip(x) {
-                        *sum = simd.mul_add_e_f64s(x, weight, *sum);
-                    }
+        let mut sums = [[simd.splat_f64s(0.0); STRIP]; J];
+        for j in 0..used {
+            let mut factors = [simd.splat_f64s(0.0); J];
+            for (k, factor) in factors.iter_mut().enumerate() {
+                // SAFETY: j < inputs and k < J, and there are J·inputs weights.
+                *factor = simd.splat_f64s(unsafe { *weights.get_unchecked(k * inputs + j) });
+            }
+            for v in 0..STRIP {
+                // SAFETY: j < inputs, and the padded rows are whole strips and fewer than the stride.
+                let x = unsafe { *x.get_unchecked(j * stride + row + v) };
+                for (sums, factor) in sums.iter_mut().zip(factors) {
+                    sums[v] = simd.mul_add_e_f64s(x, factor, sums[v]);
                 }
             }
-            for (k, sums) in sums.iter().enumerate() {
-                out[(self.first + k0 + k) * stride + row..][..4].copy_from_slice(sums);
+        }
+        let out = S::as_mut_simd_f64s(self.out.cells_mut()).0;
+        for (k, sums) in sums.into_iter().enumerate() {
+            let column = if SQUARED { self.first } else { self.first + k0 + k };
+            for (out, sum) in out[column * stride + row..][..STRIP].iter_mut().zip(sums) {
+                *out = if SQUARED { simd.mul_add_e_f64s(sum, sum, *out) } else { sum };
             }
         }
     }
 }
 
-impl WithSimd for Combine<'_> {
+impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
     type Output = ();
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let outputs = self.weights.len() / self.x.columns();
-        let mut k = 0;
-        while k < outputs {
-            k += match (outputs - k, S::REGISTER_COUNT) {
-                (5.., 32..) => (self.outputs::<S, 5>(simd, k), 5).1,
-                (2.., _) => (self.outputs::<S, 2>(simd, k), 2).1,
-                _ => (self.outputs::<S, 1>(simd, k), 1).1,
-            };
+        // As many outputs go together as there are registers for. Their trailing zeros are skipped, which halves the
+        // work for a triangular matrix.
+        let (inputs, most) = (self.x.columns(), if S::REGISTER_COUNT >= 32 { 5 } else { 3 });
+        let used = |w: &[f64]| w.iter().rposition(|&w| w != 0.0).map_or(0, |last| last + 1);
+        let group = |all: &[f64]| (all.len() / inputs, all.chunks(inputs).map(used).max().unwrap_or(0));
+        let groups: Vec<(usize, usize)> = self.weights.chunks(most * inputs).map(group).collect();
+        // A strip stays in the nearest cache while all the outputs are made from it.
+        for row in (0..self.x.padded_rows() / S::F64_LANES).step_by(STRIP) {
+            for (number, &(outputs, used)) in groups.iter().enumerate() {
+                match outputs {
+                    5 if most == 5 => self.outputs::<S, 5>(simd, row, number * most, used),
+                    4 if most == 5 => self.outputs::<S, 4>(simd, row, number * most, used),
+                    3 => self.outputs::<S, 3>(simd, row, number * most, used),
+                    2 => self.outputs::<S, 2>(simd, row, number * most, used),
+                    _ => self.outputs::<S, 1>(simd, row, number * most, used),
+                }
+            }
         }
     }
 }
@@ -207,5 +221,12 @@ impl WithSimd for Combine<'_> {
 pub(crate) fn combine(x: &Block, weights: &[f64], zeros: usize, out: &mut Block) {
     out.reshape(x.rows(), zeros + weights.len() / x.columns());
     (0..zeros).for_each(|k| out.column_mut(k).fill(0.0));
-    arch().dispatch(Combine { x, weights, out, first: zeros });
+    arch().dispatch(Combine::<false> { x, weights, out, first: zeros });
+}
+
+/// Shapes `out` to hold each row's |xW|².
+pub(super) fn squared_norms(x: &Block, weights: &[f64], out: &mut Block) {
+    out.reshape(x.rows(), 1);
+    out.column_mut(0).fill(0.0);
+    arch().dispatch(Combine::<true> { x, weights, out, first: 0 });
 }

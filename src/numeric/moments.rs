@@ -3,8 +3,8 @@
 //! Sums are taken about one of the rows, so a large offset costs no digits and a constant column gives exactly zero:
 //! Σw(x − m)(x − m)ᵀ = Σw·ddᵀ − (Σw·d)(Σw·d)ᵀ / Σw, with d = x − x₀.
 
-use super::pass::add_to;
-use super::{Block, Data, Matrix, Tile, Vector, symmetrise};
+use super::pass::{TILE_ROWS, add_to, zeros};
+use super::{Block, Data, Matrix, Rows, Tile, Vector, symmetrise};
 use crate::base::{Result, ensure};
 
 /// Σw·d² − (Σw·d)²/Σw, or zero when that is no more than rounding error in the sums or in the values themselves.
@@ -17,7 +17,7 @@ fn centred_square(sum: f64, square: f64, total: f64, origin: f64) -> f64 {
     }
 }
 
-fn ensure_finite(sums: &[f64]) -> Result<()> {
+pub(super) fn ensure_finite(sums: &[f64]) -> Result<()> {
     ensure!(
         sums.iter().all(|sum| sum.is_finite()),
         "a term is too large to square (past 1e150); rescale it with `derive`, or lower the degree"
@@ -26,7 +26,7 @@ fn ensure_finite(sums: &[f64]) -> Result<()> {
 }
 
 /// Each column's mean and population standard deviation.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Spread {
     pub mean: Vec<f64>,
     pub sd: Vec<f64>,
@@ -45,10 +45,23 @@ impl Spread {
         Ok(Self { mean: (0..width).map(|j| origin[j] + sums[j] / total).collect(), sd: (0..width).map(sd).collect() })
     }
 
+    /// Whether every column has about the same place and width in both.
+    pub fn resembles(&self, other: &Self) -> bool {
+        (0..self.sd.len()).all(|j| {
+            let (narrow, wide) = (self.sd[j].min(other.sd[j]), self.sd[j].max(other.sd[j]));
+            wide.max((self.mean[j] - other.mean[j]).abs()) <= 10.0 * narrow
+        })
+    }
+
     /// The intercept and the columns that vary.
     pub fn varying(&self) -> Vec<usize> {
         (0..self.sd.len()).filter(|&column| column == 0 || self.sd[column] > 0.0).collect()
     }
+}
+
+/// Diagonal entry `j` of a scatter, which may be stored as its diagonal alone.
+pub(crate) fn variance_in(scatter: &Matrix, j: usize) -> f64 {
+    scatter[(j, if scatter.ncols() == 1 { 0 } else { j })]
 }
 
 /// Which second moments are wanted.
@@ -63,6 +76,7 @@ pub(crate) enum Scatter {
 }
 
 /// Each class's mean and scatter Σw(x − mₖ)(x − mₖ)ᵀ, over all of a design's columns. Every class must have a row.
+#[derive(Clone)]
 pub(crate) struct ClassMoments {
     /// A column for each class.
     pub means: Matrix,
@@ -79,6 +93,31 @@ impl ClassMoments {
         }
         let Self { means, scatters } = Self::class_by_class(data, false)?;
         Ok(Self { means, scatters: scatters.into_iter().reduce(|sum, next| sum + next).into_iter().collect() })
+    }
+
+    /// The moments of `rest`, given that these are of `rest` and `part` together. For each class,
+    /// S = S_rest + S_part + (w_rest·w_part / w)·ddᵀ, where d is the difference of the two means.
+    /// Gives nothing if the subtraction would lose digits, as it does when a term varies only in the part.
+    pub fn without(&self, part: Data, rest: &Rows, wanted: Scatter) -> Result<Option<Self>> {
+        if part.rows.class_totals().contains(&0.0) {
+            return Ok(None);
+        }
+        let (removed, mut left) = (Self::of(part, wanted)?, self.clone());
+        left.scatters.iter_mut().zip(&removed.scatters).for_each(|(scatter, removed)| *scatter -= removed);
+        for (k, (w_rest, w_part)) in rest.class_totals().iter().zip(part.rows.class_totals()).enumerate() {
+            let d = (self.means.column(k) - removed.means.column(k)) * ((w_rest + w_part) / w_rest);
+            left.means.set_column(k, &(removed.means.column(k) + &d));
+            let share = w_rest * w_part / (w_rest + w_part);
+            match wanted {
+                Scatter::Pooled => left.scatters[0].ger(-share, &d, &d, 1.0),
+                Scatter::PerClass => left.scatters[k].ger(-share, &d, &d, 1.0),
+                Scatter::Diagonal => left.scatters[k] -= d.component_mul(&d) * share,
+            }
+        }
+        let is_accurate = |(left, whole): (&Matrix, &Matrix)| {
+            (1..whole.nrows()).all(|j| variance_in(left, j) >= 1e-2 * variance_in(whole, j))
+        };
+        Ok(left.scatters.iter().zip(&self.scatters).all(is_accurate).then_some(left))
     }
 
     /// within = total − between, which needs no sorting of rows. Gives nothing if the subtraction loses too many digits.
@@ -116,7 +155,7 @@ impl ClassMoments {
             .collect();
         let size = width * if diagonal { 2 } else { width };
         let piece = |positions: std::ops::Range<usize>| {
-            let (mut sums, mut tile) = (vec![0.0; size * classes], Tile::new(design));
+            let (mut sums, mut tile) = (zeros(size * classes), Tile::new(design));
             let mut flush = |class: usize, (members, weights): &mut (Vec<u32>, Vec<f64>)| {
                 tile.load(Some(members), 0..members.len(), &origins[class]);
                 let (s, sums) = (rows.weights().map(|_| weights.as_slice()), &mut sums[class * size..][..size]);
@@ -135,7 +174,7 @@ impl ClassMoments {
                 let class = rows.labels()[position] as usize;
                 waiting[class].0.push(rows.row(position) as u32);
                 waiting[class].1.extend(rows.weights().map(|weights| weights[position]));
-                if waiting[class].0.len() == data.tile_rows() {
+                if waiting[class].0.len() == TILE_ROWS {
                     flush(class, &mut waiting[class])?;
                 }
             }

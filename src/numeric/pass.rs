@@ -7,11 +7,15 @@ use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// Enough for memory to stream each column, and few enough that a usual tile stays in the second-level cache.
+pub(super) const TILE_ROWS: usize = 512;
 /// The least work worth handing to another thread, in multiply-adds.
 const WORK_PER_PIECE: usize = 3_000_000;
 const MOST_PIECES: usize = 64;
 /// What reading a number from memory costs, in multiply-adds.
 const READ_COST: usize = 12;
+/// So many numbers, 8 MB, may always be copied.
+const SMALL_COPY: usize = 1 << 20;
 
 /// Some rows of a design: what every pass runs over.
 #[derive(Clone, Copy)]
@@ -19,6 +23,18 @@ pub(crate) struct Data<'a> {
     pub design: &'a Design,
     pub rows: &'a Rows,
     pub control: &'a Control,
+}
+
+/// Some rows that are read many times, with the design to read them by.
+pub(crate) struct Subset {
+    pub design: Design,
+    pub rows: Rows,
+}
+
+impl Subset {
+    pub fn data<'a>(&'a self, control: &'a Control) -> Data<'a> {
+        Data { design: &self.design, rows: &self.rows, control }
+    }
 }
 
 impl<'a> Data<'a> {
@@ -36,19 +52,16 @@ impl<'a> Data<'a> {
         Data { rows, ..self }
     }
 
-    pub(super) fn tile_rows(self) -> usize {
-        if self.design.dense_width() <= 160 { 512 } else { 256 }
-    }
-
     /// What one row costs in a pass that does `products` multiply-adds with each of its numbers.
     pub fn row_cost(self, products: usize) -> usize {
         self.design.dense_width() * (READ_COST + products) + 200
     }
 
     fn piece_rows(self, products: usize) -> usize {
-        let (rows, tile) = (self.rows.len(), self.tile_rows());
-        // A piece's sums are cleared and merged, which must stay small beside its products.
-        let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE).min(rows / (2 * tile)).clamp(1, MOST_PIECES);
+        let (rows, width) = (self.rows.len(), self.design.dense_width());
+        // A piece's tile and sums are allocated and merged, which must stay small beside its products.
+        let least_rows = (2 * TILE_ROWS).max(8 * width).max(24 * products.min(width));
+        let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE).min(rows / least_rows).clamp(1, MOST_PIECES);
         rows.div_ceil(pieces).next_multiple_of(32).max(1)
     }
 
@@ -82,9 +95,9 @@ impl<'a> Data<'a> {
 
     fn for_each_tile(self, range: Range<usize>, visit: &mut dyn FnMut(&Tile)) -> Result<()> {
         let mut tile = Tile::new(self.design);
-        for start in range.clone().step_by(self.tile_rows()) {
+        for start in range.clone().step_by(TILE_ROWS) {
             self.control.check()?;
-            let positions = start..(start + self.tile_rows()).min(range.end);
+            let positions = start..(start + TILE_ROWS).min(range.end);
             tile.labels = &self.rows.labels()[positions.clone()];
             tile.weights = self.rows.weights().map(|weights| &weights[positions.clone()]);
             tile.load(self.rows.index(), positions, self.design.centre());
@@ -118,7 +131,7 @@ impl<'a> Data<'a> {
     ) -> Result<Vec<f64>> {
         self.fold(
             products,
-            || vec![0.0; length],
+            || zeros(length),
             |sums, scratch, tile| add(sums, scratch, tile),
             |sums, more| add_to(sums, &more),
         )
@@ -132,24 +145,31 @@ impl<'a> Data<'a> {
         write: impl Fn(&mut [f64], &mut S, &Tile) + Sync,
     ) -> Result<Vec<f64>> {
         let (mut all, size) = (vec![0.0; self.rows.len() * width], self.piece_rows(products));
-        let piece = |(number, mut out): (usize, &mut [f64])| {
+        let piece = |number: usize, mut out: &mut [f64]| {
             let mut scratch = S::default();
             self.for_each_tile(number * size..number * size + out.len() / width, &mut |tile| {
                 write(out.split_off_mut(..tile.rows() * width).expect("the piece holds its tiles"), &mut scratch, tile);
             })
         };
-        if self.rows.len() <= size {
-            piece((0, &mut all))?;
-        } else {
-            all.par_chunks_mut(size * width).enumerate().try_for_each(piece)?;
-        }
+        map_pieces(&mut all, size * width, piece).into_iter().collect::<Result<()>>()?;
         Ok(all)
+    }
+
+    /// These rows, copied together if they are scattered and the copy is small: in itself, or beside a table of
+    /// `table_rows`.
+    pub fn compact(self, table_rows: usize) -> Subset {
+        let is_small = self.rows.len() * self.design.dense_width() <= SMALL_COPY || 6 * self.rows.len() <= table_rows;
+        match self.rows.index().filter(|index| is_small && !index.is_empty()) {
+            Some(index) => Subset { design: self.design.gathered(index), rows: self.rows.renumbered() },
+            None => Subset { design: self.design.clone(), rows: self.rows.clone() },
+        }
     }
 
     /// XᵀWX, with the rows' weights in W.
     pub fn gram(self) -> Result<Matrix> {
         let width = self.design.width();
         let cells = self.sum(width / 2, width * width, |sums, (), tile| tile.add_gram(tile.weights, sums, width))?;
+        super::moments::ensure_finite(&cells)?;
         let mut gram = Matrix::from_vec(width, width, cells);
         symmetrise(&mut gram);
         Ok(gram)
@@ -166,8 +186,28 @@ impl<'a> Data<'a> {
     }
 }
 
+/// Zeros that have been written. Fresh zeroed pages that are first read and then added to fault twice.
+pub(super) fn zeros(length: usize) -> Vec<f64> {
+    let mut zeros = std::hint::black_box(Vec::with_capacity(length));
+    zeros.resize(length, 0.0);
+    zeros
+}
+
 pub(super) fn add_to(sums: &mut [f64], more: &[f64]) {
     sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+}
+
+/// Runs `work(number, piece)` on pieces of this size in parallel. One piece starts no threads, which costs more than a
+/// small table's whole fit.
+pub(crate) fn map_pieces<T: Send, R: Send>(
+    all: &mut [T],
+    size: usize,
+    work: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    if all.len() <= size {
+        return vec![work(0, all)];
+    }
+    all.par_chunks_mut(size).enumerate().map(|(number, piece)| work(number, piece)).collect()
 }
 
 /// Runs numbered jobs (folds, draws, restarts) with progress, and returns their results in order. Jobs over many

@@ -41,10 +41,12 @@ impl<'a> Pick<'a> {
         Self::Gapped { rows, strides: &strides[..count] }
     }
 
-    pub fn first(self) -> usize {
+    /// The table row at a place in the tile.
+    #[inline(always)]
+    pub fn row(self, place: usize) -> usize {
         match self {
-            Self::Run { first, .. } => first,
-            Self::Gapped { rows, .. } | Self::Scattered(rows) => rows[0] as usize,
+            Self::Run { first, .. } => first + place,
+            Self::Gapped { rows, .. } | Self::Scattered(rows) => rows[place] as usize,
         }
     }
 
@@ -77,49 +79,62 @@ impl<'a> Pick<'a> {
         }
     }
 
-    /// Fills `out` with the picked `values`, converted. The first value is that of table row `start`.
+    /// Fills each of `out` with the picked `values` of its column, passed through `convert(column, value)`. The first
+    /// value is that of table row `start`. Memory is faster read from several columns at once than from one.
     #[inline(always)]
-    pub fn copy<T: Copy>(self, values: &[T], start: usize, out: &mut [f64], convert: impl Fn(T) -> f64 + Copy) {
-        let one_by_one = |rows: &[u32], out: &mut [f64]| {
-            for (out, &row) in out.iter_mut().zip(rows) {
-                *out = convert(values[row as usize - start]);
-            }
-        };
-        match self {
-            Self::Run { first, rows } => vectorised! {
-                let (out, values) = (out.as_chunks_mut::<STRIDE>(), &values[first - start..]);
-                let (lines, rest) = values[..rows].as_chunks::<STRIDE>();
-                for (out, line) in out.0.iter_mut().zip(lines) {
-                    prefetch(line.as_ptr().wrapping_add(rows));
-                    *out = line.map(convert);
-                }
-                for (out, &value) in out.1.iter_mut().zip(rest) {
-                    *out = convert(value);
-                }
-            },
-            Self::Gapped { rows, strides } => {
-                let span = (rows[rows.len() - 1] - rows[0]) as usize;
-                vectorised!(for &place in strides {
-                    let row = rows[place as usize] as usize - start;
-                    let line: [T; STRIDE] = values[row..row + STRIDE].try_into().expect("it is a stride long");
-                    prefetch(values.as_ptr().wrapping_add(row + span));
-                    out[place as usize..place as usize + STRIDE].copy_from_slice(&line.map(convert));
-                });
-                one_by_one(&rows[rows.len() - STRIDE..], &mut out[rows.len() - STRIDE..]);
-            }
-            Self::Scattered(rows) => one_by_one(rows, out),
+    pub fn copy<T: Copy, const N: usize>(
+        self,
+        values: [&[T]; N],
+        start: usize,
+        out: [&mut [f64]; N],
+        convert: impl Fn(usize, T) -> f64 + Copy,
+    ) {
+        vectorised! {
+                    // Moved in, or each store would seem able to change them, and nothing would vectorise.
+        let (values, start, mut out, convert) = (values, start, out, convert);
+        let length = out[0].len();
+                    let done = match self {
+        Self::Run { first, .. } if N == 1 => {
+        for (out, &value) in out[0].iter_mut().zip(&values[0][first - start..]) {
+        *out = convert(0, value);
         }
+        length
+        }
+                        Self::Run { first, .. } => {
+                            for place in (0..length / STRIDE).map(|line| line * STRIDE) {
+        copy_span::<T, N, STRIDE>(values, first - start + place, &mut out, place, convert);
+                            }
+                            length - length % STRIDE
+                        }
+                        Self::Gapped { rows, strides } => {
+                            for place in strides.iter().map(|&place| place as usize) {
+                                copy_span::<T, N, STRIDE>(values, rows[place] as usize - start, &mut out, place, convert);
+                            }
+                            length - STRIDE
+                        }
+                        Self::Scattered(_) => 0,
+                    };
+                    for place in done..length {
+                        copy_span::<T, N, 1>(values, self.row(place) - start, &mut out, place, convert);
+                    }
+                }
     }
 }
 
-/// Asks for the part of a column that the next tile will read. The processor cannot guess it, since a pass turns to
-/// another column every few thousand bytes.
 #[inline(always)]
-fn prefetch<T>(_address: *const T) {
-    // SAFETY: a prefetch is a hint that never faults, whatever the address.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+fn copy_span<T: Copy, const N: usize, const LENGTH: usize>(
+    values: [&[T]; N],
+    from: usize,
+    out: &mut [&mut [f64]; N],
+    to: usize,
+    convert: impl Fn(usize, T) -> f64,
+) {
+    for column in 0..N {
+        let span: [T; LENGTH] = values[column][from..from + LENGTH].try_into().expect("it has that length");
+        let out = &mut out[column][to..to + LENGTH];
+        for place in 0..LENGTH {
+            out[place] = convert(column, span[place]);
+        }
     }
 }
 
@@ -136,7 +151,7 @@ mod tests {
             let (length, share) = (1 + draw % 300, [1.0, 0.97, 0.9, 0.7, 0.2][draw as usize / 400]);
             let rows: Vec<u32> = (0..length).filter(|&row| row + 1 == length || generator.random_bool(share)).collect();
             let mut out = vec![f64::NAN; rows.len()];
-            Pick::of(&rows, &mut strides).copy(&values[..length as usize], 0, &mut out, f64::from);
+            Pick::of(&rows, &mut strides).copy([&values[..length as usize]], 0, [&mut out], |_, row| f64::from(row));
             assert!(out.iter().zip(&rows).all(|(&out, &row)| out == f64::from(row)), "{rows:?}");
         }
     }

@@ -21,9 +21,12 @@ impl Rows {
                 totals
             }
             None => {
-                let mut counts = vec![0u32; classes];
-                labels.iter().for_each(|&label| counts[label as usize] += 1);
-                counts.into_iter().map(f64::from).collect()
+                // Four tallies in turn, since adding to one must wait for the addition before.
+                let mut counts = vec![[0u32; 4]; classes];
+                let (fours, rest) = labels.as_chunks::<4>();
+                fours.iter().for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
+                rest.iter().for_each(|&label| counts[label as usize][0] += 1);
+                counts.into_iter().map(|tallies| f64::from(tallies.iter().sum::<u32>())).collect()
             }
         };
         Self { index: index.map(Arc::new), labels, weights: weights.map(Arc::new), class_totals }

@@ -1,6 +1,6 @@
 //! A few hundred rows of X in cache, and the three products that the models need of them.
 
-use super::kernels::{Cross, Target};
+use super::kernels::{Cross, Target, squared_norms};
 use super::{Block, Design, MISSING, Pick, combine, dot, vectorised};
 use std::cell::RefCell;
 use std::ops::Range;
@@ -40,9 +40,7 @@ impl<'a> Tile<'a> {
             Some(index) => Pick::of(&index[positions], &mut self.strides),
         };
         self.dense.reshape(rows, design.dense.len());
-        for (slot, &column) in design.dense.iter().enumerate() {
-            design.read_at(column, pick, centre[column], design.scale()[column], self.dense.column_mut(slot));
-        }
+        design.read_dense(pick, centre, &mut self.dense);
         for (lookup, hits) in design.lookups.iter().zip(&mut self.hits) {
             hits.resize(rows, MISSING);
             pick.for_each(|place, row| hits[place] = lookup.column_of_level[lookup.categories.level(row) as usize]);
@@ -96,6 +94,22 @@ impl<'a> Tile<'a> {
             let out = out.column_mut(zeros + k);
             self.for_each_hit(|row, column, value| out[row] += value * weights[column]);
         }
+    }
+
+    /// Shapes `out` to hold each row's |xW|², where `weights` is W in column-major order.
+    pub fn squared_norms(&self, weights: &[f64], out: &mut Block) {
+        if self.hits.is_empty() {
+            return squared_norms(&self.dense, weights, out);
+        }
+        let mut products = self.scratch.borrow_mut();
+        self.multiply(weights, 0, &mut products);
+        out.reshape(self.rows(), 1);
+        out.column_mut(0).fill(0.0);
+        vectorised!(for k in 0..products.columns() {
+            for (norm, product) in out.column_mut(0).iter_mut().zip(products.column(k)) {
+                *norm += product * product;
+            }
+        });
     }
 
     /// Adds XᵀR, over the given columns of R, to the column-major `out`.

@@ -9,7 +9,7 @@ mod trace;
 pub(crate) use descent::Descent;
 pub(crate) use newton::{NewtonStep, newton};
 pub(crate) use proximal::{minimise_with_l1, violation};
-pub(crate) use quasi_newton::QuasiNewton;
+pub(crate) use quasi_newton::{Metric, QuasiNewton};
 pub use trace::Step;
 pub(crate) use trace::Trace;
 
@@ -33,6 +33,11 @@ pub(crate) trait Objective {
     fn evaluate(&self, theta: Vector, hessian: bool) -> Result<Point>;
 
     fn control(&self) -> &Control;
+
+    /// As much of the value's excess over the loss as can be told without a pass.
+    fn penalty(&self, _theta: &Vector) -> f64 {
+        0.0
+    }
 
     /// The size of a gradient, in a way that the inputs' units do not change.
     fn gradient_size(&self, gradient: &Vector) -> f64 {
@@ -64,10 +69,11 @@ fn halve_step(objective: &dyn Objective, from: &Point, direction: &Vector, hessi
 
 impl Point {
     /// Takes a last step so small that the value's change is known without another pass over the rows.
-    pub fn polish(&mut self, direction: &Vector) {
+    pub fn polish(&mut self, objective: &dyn Objective, direction: &Vector) {
         let gain = 0.5 * self.gradient.dot(direction);
+        let penalty = objective.penalty(&self.theta);
         self.theta += direction;
         self.value += gain;
-        self.loss += gain;
+        self.loss += gain - (objective.penalty(&self.theta) - penalty);
     }
 }

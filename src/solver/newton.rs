@@ -3,6 +3,7 @@
 use super::{Objective, Point, Run, Trace, halve_step};
 use crate::base::Result;
 use crate::numeric::{Cholesky, Vector};
+use std::sync::Arc;
 
 /// The step that Newton's method is about to take.
 pub(crate) struct NewtonStep {
@@ -10,7 +11,7 @@ pub(crate) struct NewtonStep {
     pub direction: Vector,
     /// gᵀH⁻¹g / 2: the gradient's size in the Hessian's metric, and the gain that the step promises.
     pub gain: f64,
-    pub factor: Cholesky,
+    pub factor: Arc<Cholesky>,
 }
 
 /// Steps from `start` until `stop` says so, `most_steps` are taken, or no step helps. Returns the step not taken too.
@@ -51,7 +52,7 @@ impl NewtonStep {
             let damping = 1e-3 * point.gradient.amax();
             (0..hessian.nrows()).for_each(|j| hessian[(j, j)] += damping);
         }
-        let factor = Cholesky::new(hessian, Cholesky::SINGULAR, objective.control())?;
+        let factor = Arc::new(Cholesky::new(hessian, Cholesky::SINGULAR, objective.control())?);
         let direction = -factor.solve(&point.gradient);
         Ok(Self { number, gain: -0.5 * point.gradient.dot(&direction), direction, factor })
     }

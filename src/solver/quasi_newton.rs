@@ -4,17 +4,33 @@ use super::{NewtonStep, Objective, Point, Run, Trace, halve_step};
 use crate::base::Result;
 use crate::numeric::{Cholesky, Vector};
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 const MEMORY: usize = 30;
+/// However well the last step did, the next is not trusted to leave less than this share.
+const LEAST_FORECAST: f64 = 1e-3;
+
+/// What stands in for the Hessian before any step has been taken.
+#[derive(Clone)]
+pub(crate) enum Metric {
+    /// A multiple of the identity.
+    Plain,
+    /// A matrix of the right shape, whose size the steps must find.
+    Shape(Cholesky),
+    /// A close estimate.
+    Hessian(Arc<Cholesky>),
+}
 
 pub(crate) struct QuasiNewton {
-    /// An estimate of the Hessian. Without one, a multiple of the identity stands in.
-    pub metric: Option<Cholesky>,
+    pub metric: Metric,
     /// Steps after which the true Hessian is worth its price.
     pub refresh_after: usize,
     pub most_steps: usize,
     /// Converged once gᵀH⁻¹g / 2 is under this share of the loss.
     pub tolerance: f64,
+    /// Whether to apply the tolerance to what the last step will leave, going by how much the one before left. That
+    /// saves a pass, and holds when the metric is close.
+    pub forecasts: bool,
 }
 
 /// A step s and the change y in the gradient over it.
@@ -25,15 +41,29 @@ struct Secant {
 }
 
 impl QuasiNewton {
+    /// A solver that keeps its metric and does not forecast.
+    pub fn new(metric: Metric, most_steps: usize, tolerance: f64) -> Self {
+        Self { metric, refresh_after: usize::MAX, most_steps, tolerance, forecasts: false }
+    }
+
+    /// Evaluates `start` and goes on from there, adding to `trace`.
+    pub fn run_from(self, objective: &dyn Objective, start: Vector, mut trace: Trace) -> Result<Run> {
+        let start = objective.evaluate(start, false)?;
+        trace.record(objective, &start);
+        self.run(objective, start, trace)
+    }
+
     /// Continues `trace`, whose last step is `point`.
     pub fn run(mut self, objective: &dyn Objective, mut point: Point, mut trace: Trace) -> Result<Run> {
-        let (mut secants, mut since_refresh) = (VecDeque::new(), 0);
+        let (mut secants, mut since_refresh, mut last_gain) = (VecDeque::new(), 0, 0.0);
         loop {
             objective.control().report("quasi-Newton steps", trace.iterations(), 0);
             let direction = self.direction(&point.gradient, &secants);
             let gain = -0.5 * point.gradient.dot(&direction);
-            if gain <= self.tolerance * point.loss {
-                point.polish(&direction);
+            let left = if self.forecasts { gain * (gain / last_gain).clamp(LEAST_FORECAST, 1.0) } else { gain };
+            last_gain = gain;
+            if gain <= 0.0 || left <= self.tolerance * point.loss {
+                point.polish(objective, &direction);
                 return Ok(Run { end: point, converged: true, trace });
             }
             since_refresh += 1;
@@ -44,7 +74,7 @@ impl QuasiNewton {
                 return Ok(Run { end: point, converged: false, trace });
             };
             if refresh {
-                self.metric = Some(NewtonStep::at(&mut next, 0, objective)?.factor);
+                self.metric = Metric::Hessian(NewtonStep::at(&mut next, 0, objective)?.factor);
                 (secants, since_refresh) = (VecDeque::new(), 0);
             } else {
                 let (s, y) = (&next.theta - &point.theta, &next.gradient - &point.gradient);
@@ -69,9 +99,13 @@ impl QuasiNewton {
             alphas.push(alpha);
         }
         let mut direction = match (&self.metric, secants.front()) {
-            (Some(metric), _) => metric.solve(&q),
-            (None, Some(newest)) => q * (newest.curvature / newest.y.norm_squared()),
-            (None, None) => q,
+            (Metric::Hessian(factor), _) => factor.solve(&q),
+            (Metric::Shape(factor), Some(newest)) => {
+                factor.solve(&q) * (newest.curvature / newest.y.dot(&factor.solve(&newest.y)))
+            }
+            (Metric::Shape(factor), None) => factor.solve(&q),
+            (Metric::Plain, Some(newest)) => q * (newest.curvature / newest.y.norm_squared()),
+            (Metric::Plain, None) => q,
         };
         for (Secant { s, y, curvature }, alpha) in secants.iter().zip(alphas).rev() {
             let beta = y.dot(&direction) / curvature;

@@ -109,6 +109,8 @@ fn more_terms_than_rows_is_ordinary() -> Test {
         assert!(model.converged() && estimates(&model).iter().all(|estimate| estimate.is_finite()));
         assert_eq!(model.evaluate(&frame)?.accuracy, 1.0);
     }
+    let log_lik = |settings: Qda| settings.fit(&frame, "y ~ .").map(|model| model.log_lik());
+    assert_eq!(log_lik(Qda::default())?, log_lik(Qda::default().covariance(Covariance::Diagonal))?);
     // Fully shrunk, the solution through the rows is the diagonal one.
     let fit = |settings: Lda| settings.fit(&frame, "y ~ .").map(|model| estimates(&model));
     assert_close(&fit(Lda::default().shrinkage(1.0))?, &fit(Lda::default().covariance(Covariance::Diagonal))?, 1e-4);

@@ -5,6 +5,7 @@ mod contract;
 mod documents;
 mod family;
 mod files;
+mod large;
 mod logistic;
 mod plots;
 mod program;

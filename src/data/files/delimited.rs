@@ -121,8 +121,12 @@ fn read_clean(body: &str, sep: u8, rows: &[Row], names: &[String], options: &Loa
         .filter(|&marker| plain && (marker == "NA" || any_cell(&|cell| cell == marker)))
         .map(PlSmallStr::from)
         .collect();
-    let parsing =
-        CsvParseOptions::default().with_separator(sep).with_null_values(Some(NullValues::AllColumns(markers)));
+    // Lines are found much faster when quotes need no watching.
+    let quote = memchr::memchr(b'"', bytes).map(|_| b'"');
+    let parsing = CsvParseOptions::default()
+        .with_separator(sep)
+        .with_quote_char(quote)
+        .with_null_values(Some(NullValues::AllColumns(markers)));
     let reading = CsvReadOptions::default()
         .with_has_header(false)
         .with_schema(Some(Arc::new(schema)))

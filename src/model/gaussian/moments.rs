@@ -2,8 +2,8 @@
 
 use super::{Covariance, Priors};
 use crate::base::{Result, limits};
-use crate::model::{EstimatorKind, Summary, Task};
-use crate::numeric::{Cholesky, ClassMoments, Matrix, Scatter, Vector};
+use crate::model::{EstimatorKind, Kinship, Summary, Task};
+use crate::numeric::{Cholesky, ClassMoments, Matrix, Scatter, Vector, variance_in};
 
 /// The share of a term's total variance that stands in for a variance of zero.
 pub(in crate::model) const VARIANCE_FLOOR: f64 = 1e-6;
@@ -34,7 +34,7 @@ impl<'a> Moments<'a> {
                 "use `covariance=diagonal` or fewer terms",
             )?;
         }
-        let ClassMoments { means, scatters } = ClassMoments::of(task.data, wanted)?;
+        let ClassMoments { means, scatters } = class_moments(task, wanted)?;
         let total = task.data.rows.total();
         // Taken about the first class, so that a constant term's mean is exact.
         let grand = Vector::from_fn(width, |j, _| {
@@ -164,9 +164,19 @@ impl<'a> Moments<'a> {
     }
 }
 
-/// Diagonal entry `j` of a scatter, which may be stored as its diagonal alone.
-fn variance_in(scatter: &Matrix, j: usize) -> f64 {
-    scatter[(j, if scatter.ncols() == 1 { 0 } else { j })]
+/// The task's moments, by way of the whole's if it is a fold.
+fn class_moments(task: Task, wanted: Scatter) -> Result<ClassMoments> {
+    if let Kinship::Fold { whole, held_out } = task.kinship
+        && let Some((_, all)) = whole.moments.get().filter(|(kind, _)| *kind == wanted)
+        && let Some(moments) = all.without(held_out.data(task.data.control), task.data.rows, wanted)?
+    {
+        return Ok(moments);
+    }
+    let moments = ClassMoments::of(task.data, wanted)?;
+    if let Kinship::Whole(groundwork) = task.kinship {
+        groundwork.moments.get_or_init(|| (wanted, moments.clone()));
+    }
+    Ok(moments)
 }
 
 fn square_part(matrix: &Matrix, kept: &[usize]) -> Matrix {

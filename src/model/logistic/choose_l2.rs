@@ -6,7 +6,7 @@ use super::optimum;
 use super::terms::Terms;
 use crate::base::{Control, Result, ensure};
 use crate::data::folds::Partition;
-use crate::model::Task;
+use crate::model::{Kinship, Task};
 use crate::numeric::{Data, Spread, Vector, map_tasks};
 use crate::solver::Objective;
 
@@ -25,7 +25,8 @@ pub(super) fn choose(task: Task, seed: u64) -> Result<f64> {
         if train.class_totals().contains(&0.0) || test.len() == 0 {
             return Ok(None);
         }
-        let task = Task { data: Data { design: task.data.design, rows: &train, control }, reported: false, ..task };
+        let data = Data { design: task.data.design, rows: &train, control };
+        let task = Task { data, reported: false, kinship: Kinship::Alone, ..task };
         let spread = Spread::of(task.data)?;
         let mut terms = Terms::new(task, &spread, &spread.varying(), 0.0, &spread.sd);
         let mut theta = Vector::zeros(terms.dimension());

@@ -1,16 +1,34 @@
 //! Standard errors: from H⁻¹/n, or from the sandwich H⁻¹ B H⁻¹/n, where B is the mean outer product of the rows' gradients.
 
-use super::objective::Curvature;
+use super::objective::{Curvature, Likelihood};
 use super::optimum::Solution;
+use super::separation::Movement;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::model::{EstimatorKind, Inference, Summary, Task};
 use crate::numeric::special::chi_squared_tail;
-use crate::numeric::{Matrix, Vector};
-use crate::solver::{NewtonStep, Objective};
+use crate::numeric::{Cholesky, Matrix, Vector};
+use crate::solver::{NewtonStep, Objective, Point};
+use std::sync::Arc;
 
 /// Past this many parameters for each row, the intervals would show the penalty and not the data.
 const MOST_PARAMETERS_PER_ROW: f64 = 1.0;
+
+/// The Hessian at `end`, which also takes the Newton step that it gives.
+fn hessian_at_optimum(objective: &Likelihood, end: &mut Point) -> Result<Arc<Cholesky>> {
+    let step_on = |end: &mut Point| -> Result<NewtonStep> {
+        *end = objective.evaluate(end.theta.clone(), true)?;
+        let step = NewtonStep::at(end, 0, objective)?;
+        end.polish(objective, &step.direction);
+        Ok(step)
+    };
+    let step = step_on(end)?;
+    // A step that moves all rows a little leaves the Hessian as it was. One that moves a few rows far more than the
+    // rest does not: those rows decide some weight alone, as a rare level's do.
+    let is_stale = step.gain * objective.data.rows.len() as f64 > 1e-10
+        && Movement::along(objective, &step.direction)?.spread > (30.0 * step.gain.sqrt()).max(2e-5);
+    Ok(if is_stale { step_on(end)? } else { step }.factor)
+}
 
 pub(super) fn standard_errors(
     terms: &Terms,
@@ -24,20 +42,11 @@ pub(super) fn standard_errors(
     }
     let objective = terms.objective();
     let end = &mut solution.run.end;
-    let factor = match solution.factor.take() {
-        Some(factor) => factor,
-        None => {
-            let mut point = objective.evaluate(end.theta.clone(), true)?;
-            let step = NewtonStep::at(&mut point, 0, &objective)?;
-            point.polish(&step.direction);
-            *end = point;
-            step.factor
-        }
-    };
+    let factor = solution.factor.take().map_or_else(|| hessian_at_optimum(&objective, end), Ok)?;
 
     // The covariance is left·rightᵀ, and the map T to reported coefficients is linear, so a variance is a row of
     // T·left times the same row of T·right.
-    let root = factor.whitener(terms.task.data.control)?;
+    let root = solution.factor.insert(factor).whitener(terms.task.data.control)?;
     let sandwich = if robust {
         summary.description += ", with robust standard errors";
         let meat = objective.sums(end.theta.clone(), Some(Curvature::Residuals { counts: terms.task.counts }))?.hessian;

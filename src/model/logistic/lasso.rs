@@ -1,6 +1,7 @@
 //! The l1 penalty, by proximal Newton steps on the terms that are in play. The others stay exactly zero.
 
-use super::optimum::{Solution, sample};
+use super::optimum::Solution;
+use super::sampling::sample;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::numeric::Vector;

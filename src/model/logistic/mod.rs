@@ -9,29 +9,60 @@ mod inference;
 mod lasso;
 pub(crate) mod objective;
 mod optimum;
+mod sampling;
 mod separation;
 mod settings;
+mod shortcut;
 mod terms;
 mod textbook;
 mod working;
 
 pub use settings::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
+pub(super) use shortcut::Landmark;
 
-use super::{Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Section, Summary, Task};
+use super::{Affine, Estimate, Estimator, EstimatorKind, History, Kinship, Model, Rule, Section, Summary, Task};
 use crate::base::words::{brief, counted};
 use crate::base::{DEFAULT_SEED, Result, bail, ensure};
-use crate::numeric::Spread;
+use crate::numeric::{Spread, Vector};
 use optimum::{Outcome, Solution};
 use serde::{Deserialize, Serialize};
 use terms::Terms;
 
 /// The penalty when no maximum-likelihood fit exists: a normal prior with sd 2.5 on standardised terms.
 const FALLBACK_L2: f64 = 0.16;
+/// The rows from which a large table is standardised.
+const ROUGH_ROWS: usize = 4000;
 
 impl Logistic {
+    /// Whether only the optimum is asked for, and no particular way to it.
+    fn is_unsteered(&self) -> bool {
+        self.solver == Solver::Auto && self.steps.is_none() && self.start.is_none() && self.loss != Criterion::Squared
+    }
+
+    /// Moments that are good enough to standardise by, if they can be had without a pass. The optimum is the same in
+    /// any coordinates, as long as every column is seen to vary.
+    fn rough_spread(&self, task: Task) -> Result<Option<Spread>> {
+        let rows = task.data.rows;
+        if !self.is_unsteered() || self.l1 > 0.0 || self.l2 != Ridge::Amount(0.0) || rows.len() < 10 * ROUGH_ROWS {
+            return Ok(None);
+        }
+        let spread = Spread::of(task.data.with_rows(&rows.representative_sample(ROUGH_ROWS, 1, 32)))?;
+        Ok((spread.varying().len() == spread.sd.len()).then_some(spread))
+    }
+
     /// Decides which terms and penalty the fit has. That takes finding the unpenalised optimum, if there is one.
-    fn plan<'a>(&self, task: Task<'a>, spread: &Spread) -> Result<Plan<'a>> {
-        let varying = spread.varying();
+    fn plan<'a>(&self, task: Task<'a>) -> Result<Plan<'a>> {
+        let rough = self.rough_spread(task)?;
+        let own = rough.clone().map_or_else(|| Spread::of(task.data), Ok)?;
+        let exact = || if rough.is_none() { Ok(own.clone()) } else { Spread::of(task.data) };
+        // In the whole's coordinates a fold can use the whole's Hessian, but not if a held-out row has stretched them.
+        let spread = match task.kinship {
+            Kinship::Fold { whole, .. } => {
+                whole.landmark.get().map(|landmark| &landmark.spread).filter(|spread| spread.resembles(&own))
+            }
+            _ => None,
+        };
+        let spread = spread.unwrap_or(&own);
         let (l2, chosen_l2) = match self.l2 {
             Ridge::Amount(l2) => (l2, None),
             Ridge::CrossValidated => {
@@ -39,6 +70,8 @@ impl Logistic {
             }
         };
         if l2 > 0.0 || self.l1 > 0.0 {
+            let exact = exact()?;
+            let varying = exact.varying();
             let (estimator, name) =
                 if self.l1 > 0.0 { (EstimatorKind::Lasso, "lasso") } else { (EstimatorKind::Ridge, "ridge") };
             let amounts = [("l1", self.l1), ("l2", l2)].into_iter().filter(|(_, amount)| *amount > 0.0);
@@ -46,10 +79,11 @@ impl Logistic {
             let description =
                 format!("{name}{amounts}{}", if chosen_l2.is_some() { ", chosen by cross-validation" } else { "" });
             let summary = Summary { estimator, description, chosen_l2, ..task.left_out(&varying, &varying) };
-            let mut terms = Terms::new(task, spread, &varying, l2, &spread.sd);
+            let mut terms = Terms::new(task, spread, &varying, l2, &exact.sd);
             terms.l1 = self.l1;
-            return Ok(Plan { terms, summary, solution: None });
+            return Ok(Plan::new(terms, summary, None));
         }
+        let varying = spread.varying();
         let mut terms = Terms::new(task, spread, &varying, 0.0, &spread.sd);
         let outnumbered = (varying.len() - 1) as f64 >= task.size();
         let outcome = if outnumbered { Outcome::Separated(None) } else { optimum::unpenalised(&mut terms)? };
@@ -63,14 +97,15 @@ impl Logistic {
             let solution = if let Outcome::Found(solution) = outcome { Some(*solution) } else { None };
             (summary.estimator, summary.separated) = (EstimatorKind::Firth, Some(solution.is_none()));
             summary.description = "Firth's bias-reduced estimate".into();
-            return Ok(Plan { terms, summary, solution });
+            return Ok(Plan::new(terms, summary, solution));
         }
         let direction = match outcome {
-            Outcome::Found(solution) => return Ok(Plan { terms, summary, solution: Some(*solution) }),
+            Outcome::Found(solution) => return Ok(Plan::new(terms, summary, Some(*solution))),
             Outcome::Separated(direction) => direction,
         };
 
-        let ranges = separation::Ranges::of(task.data)?;
+        let (exact, ranges) = (exact()?, separation::Ranges::of(task.data)?);
+        let varying = exact.varying();
         let cause = if task.reported || self.estimator == Estimation::Mle {
             separation::describe(&terms, &ranges, direction.as_ref())
         } else {
@@ -87,7 +122,7 @@ impl Logistic {
             summary.notes.push(format!(
                 "No maximum-likelihood fit exists: {cause}. The weights grow for as long as descent runs."
             ));
-            return Ok(Plan { terms, summary, solution: None });
+            return Ok(Plan::new(terms, summary, None));
         }
         let description = format!("ridge, l2={FALLBACK_L2}, as the classes are separated");
         summary = Summary {
@@ -99,9 +134,10 @@ impl Logistic {
         summary.notes.push(format!("No maximum-likelihood fit exists: {cause}. A weak penalty (l2={FALLBACK_L2}) keeps the weights finite; {remedy}."));
         // With its own sd, a rare indicator would be almost free of the penalty.
         let units: Vec<f64> =
-            (0..spread.sd.len()).map(|column| if ranges.is_binary(column) { 0.5 } else { spread.sd[column] }).collect();
+            (0..spread.sd.len()).map(|column| if ranges.is_binary(column) { 0.5 } else { exact.sd[column] }).collect();
         let l2 = FALLBACK_L2 * task.data.rows.total() / task.size();
-        Ok(Plan { terms: Terms::new(task, spread, &varying, l2, &units), summary, solution: None })
+        let separating = direction.filter(|_| terms.columns == varying);
+        Ok(Plan { separating, ..Plan::new(Terms::new(task, spread, &varying, l2, &units), summary, None) })
     }
 }
 
@@ -110,15 +146,23 @@ struct Plan<'a> {
     summary: Summary,
     /// The optimum, if planning has found it already.
     solution: Option<Solution>,
+    /// A direction along which the likelihood of these terms rises for ever, if one was found.
+    separating: Option<Vector>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(terms: Terms<'a>, summary: Summary, solution: Option<Solution>) -> Self {
+        Self { terms, summary, solution, separating: None }
+    }
 }
 
 impl Estimator for Logistic {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         self.check(task.data.rows.classes())?;
-        let Plan { mut terms, mut summary, solution } = self.plan(task, &Spread::of(task.data)?)?;
+        let Plan { mut terms, mut summary, solution, separating } = self.plan(task)?;
         terms.loss = self.loss;
         let squared = self.loss == Criterion::Squared;
-        let unsteered = self.solver == Solver::Auto && self.steps.is_none() && self.start.is_none() && !squared;
+        let unsteered = self.is_unsteered();
         if squared {
             summary.description =
                 if terms.l2 > 0.0 { format!("squared error, {}", summary.description) } else { "squared error".into() };
@@ -157,6 +201,14 @@ impl Estimator for Logistic {
                 self.se == StandardErrors::Robust || !task.counts,
                 &mut summary,
             )?;
+        }
+        if let (Kinship::Whole(groundwork), Some(hessian)) = (task.kinship, solution.factor.or(solution.metric))
+            && unsteered
+            && self.l1 == 0.0
+        {
+            let (spread, columns, theta) =
+                (terms.spread.clone(), terms.columns.clone(), solution.run.end.theta.clone());
+            groundwork.landmark.get_or_init(|| Landmark { spread, columns, theta, hessian, separating });
         }
         let run = solution.run;
         if squared {

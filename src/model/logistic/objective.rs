@@ -149,9 +149,16 @@ impl<'a> Likelihood<'a> {
         Ok(Point { theta, value: loss, loss, gradient, hessian })
     }
 
+    /// The penalty alone, with its curvature added to any `hessian`.
+    pub(super) fn penalty_at(&self, theta: Vector, hessian: Option<Matrix>) -> Point {
+        let mut point = Point { gradient: Vector::zeros(theta.len()), theta, value: 0.0, loss: 0.0, hessian };
+        self.penalise(&mut point);
+        point
+    }
+
     /// Adds ½·Σⱼ ridgeⱼ·Σₖ wₖⱼ². When the first of several classes is held at zero, the sum is over the K vectors
     /// shifted to mean zero, which is where the penalty puts them: Σwₖ² − (Σwₖ)²/K.
-    pub(super) fn penalise(&self, point: &mut Point) {
+    fn penalise(&self, point: &mut Point) {
         let (width, classes) = (self.data.design.width(), self.data.rows.classes());
         let coupling = if classes > 2 && self.vectors < classes { 1.0 / classes as f64 } else { 0.0 };
         for (j, &ridge) in self.ridge.iter().enumerate().filter(|(_, ridge)| **ridge > 0.0) {
@@ -181,6 +188,10 @@ impl Objective for Likelihood<'_> {
 
     fn control(&self) -> &Control {
         self.data.control
+    }
+
+    fn penalty(&self, theta: &Vector) -> f64 {
+        self.penalty_at(theta.clone(), None).value
     }
 
     /// The largest entry that the gradient would have on standardised terms.

@@ -4,7 +4,7 @@ use super::objective::Likelihood;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::base::words::{count, counted, listed};
-use crate::numeric::{Block, Data, Matrix, Tile, Vector};
+use crate::numeric::{Block, Data, Matrix, Tile, Vector, vectorised};
 use crate::solver::{NewtonStep, Point};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,37 +14,87 @@ pub(super) enum Verdict {
     Unknown,
 }
 
-/// Looks at what a Newton step would do to every row.
-///
-/// If it lowers no row's score against any other class, the likelihood rises along it for ever. If it moves no difference
-/// of scores by 0.5, the quadratic model holds over the whole step, so an optimum lies near.
+/// What moving θ along some direction does to the rows: the most by which any row's own score falls against another
+/// class's, the most by which it rises, and the most by which any difference of its scores moves.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Movement {
+    fall: f64,
+    rise: f64,
+    pub spread: f64,
+}
+
+/// Fills `gaps` with two columns: each row's own score less the highest of the others, and less the lowest.
+fn own_against_others(tile: &Tile, scores: &Block, gaps: &mut Block) {
+    gaps.reshape(tile.rows(), 3);
+    let [high, low, own] = gaps.columns_mut();
+    high.fill(f64::NEG_INFINITY);
+    low.fill(f64::INFINITY);
+    vectorised! {
+        for k in 0..scores.columns() {
+            let rows = scores.column(k).iter().zip(tile.labels);
+            for (((high, low), own), (&score, &label)) in high.iter_mut().zip(low.iter_mut()).zip(own.iter_mut()).zip(rows) {
+                let is_own = label == k as u32;
+                *own = if is_own { score } else { *own };
+                *high = if !is_own & (score > *high) { score } else { *high };
+                *low = if !is_own & (score < *low) { score } else { *low };
+            }
+        }
+        for ((high, low), own) in high.iter_mut().zip(low.iter_mut()).zip(&*own) {
+            (*high, *low) = (own - *high, own - *low);
+        }
+    }
+}
+
+/// By how much each row's own score under θ beats the best of the others.
+pub(super) fn margins(objective: &Likelihood, theta: &Vector) -> Result<Vec<f64>> {
+    objective.data.map(objective.vectors, 1, |out, (scores, gaps): &mut (Block, Block), tile| {
+        tile.multiply(theta.as_slice(), objective.zeros(), scores);
+        own_against_others(tile, scores, gaps);
+        out.copy_from_slice(gaps.column(0));
+    })
+}
+
+impl Movement {
+    pub fn along(objective: &Likelihood, direction: &Vector) -> Result<Self> {
+        let add = |movement: &mut Self, (moves, gaps): &mut (Block, Block), tile: &Tile| {
+            tile.multiply(direction.as_slice(), objective.zeros(), moves);
+            own_against_others(tile, moves, gaps);
+            for (&least, &most) in gaps.column(0).iter().zip(gaps.column(1)) {
+                let (fall, rise) = (larger(-least, 0.0), larger(most, 0.0));
+                movement.widen(Self { fall, rise, spread: fall + rise });
+            }
+        };
+        objective.data.fold(objective.vectors, Self::default, add, Self::widen)
+    }
+
+    fn widen(&mut self, more: Self) {
+        (self.fall, self.rise) = (larger(more.fall, self.fall), larger(more.rise, self.rise));
+        self.spread = larger(more.spread, self.spread);
+    }
+
+    /// If no row's score falls against any other class, the likelihood rises along the direction for ever.
+    pub fn separates(self) -> bool {
+        self.rise > 0.1 && self.fall <= 1e-9 * self.rise
+    }
+}
+
+/// One instruction, where `f64::max` is several.
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// Looks at what a Newton step would do to every row. If it moves no difference of scores by 0.5, the quadratic model
+/// holds over the whole step, so an optimum lies near.
 pub(super) fn judge(objective: &Likelihood, point: &Point, step: &NewtonStep) -> Result<Verdict> {
     let rows = objective.data.rows;
     // A summed loss under ln 2 means that every row is on its own side already.
     if rows.weights().is_none() && point.loss * rows.total() < 0.5 {
         return Ok(Verdict::Separated);
     }
-    let widen = |extremes: &mut [f64; 3], more: [f64; 3]| {
-        (0..3).for_each(|i| {
-            if more[i] > extremes[i] {
-                extremes[i] = more[i]
-            }
-        })
-    };
-    let add = |extremes: &mut [f64; 3], moves: &mut Block, tile: &Tile| {
-        tile.multiply(step.direction.as_slice(), objective.zeros(), moves);
-        let columns: Vec<&[f64]> = (0..moves.columns()).map(|k| moves.column(k)).collect();
-        for (row, &label) in tile.labels.iter().enumerate() {
-            let own = columns[label as usize][row];
-            let (low, high) =
-                columns.iter().fold((own, own), |(low, high), column| (low.min(column[row]), high.max(column[row])));
-            widen(extremes, [high - own, own - low, high - low]);
-        }
-    };
-    let [fall, rise, movement] = objective.data.fold(objective.vectors, || [0.0; 3], add, widen)?;
+    let movement = Movement::along(objective, &step.direction)?;
     Ok(match () {
-        () if movement < 0.5 && step.factor.smallest_pivot > 1e-13 => Verdict::Exists,
-        () if rise > 0.1 && fall <= 1e-9 * rise => Verdict::Separated,
+        () if movement.spread < 0.5 && step.factor.smallest_pivot > 1e-13 => Verdict::Exists,
+        () if movement.separates() => Verdict::Separated,
         () => Verdict::Unknown,
     })
 }
@@ -72,14 +122,11 @@ impl Ranges {
             tile.add_products(members, 0..classes, ranges.sum.as_mut_slice());
             for (j, values) in (1..width).filter_map(|j| Some((j, tile.column(j)?))) {
                 ranges.binary[j] = ranges.binary[j] && values.iter().all(|&x| x == 0.0 || x == 1.0);
-                for (&x, &label) in values.iter().zip(tile.labels) {
-                    let cell = j + label as usize * width;
-                    if x < ranges.low[cell] {
-                        ranges.low[cell] = x;
-                    }
-                    if x > ranges.high[cell] {
-                        ranges.high[cell] = x;
-                    }
+                // Only a value outside what all the classes share can widen one, and those are soon few.
+                let (low, high) = (ranges.low.row(j).max(), ranges.high.row(j).min());
+                for (&x, &label) in values.iter().zip(tile.labels).filter(|&(&x, _)| x < low || x > high) {
+                    let cell = (j, label as usize);
+                    (ranges.low[cell], ranges.high[cell]) = (ranges.low[cell].min(x), ranges.high[cell].max(x));
                 }
             }
         };

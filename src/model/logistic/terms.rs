@@ -5,7 +5,7 @@ use super::objective::Likelihood;
 use crate::base::words::counted;
 use crate::base::{Result, ensure, limits};
 use crate::model::{Affine, Task};
-use crate::numeric::{Design, Rows, Spread, Vector};
+use crate::numeric::{Design, Rows, Spread, Subset, Vector};
 
 /// The kept columns, standardised, and the penalty on them.
 #[derive(Clone)]
@@ -19,7 +19,8 @@ pub(super) struct Terms<'a> {
     pub loss: Criterion,
     pub l1: f64,
     pub l2: f64,
-    spread: Spread,
+    /// By which the columns are standardised. Only the penalty needs exact moments, and has them in `units`.
+    pub spread: Spread,
     /// For each of the task's columns, the unit in which its weight is penalised.
     units: Vec<f64>,
 }
@@ -43,9 +44,13 @@ impl<'a> Terms<'a> {
     }
 
     pub fn keep(&mut self, columns: Vec<usize>) {
-        self.design =
-            self.task.data.design.clone().centred(&self.spread.mean).in_units(&self.spread.sd).select(&columns);
         self.columns = columns;
+        self.design = self.standardised(self.task.data.design);
+    }
+
+    /// The kept columns of a design with the task's terms.
+    pub fn standardised(&self, design: &Design) -> Design {
+        design.clone().centred(&self.spread.mean).in_units(&self.spread.sd).select(&self.columns)
     }
 
     fn of_kept(&self, values: &[f64]) -> Vec<f64> {
@@ -97,6 +102,11 @@ impl<'a> Terms<'a> {
             spread: Some(Spread { mean: self.of_kept(&self.spread.mean), sd: self.of_kept(&self.spread.sd) }),
             ..Likelihood::new(self.task.data.with_design(&self.design).with_rows(rows), self.vectors)
         }
+    }
+
+    /// As [`Self::objective_on`], for rows that have their own copy of the design.
+    pub fn objective_of<'b>(&'b self, subset: &'b Subset) -> Likelihood<'b> {
+        Likelihood { data: subset.data(self.task.data.control), ..self.objective() }
     }
 
     /// θ for b and w in the terms' own units: one row of them, or with more than two classes one for each class.

@@ -22,7 +22,7 @@ pub(super) fn reweigh(settings: &Logistic, terms: &Terms, summary: &mut Summary)
     let (run, last) = newton(&terms.objective(), start, steps, NEWTON_TOLERANCE, &mut |point, step| {
         Ok(step.gain <= NEWTON_TOLERANCE * point.loss)
     })?;
-    Ok(Solution::of_newton(run, last))
+    Ok(Solution::of_newton(&terms.objective(), run, last))
 }
 
 /// 1/L, where L bounds the Hessian: ¼ (½ for softmax) of the largest eigenvalue of XᵀWX/n, plus the penalty.
