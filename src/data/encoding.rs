@@ -8,6 +8,7 @@ use crate::base::{Result, bail, ensure, limits};
 use crate::numeric::{Categories, Design, Factor, MISSING, Rows};
 use crate::syntax::Expr;
 use polars::prelude::PlHashSet;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -62,12 +63,12 @@ impl Variable {
             || format!("`{}` has no values in the training rows, so none can be filled in; leave it out", expr.label());
         let coding = match input {
             Input::Numbers(column) if impute => {
-                let values = numbers::to_vec(column)?;
-                let known =
-                    (0..rows.len()).map(|p| (values[rows.row(p)], rows.weight(p))).filter(|(value, _)| !value.is_nan());
-                let fill = match rows.weights() {
-                    Some(_) => numbers::weighted_median(known.collect()),
-                    None => numbers::quantile(&mut known.map(|(value, _)| value).collect::<Vec<_>>(), 0.5),
+                let fill = if rows.weights().is_some() {
+                    let values = numbers::to_vec(column)?;
+                    let pairs = (0..rows.len()).map(|p| (values[rows.row(p)], rows.weight(p)));
+                    numbers::weighted_median(pairs.filter(|(value, _)| !value.is_nan()).collect())
+                } else {
+                    numbers::median(column, rows)?
                 };
                 ensure!(fill.is_some(), "{}", no_values());
                 Coding::Number { fill }
@@ -134,8 +135,14 @@ impl Encoding {
     /// Learns levels and fill values from `rows` alone, so a fold's test rows teach it nothing.
     pub fn learn(problem: &Problem, rows: &Rows) -> Result<Self> {
         let (formula, impute) = (&problem.formula, problem.handling.missing == Some(Missing::Impute));
-        let learn = |(expr, input)| Variable::learn(expr, input, rows, impute);
-        let variables = formula.inputs.iter().zip(&problem.inputs).map(learn).collect::<Result<Vec<_>>>()?;
+        let learn = |number: usize| Variable::learn(&formula.inputs[number], &problem.inputs[number], rows, impute);
+        let numbers = 0..problem.inputs.len();
+        let variables: Vec<Result<Variable>> = if rows.len() > 20_000 {
+            numbers.into_par_iter().map(learn).collect()
+        } else {
+            numbers.map(learn).collect()
+        };
+        let variables = variables.into_iter().collect::<Result<Vec<_>>>()?;
 
         let mut terms: Vec<Vec<Part>> = Vec::new();
         let mut earlier: PlHashSet<&[usize]> = [&[][..]].into_iter().collect();

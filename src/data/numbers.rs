@@ -1,11 +1,14 @@
 //! Reads Polars' numeric buffers where they lie, whatever their type and chunking.
 
 use crate::base::Result;
-use crate::numeric::{Pick, Reader};
+use crate::numeric::{Pick, Reader, Rows, vectorised};
 use polars::prelude::*;
 use std::any::TypeId;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
+
+/// Rows that are read at a time.
+const PIECE: usize = 2048;
 
 /// A number type that Polars stores natively.
 trait Native: PolarsNumericType {
@@ -105,7 +108,6 @@ native_types!(Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 I
 
 /// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as `fill`.
 pub(crate) fn for_each_piece(column: &Series, fill: Option<f64>, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
-    const PIECE: usize = 2048;
     let (reader, mut values) = (reader(column, fill)?, vec![0.0; PIECE.min(column.len())]);
     for start in (0..column.len()).step_by(PIECE) {
         let rows = PIECE.min(column.len() - start);
@@ -129,6 +131,46 @@ pub(crate) fn to_series(name: &str, values: Vec<f64>) -> Series {
     Float64Chunked::from_vec_validity(name.into(), values, valid).into_series()
 }
 
+/// The median of a column's values in these rows. A sample brackets it, so only a tenth of them need ordering.
+pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
+    let (reader, mut strides) = (reader(column, Some(f64::NAN))?, Vec::new());
+    let some: Vec<u32> =
+        (0..rows.len()).step_by(rows.len().div_ceil(2000).max(1)).map(|position| rows.row(position) as u32).collect();
+    let mut values = vec![0.0; some.len()];
+    reader.read(Pick::Scattered(&some), 0.0, 1.0, &mut values);
+    values.retain(|value| !value.is_nan());
+    let bracket = quantile(&mut values, 0.45).zip(quantile(&mut values, 0.55));
+    for (low, high) in bracket.into_iter().chain([(f64::NEG_INFINITY, f64::INFINITY)]) {
+        let (mut inside, mut below, mut known) = (Vec::new(), 0, 0);
+        for first in (0..rows.len()).step_by(PIECE) {
+            let length = PIECE.min(rows.len() - first);
+            let pick = rows.index().map_or(Pick::Run { first, rows: length }, |index| {
+                Pick::of(&index[first..first + length], &mut strides)
+            });
+            values.resize(length, 0.0);
+            reader.read(pick, 0.0, 1.0, &mut values);
+            below += vectorised!(values.iter().filter(|&&value| value < low).count());
+            known += vectorised!(values.iter().filter(|value| !value.is_nan()).count());
+            // Every value is written and the cursor moves only past those kept, since the test is unpredictable.
+            let mut kept = 0;
+            for place in 0..length {
+                let value = values[place];
+                values[kept] = value;
+                kept += usize::from((value >= low) & (value <= high));
+            }
+            inside.extend(&values[..kept]);
+        }
+        let mut at_rank = |rank: usize| {
+            let place = rank.checked_sub(below).filter(|&place| place < inside.len())?;
+            Some(*inside.select_nth_unstable_by(place, f64::total_cmp).1)
+        };
+        if let Some((lower, upper)) = at_rank(known.saturating_sub(1) / 2).zip(at_rank(known / 2)) {
+            return Ok(Some(lower.midpoint(upper)));
+        }
+    }
+    Ok(None)
+}
+
 /// The median of `(value, weight)` pairs: the same as that of the values each repeated `weight` times.
 pub(crate) fn weighted_median(mut pairs: Vec<(f64, f64)>) -> Option<f64> {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -146,4 +188,31 @@ pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
     let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
     let high = if place.fract() > 0.0 { above.iter().copied().fold(f64::INFINITY, f64::min) } else { low };
     Some(if low == high { low } else { low + place.fract() * (high - low) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_is_the_middle_of_the_sorted_values() -> Result<()> {
+        // The last pattern repeats in step with the sample, so that the bracket misses.
+        let patterns: [fn(u32) -> f64; 4] = [
+            |row| f64::from(row).sin(),
+            |row| f64::from(row % 3),
+            |row| if row % 7 == 0 { f64::NAN } else { f64::from(row) },
+            |row| if row % 5 == 0 { -1.0 } else { f64::from(row) },
+        ];
+        for (pattern, length) in
+            patterns.into_iter().flat_map(|pattern| [1, 2, 9, 10_000].map(|length| (pattern, length)))
+        {
+            let column = to_series("x", (0..length).map(pattern).collect());
+            for index in [None, Some((0..length).filter(|row| row % 11 != 3).collect())] {
+                let rows = Rows::unlabelled(index, length as usize);
+                let values = (0..rows.len()).map(|position| (pattern(rows.row(position) as u32), 1.0));
+                assert_eq!(median(&column, &rows)?, weighted_median(values.filter(|pair| !pair.0.is_nan()).collect()));
+            }
+        }
+        Ok(())
+    }
 }

@@ -47,7 +47,7 @@ impl Spread {
 
     /// Whether every column has about the same place and width in both.
     pub fn resembles(&self, other: &Self) -> bool {
-        (0..self.sd.len()).all(|j| {
+        (1..self.sd.len()).all(|j| {
             let (narrow, wide) = (self.sd[j].min(other.sd[j]), self.sd[j].max(other.sd[j]));
             wide.max((self.mean[j] - other.mean[j]).abs()) <= 10.0 * narrow
         })

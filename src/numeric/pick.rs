@@ -24,7 +24,7 @@ pub(crate) enum Pick<'a> {
 
 impl<'a> Pick<'a> {
     /// The best way to pick `rows`. `strides` is scratch space.
-    pub(super) fn of(rows: &'a [u32], strides: &'a mut Vec<u32>) -> Self {
+    pub fn of(rows: &'a [u32], strides: &'a mut Vec<u32>) -> Self {
         if (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len() {
             return Self::Run { first: rows[0] as usize, rows: rows.len() };
         }

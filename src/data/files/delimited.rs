@@ -7,6 +7,7 @@ use super::layout::{Layout, Row};
 use super::{Load, Loaded, typing};
 use crate::base::{Error, Result, ensure};
 use polars::prelude::*;
+use rayon::prelude::*;
 use std::borrow::Cow;
 use std::io::Cursor;
 
@@ -88,10 +89,39 @@ fn sniff(text: &str) -> Result<u8> {
     Ok(found.ok().filter(|found| SEPARATORS.iter().any(|(sep, _)| sep == found)).unwrap_or(b','))
 }
 
+/// What occurs anywhere in a text. Polars is faster when it need not watch for what does not.
+#[derive(Default)]
+struct Traces {
+    lone_returns: bool,
+    quotes: bool,
+    na: bool,
+}
+
+impl Traces {
+    fn in_text(bytes: &[u8]) -> Self {
+        const PIECE: usize = 1 << 18;
+        let in_piece = |start: usize| {
+            // One byte more, for a pair that the cut would part.
+            let piece = &bytes[start..bytes.len().min(start + PIECE + 1)];
+            Self {
+                lone_returns: memchr::memchr_iter(b'\r', piece).any(|end| bytes.get(start + end + 1) != Some(&b'\n')),
+                quotes: memchr::memchr(b'"', piece).is_some(),
+                na: memchr::memmem::find(piece, b"NA").is_some(),
+            }
+        };
+        let either = |a: Self, b: Self| Self {
+            lone_returns: a.lone_returns | b.lone_returns,
+            quotes: a.quotes | b.quotes,
+            na: a.na | b.na,
+        };
+        (0..bytes.len()).into_par_iter().step_by(PIECE).map(in_piece).reduce(Self::default, either)
+    }
+}
+
 /// The table as Polars reads it, or nothing if that fails or might have hidden something.
 fn read_clean(body: &str, sep: u8, rows: &[Row], names: &[String], options: &Load) -> Option<Vec<Series>> {
     let (bytes, last_line) = (body.as_bytes(), body.trim_end().rsplit('\n').next()?);
-    let has_lone_returns = memchr::memchr_iter(b'\r', bytes).any(|end| bytes.get(end + 1) != Some(&b'\n'));
+    let Traces { lone_returns, quotes, na } = Traces::in_text(bytes);
     let cells =
         |column: usize| rows.iter().filter_map(move |row| row.cells.get(column)).filter(|cell| !cell.is_empty());
     let plain = options.na.is_none() && options.decimal != Some(Decimal::Comma);
@@ -111,22 +141,18 @@ fn read_clean(body: &str, sep: u8, rows: &[Row], names: &[String], options: &Loa
             _ => DataType::String,
         }
     };
-    if sep == b' ' || has_lone_returns || mentions_total(last_line) {
+    if sep == b' ' || lone_returns || mentions_total(last_line) {
         return None;
     }
     let schema: Schema = (0..names.len()).map(|column| Field::new(column.to_string().into(), dtype(column))).collect();
     // Each marker costs every cell a comparison, so only those that were seen are looked for.
-    let markers = MISSING
-        .into_iter()
-        .filter(|&marker| plain && (marker == "NA" || any_cell(&|cell| cell == marker)))
-        .map(PlSmallStr::from)
-        .collect();
-    // Lines are found much faster when quotes need no watching.
-    let quote = memchr::memchr(b'"', bytes).map(|_| b'"');
+    let is_seen = |marker: &&str| plain && (*marker == "NA" && na || any_cell(&|cell| cell == marker));
+    let markers: Vec<PlSmallStr> = MISSING.into_iter().filter(is_seen).map(PlSmallStr::from).collect();
+    let markers = (!markers.is_empty()).then_some(NullValues::AllColumns(markers));
     let parsing = CsvParseOptions::default()
         .with_separator(sep)
-        .with_quote_char(quote)
-        .with_null_values(Some(NullValues::AllColumns(markers)));
+        .with_quote_char(quotes.then_some(b'"'))
+        .with_null_values(markers);
     let reading = CsvReadOptions::default()
         .with_has_header(false)
         .with_schema(Some(Arc::new(schema)))

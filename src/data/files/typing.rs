@@ -37,11 +37,17 @@ fn cleaned(column: &StringChunked, options: &Load) -> (StringChunked, bool) {
         Some(text) => Some(Cow::Borrowed(text)),
         None => Some(cells::tidy(cell)).filter(|cell| !is_missing(cell)),
     };
-    if column
-        .iter()
-        .flatten()
-        .all(|cell| clean(cell).is_some_and(|clean| clean.len() == cell.len() && matches!(clean, Cow::Borrowed(_))))
-    {
+    let is_clean =
+        |cell| clean(cell).is_some_and(|clean| clean.len() == cell.len() && matches!(clean, Cow::Borrowed(_)));
+    let chunks: Vec<_> = column.downcast_iter().collect();
+    let is_clean_chunk = |number: usize| chunks[number].iter().flatten().all(is_clean);
+    let numbers = 0..chunks.len();
+    let all_clean = if chunks.len() > 1 {
+        numbers.into_par_iter().all(is_clean_chunk)
+    } else {
+        numbers.into_iter().all(is_clean_chunk)
+    };
+    if all_clean {
         return (column.clone(), false);
     }
     let mut builder = StringChunkedBuilder::new(column.name().clone(), column.len());
