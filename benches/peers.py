@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 warnings.simplefilter("ignore")
 GAP = 1e-8
 # A peer gets no tighter tolerance once a fit takes this long.
-PATIENCE = 8.0
+PATIENCE = 5.0
 # From a tolerance to the seconds taken, and to b and w with a row for each output.
 Solver = Callable[[float], tuple[float, Array]]
 
@@ -49,13 +49,14 @@ class Objective:
         """What a peer fits, and the way from its coefficients back to the columns' own units."""
         if not self.standardises:
             return self.x, lambda coefficients: coefficients
-        mean = self.x.mean(axis=0)
+        mean, sd = self.x.mean(axis=0), self.x.std(axis=0)
+        units = np.where(self.units == 0.5, 0.5, sd)
 
         def restore(coefficients: Array) -> Array:
-            weights = coefficients[:, 1:] / self.units
+            weights = coefficients[:, 1:] / units
             return np.column_stack([coefficients[:, 0] - weights @ mean, weights])
 
-        return (self.x - mean) / self.units, restore
+        return (self.x - mean) / units, restore
 
 
 def python_solver(make: Callable[..., Any], objective: Objective, tolerance: float) -> tuple[float, Array]:
@@ -90,7 +91,7 @@ def logistic_solvers(objective: Objective) -> dict[str, Solver]:
 
 def time_to_reach(solver: Solver, objective: Objective, optimum: float) -> float:
     """The solver's time at the loosest tolerance that counts, on all threads or one. Infinite if none does."""
-    for tolerance in np.logspace(-4, -9, 6):
+    for tolerance in np.logspace(-3.5, -9, 12):
         taken, coefficients = solver(tolerance)
         if objective(coefficients) < optimum + GAP:
             if taken > PATIENCE / 4:
@@ -120,7 +121,10 @@ def race(name: str, workload: Workload) -> None:
     else:
         peer = {"lda": LinearDiscriminantAnalysis(solver="lsqr"), "qda": QuadraticDiscriminantAnalysis(solver="eigen")}
         times = {"scikit-learn": seconds(partial(peer[workload.model].fit, x, y))}
-    peers = ", ".join(f"{peer} {1e3 * taken:.4g}" for peer, taken in sorted(times.items(), key=lambda pair: pair[1]))
+    peers = ", ".join(
+        f"{peer} {1e3 * taken:.4g}".replace(" inf", " gave up")
+        for peer, taken in sorted(times.items(), key=lambda pair: pair[1])
+    )
     shape = f"{len(y):,} x {x.shape[1]}, {y.max() + 1} classes"
     print(f"{name:17}{shape:29}{1e3 * ours:7.4g} ms {min(times.values()) / ours:5.1f}x  {peers}", flush=True)
 

@@ -1,6 +1,7 @@
 //! Cache-sized scratch columns, aligned and padded so that the kernels need no remainder loops.
 
 use bytemuck::{Pod, Zeroable};
+use std::cell::RefCell;
 
 /// Columns are padded with zeros to a multiple of this: four of the widest vectors.
 pub(super) const PADDING: usize = 32;
@@ -22,6 +23,34 @@ pub(crate) struct Block {
     columns: usize,
 }
 
+/// How many blocks' memory a thread keeps, and the most lines of one that it will: 256 kB.
+const MOST_SPARES: usize = 12;
+const LARGEST_SPARE: usize = 1 << 12;
+
+thread_local! {
+/// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a pass.
+static SPARES: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if (1..=LARGEST_SPARE).contains(&self.lines.len()) {
+            SPARES.with_borrow_mut(|spares| {
+                spares.push(std::mem::take(&mut self.lines));
+                spares.drain(..spares.len().saturating_sub(MOST_SPARES));
+            });
+        }
+    }
+}
+
+/// The smallest spare that holds so many lines, or else new ones.
+fn lines_for(needed: usize) -> Vec<CacheLine> {
+    SPARES.with_borrow_mut(|spares| {
+        let best = (0..spares.len()).filter(|&i| spares[i].len() >= needed).min_by_key(|&i| spares[i].len());
+        best.map_or_else(|| vec![CacheLine::zeroed(); needed], |best| spares.remove(best))
+    })
+}
+
 impl Block {
     /// Takes a new shape. The cells hold leftovers; only the padding is cleared.
     pub fn reshape(&mut self, rows: usize, columns: usize) {
@@ -31,7 +60,7 @@ impl Block {
         (self.rows, self.columns) = (rows, columns);
         let (stride, padded) = (self.stride(), self.padded_rows());
         if self.lines.len() < stride * columns / 8 {
-            self.lines.resize(stride * columns / 8, CacheLine::zeroed());
+            self.lines = lines_for(stride * columns / 8);
         }
         for column in self.cells_mut().chunks_exact_mut(stride).take(columns) {
             column[rows..padded].fill(0.0);
