@@ -2,20 +2,17 @@
 
 use super::quadratic::Quadratic;
 use super::{
-    Bayes, Cascade, Estimate, Estimator, Groundwork, Kinship, Lda, Linear, Logistic, Model, Qda, Rule, Task, cascade,
-    lda, linear, logistic,
+    Bayes, Cascade, Estimate, Estimator, Kinship, Lda, Linear, Logistic, Model, Purpose, Qda, Rule, Task, cascade, lda,
+    linear, logistic,
 };
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::encoding::Encoding;
 use crate::data::problem::Problem;
 use crate::data::{Frame, Handling, Missing, Weights};
-use crate::numeric::{Data, Design, Rows, Subset};
+use crate::numeric::{Data, Design, Rows};
 use crate::syntax::parse_expression;
 use serde::{Deserialize, Serialize};
-
-/// From this many numbers on, a fit leaves groundwork for its folds.
-const KIN_CELLS: usize = 1 << 18;
 
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
@@ -150,40 +147,6 @@ pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
         "`threshold=` needs two classes; with {classes}, the likeliest is predicted. Leave it out"
     );
     Ok(())
-}
-
-/// What a fit is for.
-#[derive(Clone, Copy)]
-pub(crate) enum Purpose<'a> {
-    /// A model that someone will read, and may go on to cross-validate.
-    Model(&'a Groundwork),
-    /// A fold of this model's own rows, whose other rows are given by the model's design.
-    Fold { of: &'a Model, held_out: &'a Subset },
-    /// Any other fit that will only score rows.
-    Trial,
-}
-
-impl<'a> Purpose<'a> {
-    fn kinship(self, problem: &Problem, rows: &Rows, encoding: &Encoding) -> Kinship<'a> {
-        match self {
-            _ if rows.len() * encoding.terms.len() < KIN_CELLS
-                || problem.handling.weights == Some(Weights::Balanced) =>
-            {
-                Kinship::Alone
-            }
-            Self::Model(groundwork) => Kinship::Whole(groundwork),
-            Self::Fold { of, held_out } => {
-                let is_split =
-                    (rows.total() + held_out.rows.total() - problem.rows.total()).abs() <= 1e-12 * rows.total();
-                let is_kin = is_split && of.encoding().variables == encoding.variables;
-                of.training()
-                    .ok()
-                    .filter(|_| is_kin)
-                    .map_or(Kinship::Alone, |training| Kinship::Fold { whole: &training.groundwork, held_out })
-            }
-            Self::Trial => Kinship::Alone,
-        }
-    }
 }
 
 impl Recipe {

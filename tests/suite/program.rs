@@ -90,3 +90,16 @@ fn threads_change_no_digit_and_instruction_sets_only_the_last() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn the_manifest_loads_with_only_the_files_that_the_rust_host_unpacks() -> Test {
+    let folder = tempfile::tempdir()?;
+    std::fs::create_dir(folder.path().join("src"))?;
+    for file in ["Cargo.toml", "src/lib.rs", "src/main.rs"] {
+        std::fs::copy(crate::documents::root().join(file), folder.path().join(file))?;
+    }
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    let output = cargo.args(["metadata", "--no-deps", "--offline"]).current_dir(folder.path()).output()?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}

@@ -6,6 +6,7 @@
 mod cells;
 mod delimited;
 mod grid;
+mod json;
 mod layout;
 mod typing;
 mod workbook;
@@ -168,26 +169,8 @@ impl Load {
             !opening.starts_with("<!") && !opening.starts_with("<?") && !opening.starts_with("<html"),
             "it is a web page or XML, not a table; save it as CSV"
         );
-        let is_list = opening.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
-        let mut loaded = if is_list
-            || opening.starts_with("{\"")
-            || matches!(extension(path).as_str(), "json" | "jsonl" | "ndjson")
-        {
-            let (format, name) =
-                if is_list { (JsonFormat::Json, "JSON") } else { (JsonFormat::JsonLines, "JSON Lines") };
-            let json = with_nan_as_null(opening);
-            let table =
-                JsonReader::new(Cursor::new(json.as_bytes())).with_json_format(format).infer_schema_len(None).finish();
-            // JSON has no dates, and people put "NA" among its numbers.
-            let mut loaded = self.typed(
-                name,
-                table.map_err(|error| first_bad_line(&with_nan_as_null(&text)).filter(|_| !is_list).unwrap_or(error)),
-            )?;
-            typing::read_columns(&mut loaded, self, true)?;
-            loaded
-        } else {
-            delimited::read(&text, self)?
-        };
+        let is_json = json::opens(opening) || matches!(extension(path).as_str(), "json" | "jsonl" | "ndjson");
+        let mut loaded = if is_json { json::read(&text, self)? } else { delimited::read(&text, self)? };
         loaded.decisions.extend((encoding != "UTF-8").then(|| format!("in {encoding}")));
         Ok(loaded)
     }
@@ -211,26 +194,6 @@ impl Load {
             ..Loaded::default()
         })
     }
-}
-
-/// Python's `json` module writes a missing number as a bare `NaN`, which JSON does not allow.
-fn with_nan_as_null(json: &str) -> Cow<'_, str> {
-    let is_value = |before: &str| before.trim_end().strip_suffix("\":").is_some_and(|key| !key.ends_with('\\'));
-    let (mut mended, mut copied) = (String::new(), 0);
-    for (start, nan) in json.match_indices("NaN").filter(|(start, _)| is_value(&json[..*start])) {
-        mended.extend([&json[copied..start], "null"]);
-        copied = start + nan.len();
-    }
-    if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
-}
-
-fn first_bad_line(text: &str) -> Option<PolarsError> {
-    let fault = |(number, line): (usize, &str)| {
-        serde_json::from_str::<serde_json::Map<_, _>>(line)
-            .err()
-            .map(|_| polars_err!(ComputeError: "line {number} is no JSON object"))
-    };
-    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).find_map(fault)
 }
 
 /// Reads to the end, which for a device or a crafted archive may never come.
