@@ -1,7 +1,6 @@
 //! The model matrix X, described but never built: each column is a product of factors that are read where they lie.
 
-use super::{Block, Pick, vectorised};
-use rayon::prelude::*;
+use super::{Block, Pick, map_pieces, vectorised};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -20,10 +19,16 @@ pub(crate) trait Reader: Send + Sync {
     fn doubles(&self, rows: RangeInclusive<usize>) -> Option<&[f64]>;
 }
 
-impl Reader for Vec<f64> {
+/// One column of a matrix that was gathered from scattered rows.
+struct Gathered {
+    cells: Arc<Vec<f64>>,
+    start: usize,
+}
+
+impl Reader for Gathered {
     fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
         pick.copy(
-            [self],
+            [&self.cells[self.start..]],
             0,
             [out],
             #[inline(always)]
@@ -32,7 +37,7 @@ impl Reader for Vec<f64> {
     }
 
     fn doubles(&self, rows: RangeInclusive<usize>) -> Option<&[f64]> {
-        self.get(rows)
+        self.cells[self.start..].get(rows)
     }
 }
 
@@ -170,18 +175,20 @@ impl Design {
         let mut columns = vec![Vec::new(); self.width()];
         let mut strides = Vec::new();
         let pick = Pick::of(index, &mut strides);
-        let gather = |&column: &usize| {
-            let mut values = vec![0.0; index.len()];
-            self.read_at(column, pick, 0.0, 1.0, &mut values);
-            (column, vec![Factor::Number(Arc::new(values))])
-        };
+        // One allocation, which the allocator keeps for the next fold, where it would give many small ones back.
         let terms = &self.dense[1..];
-        let numbers: Vec<_> = if index.len() > 2000 {
-            terms.par_iter().map(gather).collect()
-        } else {
-            terms.iter().map(gather).collect()
-        };
-        numbers.into_iter().for_each(|(column, factors)| columns[column] = factors);
+        let mut cells = vec![0.0; terms.len() * index.len()];
+        let together = if index.len() > 2000 { 1 } else { terms.len() };
+        map_pieces(&mut cells, together * index.len(), |piece, cells| {
+            for (&column, values) in terms[piece * together..].iter().zip(cells.chunks_mut(index.len())) {
+                self.read_at(column, pick, 0.0, 1.0, values);
+            }
+        });
+        let cells = Arc::new(cells);
+        for (slot, &column) in terms.iter().enumerate() {
+            columns[column] =
+                vec![Factor::Number(Arc::new(Gathered { cells: cells.clone(), start: slot * index.len() }))];
+        }
         for Lookup { categories, column_of_level } in &self.lookups {
             let codes = Arc::new(index.iter().map(|&row| categories.codes[row as usize]).collect());
             let categories = Arc::new(Categories { codes, ..(**categories).clone() });

@@ -190,15 +190,11 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
             }
         }
     }
-}
 
-impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
-    type Output = ();
+    /// Makes the outputs `most` at a time. Their trailing zeros are skipped, which halves the work for a triangular matrix.
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        // As many outputs go together as there are registers for. Their trailing zeros are skipped, which halves the
-        // work for a triangular matrix.
-        let (inputs, most) = (self.x.columns(), if S::REGISTER_COUNT >= 32 { 5 } else { 3 });
+    fn grouped<S: Simd>(mut self, simd: S, most: usize) {
+        let inputs = self.x.columns();
         let used = |w: &[f64]| w.iter().rposition(|&w| w != 0.0).map_or(0, |last| last + 1);
         let group = |all: &[f64]| (all.len() / inputs, all.chunks(inputs).map(used).max().unwrap_or(0));
         let groups: Vec<(usize, usize)> = self.weights.chunks(most * inputs).map(group).collect();
@@ -217,6 +213,14 @@ impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
     }
 }
 
+impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
+    type Output = ();
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.grouped(simd, if S::REGISTER_COUNT >= 32 { 5 } else { 3 });
+    }
+}
+
 /// Shapes `out` to hold `zeros` columns of zeros and then XW, where `weights` is W in column-major order.
 pub(crate) fn combine(x: &Block, weights: &[f64], zeros: usize, out: &mut Block) {
     out.reshape(x.rows(), zeros + weights.len() / x.columns());
@@ -229,4 +233,46 @@ pub(super) fn squared_norms(x: &Block, weights: &[f64], out: &mut Block) {
     out.reshape(x.rows(), 1);
     out.column_mut(0).fill(0.0);
     arch().dispatch(Combine::<true> { x, weights, out, first: 0 });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::Matrix;
+
+    fn block_of(matrix: &Matrix) -> Block {
+        let mut block = Block::default();
+        block.reshape(matrix.nrows(), matrix.ncols());
+        (0..matrix.ncols()).for_each(|j| block.column_mut(j).copy_from_slice(matrix.column(j).as_slice()));
+        block
+    }
+
+    /// A processor runs only the blocking that suits its registers, so this runs them all, on whole numbers.
+    #[test]
+    fn every_blocking_gives_the_plain_product() {
+        let (simd, numbers) = (pulp::Scalar::new(), |i: usize, j: usize| ((i * i + 7 * j + i * j) % 13) as f64 - 6.0);
+        for (rows, width, outputs) in [(1, 1, 1), (37, 9, 4), (512, 70, 13), (100, 14, 14)] {
+            let (x, w) =
+                (Matrix::from_fn(rows, width, numbers), Matrix::from_fn(width, outputs, numbers).upper_triangle());
+            let (block, product) = (block_of(&x), &x * &w);
+            for most in [3, 5] {
+                let mut out = block_of(&Matrix::zeros(rows, outputs + 1));
+                Combine::<true> { x: &block, weights: w.as_slice(), out: &mut out, first: 0 }.grouped(simd, most);
+                Combine::<false> { x: &block, weights: w.as_slice(), out: &mut out, first: 1 }.grouped(simd, most);
+                assert_eq!(out.column(0), product.component_mul(&product).column_sum().as_slice());
+                assert!((0..outputs).all(|k| out.column(k + 1) == product.column(k).as_slice()));
+            }
+            let blockings: [fn(Cross, pulp::Scalar); 3] = [
+                |cross, simd| cross.blocked::<_, 6, 1>(simd),
+                |cross, simd| cross.blocked::<_, 4, 4>(simd),
+                |cross, simd| cross.blocked::<_, 3, 4>(simd),
+            ];
+            for run in blockings {
+                let mut gram = Matrix::zeros(width, width);
+                let target = Target { cells: gram.as_mut_slice(), stride: width, row_of: None, column_of: None };
+                run(Cross { a: &block, b: &block, b_columns: 0..width, weights: None, upper: true, target }, simd);
+                assert_eq!(gram, x.tr_mul(&x).upper_triangle());
+            }
+        }
+    }
 }

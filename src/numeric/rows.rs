@@ -11,6 +11,16 @@ pub(crate) struct Rows {
     class_totals: Vec<f64>,
 }
 
+/// The number of rows of each class.
+fn count_classes(labels: &[u32], classes: usize) -> Vec<f64> {
+    // Four tallies in turn, since adding to one must wait for the addition before.
+    let mut counts = vec![[0u32; 4]; classes];
+    let (fours, rest) = labels.as_chunks::<4>();
+    fours.iter().for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
+    rest.iter().for_each(|&label| counts[label as usize][0] += 1);
+    counts.into_iter().map(|tallies| f64::from(tallies.iter().sum::<u32>())).collect()
+}
+
 impl Rows {
     /// `index` ascends; without one, the rows are the table's first `labels.len()`.
     pub fn new(index: Option<Vec<u32>>, labels: Arc<Vec<u32>>, weights: Option<Vec<f64>>, classes: usize) -> Self {
@@ -20,14 +30,7 @@ impl Rows {
                 labels.iter().zip(weights).for_each(|(&label, weight)| totals[label as usize] += weight);
                 totals
             }
-            None => {
-                // Four tallies in turn, since adding to one must wait for the addition before.
-                let mut counts = vec![[0u32; 4]; classes];
-                let (fours, rest) = labels.as_chunks::<4>();
-                fours.iter().for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
-                rest.iter().for_each(|&label| counts[label as usize][0] += 1);
-                counts.into_iter().map(|tallies| f64::from(tallies.iter().sum::<u32>())).collect()
-            }
+            None => count_classes(&labels, classes),
         };
         Self { index: index.map(Arc::new), labels, weights: weights.map(Arc::new), class_totals }
     }
@@ -130,9 +133,9 @@ impl Rows {
     /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let share = size as f64 / self.len() as f64;
-        let mean_weight = self.total() / self.len() as f64;
-        let shares: Vec<f64> =
-            self.class_totals.iter().map(|total| share.max(per_class as f64 * mean_weight / total)).collect();
+        let counts =
+            if self.weights.is_some() { &count_classes(&self.labels, self.classes()) } else { &self.class_totals };
+        let shares: Vec<f64> = counts.iter().map(|count| share.max(per_class as f64 / count)).collect();
         let largest = shares.iter().copied().fold(0.0, f64::max);
         let mut positions = Vec::with_capacity(size + run);
         for (number, labels) in self.labels.chunks(run).enumerate() {

@@ -55,12 +55,19 @@ impl QuasiNewton {
 
     /// Continues `trace`, whose last step is `point`.
     pub fn run(mut self, objective: &dyn Objective, mut point: Point, mut trace: Trace) -> Result<Run> {
-        let (mut secants, mut since_refresh, mut last_gain) = (VecDeque::new(), 0, 0.0);
+        let (mut secants, mut since_refresh, mut last_gain, mut stumbled) = (VecDeque::new(), 0, 0.0, false);
         loop {
             objective.control().report("quasi-Newton steps", trace.iterations(), 0);
             let direction = self.direction(&point.gradient, &secants);
             let gain = -0.5 * point.gradient.dot(&direction);
-            let left = if self.forecasts { gain * (gain / last_gain).clamp(LEAST_FORECAST, 1.0) } else { gain };
+            let progress = gain / last_gain;
+            stumbled |= last_gain > 0.0 && progress > 0.5;
+            let left = match (self.forecasts, stumbled) {
+                (false, _) => gain,
+                (true, false) => gain * progress.clamp(LEAST_FORECAST, 1.0),
+                // The metric is not close after all, so the gain that it shows may be far too small.
+                (true, true) => gain / LEAST_FORECAST,
+            };
             last_gain = gain;
             if gain <= 0.0 || left <= self.tolerance * point.loss {
                 point.polish(objective, &direction);

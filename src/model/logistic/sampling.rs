@@ -44,12 +44,12 @@ pub(super) fn sample(objective: &Likelihood) -> Option<Rows> {
     Some(sample_of(objective, best as usize))
 }
 
-/// The sample, joined by as many again of the rows that θ fits worst, each of which stands only for itself. Where the
+/// The sample, joined by `more` of the rows that θ fits worst, each of which stands only for itself. Where the
 /// classes are nearly separated, those few rows decide the fit, and a fair sample misses most of them.
-pub(super) fn sharpened(objective: &Likelihood, sample: &Rows, theta: &Vector) -> Result<Rows> {
+pub(super) fn sharpened(objective: &Likelihood, sample: &Rows, more: usize, theta: &Vector) -> Result<Rows> {
     let (rows, margins) = (objective.data.rows, margins(objective, theta)?);
     let mut some: Vec<f64> = margins.iter().copied().step_by(7).collect();
-    let cut = quantile(&mut some, sample.len() as f64 / rows.len() as f64).unwrap_or(0.0);
+    let cut = quantile(&mut some, more as f64 / rows.len() as f64).unwrap_or(0.0);
     let (mut positions, mut weights, mut next) = (Vec::new(), Vec::new(), 0);
     for (position, &margin) in margins.iter().enumerate() {
         let is_sampled = next < sample.len() && sample.row(next) == rows.row(position);

@@ -18,8 +18,6 @@ use std::sync::Arc;
 /// the error. A fold takes the most, since its scores feel the error far less than the few digits that are shown.
 const LEAST_TOLERANCE: f64 = 2e-11;
 const MOST_TOLERANCE: f64 = 1e-9;
-/// How often a sample may be sharpened before it is given up.
-const MOST_ROUNDS: usize = 4;
 /// Under this share of the intercepts' loss, the rows near the boundary are too few for a fair sample.
 const NEARLY_SEPARATED: f64 = 0.1;
 
@@ -97,13 +95,14 @@ impl Shortcut {
             Some((landmark, _)) => landmark.theta.clone(),
             None => self.warm_up(terms, &rows)?,
         };
-        let first = start.clone();
-        for round in 0..=MOST_ROUNDS {
+        let (first, mut sample, mut spent) = (start.clone(), self.sample.clone(), 0);
+        // Past half a table's worth of samples, the table itself is the cheaper way.
+        while 2 * (spent + sample.len()) <= objective.data.rows.len() {
             let theta = match approach(&terms.objective_of(&rows), start, NEAR)? {
                 Ok(_) if let Some((landmark, held_out)) = landmark => {
                     return self.finish_fold(terms, landmark, held_out);
                 }
-                Ok((run, last)) if round > 0 || run.end.loss > NEARLY_SEPARATED * intercept_loss(&rows.rows) => {
+                Ok((run, last)) if spent > 0 || run.end.loss > NEARLY_SEPARATED * intercept_loss(&rows.rows) => {
                     return self.finish(
                         &objective,
                         run.end.theta + last.direction,
@@ -125,7 +124,9 @@ impl Shortcut {
                     runaway.theta
                 }
             };
-            rows = compact(&sharpened(&objective, &self.sample, &theta)?);
+            spent += sample.len();
+            sample = sharpened(&objective, &sample, self.sample.len(), &theta)?;
+            rows = compact(&sample);
         }
         Ok(None)
     }
