@@ -94,7 +94,7 @@ def time_to_reach(solver: Solver, objective: Objective, optimum: float) -> float
     for tolerance in np.logspace(-3.5, -9, 12):
         taken, coefficients = solver(tolerance)
         if objective(coefficients) < optimum + GAP:
-            if taken > PATIENCE / 4:
+            if taken > PATIENCE:
                 return taken
             with threadpool_limits(1):
                 alone = solver(tolerance)[0]
