@@ -5,7 +5,6 @@ use super::numbers;
 use crate::base::Result;
 use crate::numeric::{MISSING, map_pieces};
 use polars::prelude::*;
-
 use std::sync::Arc;
 
 /// Rows that one thread codes at a time.

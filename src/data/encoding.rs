@@ -5,10 +5,9 @@ use super::problem::{Missing, Problem, Sieve};
 use super::{Frame, numbers};
 use crate::base::words::{count, counted, listed};
 use crate::base::{Result, bail, ensure, limits};
-use crate::numeric::{Categories, Design, Factor, MISSING, Rows};
+use crate::numeric::{Categories, Design, Factor, MISSING, Rows, map_items};
 use crate::syntax::Expr;
 use polars::prelude::PlHashSet;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -135,13 +134,9 @@ impl Encoding {
     /// Learns levels and fill values from `rows` alone, so a fold's test rows teach it nothing.
     pub fn learn(problem: &Problem, rows: &Rows) -> Result<Self> {
         let (formula, impute) = (&problem.formula, problem.handling.missing == Some(Missing::Impute));
-        let learn = |number: usize| Variable::learn(&formula.inputs[number], &problem.inputs[number], rows, impute);
-        let numbers = 0..problem.inputs.len();
-        let variables: Vec<Result<Variable>> = if rows.len() > 20_000 {
-            numbers.into_par_iter().map(learn).collect()
-        } else {
-            numbers.map(learn).collect()
-        };
+        let inputs: Vec<_> = formula.inputs.iter().zip(&problem.inputs).collect();
+        let variables =
+            map_items(&inputs, rows.len() > 20_000, |(expr, input)| Variable::learn(expr, input, rows, impute));
         let variables = variables.into_iter().collect::<Result<Vec<_>>>()?;
 
         let mut terms: Vec<Vec<Part>> = Vec::new();

@@ -3,9 +3,8 @@
 use super::numbers;
 use crate::base::words::{listed, suggestion};
 use crate::base::{Result, bail, ensure};
-use crate::numeric::vectorised;
+use crate::numeric::{map_items, vectorised};
 use polars::prelude::*;
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Smaller chunks than this, on average, slow every pass by more than joining them once costs.
@@ -98,11 +97,8 @@ impl Frame {
                 without_nan(column)
             }
         };
-        let checked: Vec<(Series, bool)> = if table.height() > 10_000 {
-            table.columns().par_iter().map(check).collect::<Result<_>>()?
-        } else {
-            table.columns().iter().map(check).collect::<Result<_>>()?
-        };
+        let checked =
+            map_items(table.columns(), table.height() > 10_000, check).into_iter().collect::<Result<Vec<_>>>()?;
         let infinite =
             checked.iter().filter(|(_, infinite)| *infinite).map(|(column, _)| column.name().to_string()).collect();
         let table = DataFrame::new(table.height(), checked.into_iter().map(|(column, _)| column.into()).collect())?;

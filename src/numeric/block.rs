@@ -28,8 +28,8 @@ const MOST_SPARES: usize = 12;
 const LARGEST_SPARE: usize = 1 << 12;
 
 thread_local! {
-/// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a pass.
-static SPARES: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+    /// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a pass.
+    static SPARES: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Drop for Block {

@@ -212,6 +212,11 @@ pub(crate) fn map_pieces<T: Send, R: Send>(
     all.par_chunks_mut(size).enumerate().map(|(number, piece)| work(number, piece)).collect()
 }
 
+/// `work` on each item in order, on threads only if the job `is_large` enough to pay for starting them.
+pub(crate) fn map_items<T: Sync, R: Send>(items: &[T], is_large: bool, work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if is_large { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
+}
+
 /// Runs numbered jobs (folds, draws, restarts) with progress, and returns their results in order. Jobs over many
 /// `cells` run one after another, since their passes are threaded already and each job holds memory.
 pub(crate) fn map_tasks<T: Send>(

@@ -5,9 +5,9 @@ use super::cells::{self, DateOrder, Decimal, MISSING};
 use super::{Load, Loaded};
 use crate::base::words::{count, listed, suggestion};
 use crate::base::{Result, bail};
+use crate::numeric::map_items;
 use chrono::{NaiveDateTime, NaiveTime};
 use polars::prelude::*;
-use rayon::prelude::*;
 use std::borrow::Cow;
 
 /// The two kinds of convention, each with two sides: decimal points or commas, and days or months first.
@@ -40,14 +40,7 @@ fn cleaned(column: &StringChunked, options: &Load) -> (StringChunked, bool) {
     let is_clean =
         |cell| clean(cell).is_some_and(|clean| clean.len() == cell.len() && matches!(clean, Cow::Borrowed(_)));
     let chunks: Vec<_> = column.downcast_iter().collect();
-    let is_clean_chunk = |number: usize| chunks[number].iter().flatten().all(is_clean);
-    let numbers = 0..chunks.len();
-    let all_clean = if chunks.len() > 1 {
-        numbers.into_par_iter().all(is_clean_chunk)
-    } else {
-        numbers.into_iter().all(is_clean_chunk)
-    };
-    if all_clean {
+    if !map_items(&chunks, chunks.len() > 1, |chunk| chunk.iter().flatten().all(is_clean)).contains(&false) {
         return (column.clone(), false);
     }
     let mut builder = StringChunkedBuilder::new(column.name().clone(), column.len());
@@ -142,10 +135,8 @@ pub(super) fn read_columns(loaded: &mut Loaded, options: &Load, trusts_points: b
     if let Some(name) = options.text.iter().find(|name| names().all(|known| known != *name)) {
         bail!("`text=`: it has no column `{name}`; {}", suggestion(name, names()));
     }
-    let read = |column| read(column, options);
     let large = loaded.columns.iter().map(|column| column.len()).sum::<usize>() > 50_000;
-    let readings: Vec<Reading> =
-        if large { loaded.columns.par_iter().map(read).collect() } else { loaded.columns.iter().map(read).collect() };
+    let readings = map_items(&loaded.columns, large, |column| read(column, options));
     let settled = [Convention::Decimals, Convention::Dates].map(|convention| settled(convention, &readings, options));
     let (mut used, mut columns) = ([[false; 2]; 2], Vec::new());
     for reading in readings {
