@@ -45,6 +45,12 @@ pub struct Handling {
     pub missing: Option<Missing>,
     /// The class to move last, which makes it the positive one.
     pub positive: Option<String>,
+    /// The column whose values mark rows that belong together, and so are never parted for testing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<String>,
+    /// The column that puts the rows in order of time, so that tests are on later rows than the training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<String>,
 }
 
 impl Handling {

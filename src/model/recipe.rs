@@ -120,6 +120,20 @@ pub trait Fit: Into<Recipe> {
         recipe
     }
 
+    /// Keeps the rows that share a value of this column together, wherever rows are held out.
+    fn groups(self, column: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.groups = Some(column.to_owned());
+        recipe
+    }
+
+    /// Tests on rows that come later in this column than the training rows, wherever rows are held out.
+    fn order(self, column: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.order = Some(column.to_owned());
+        recipe
+    }
+
     /// Predicts the positive class from this probability on.
     fn threshold(self, threshold: f64) -> Recipe {
         Recipe { threshold, ..self.into() }
