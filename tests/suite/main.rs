@@ -1,12 +1,15 @@
 //! The integration tests. They are one program, since each program costs a long link.
 
+mod columns;
 mod comparing;
 mod contract;
 mod documents;
 mod family;
 mod files;
+mod holding_out;
 mod large;
 mod logistic;
+mod new_rows;
 mod plots;
 mod program;
 mod safety;

@@ -1,0 +1,1 @@
+//! What `.` stands for, weights as counts, and the advice in refusals.

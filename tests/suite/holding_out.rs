@@ -1,0 +1,1 @@
+//! Groups, order and copied rows, wherever rows are held out.
