@@ -41,6 +41,9 @@ pub enum Missing {
 pub struct Handling {
     /// How much each row counts.
     pub weights: Option<Weights>,
+    /// Whether a column of weights holds numbers of repeats. Whole weights above 1 need this said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<bool>,
     /// Without a choice, incomplete rows are left out, unless they are more than half.
     pub missing: Option<Missing>,
     /// The class to move last, which makes it the positive one.
@@ -163,6 +166,8 @@ pub(crate) struct Problem {
     pub rows_used: usize,
     /// Whether the weights are whole numbers, or absent.
     pub weights_are_counts: bool,
+    /// The columns that `.` left out as identifiers, in the frame's order.
+    pub identifiers: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -247,6 +252,7 @@ impl Problem {
             rows,
             rows_used,
             weights_are_counts,
+            identifiers: super::usable::identifier_columns(frame)?,
             notes,
         })
     }

@@ -106,6 +106,13 @@ pub trait Fit: Into<Recipe> {
         recipe
     }
 
+    /// Says whether the weights are numbers of repeats. Whole weights above 1 need it, as survey weights are often whole.
+    fn counts(self, counts: bool) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.counts = Some(counts);
+        recipe
+    }
+
     /// Says what to do with missing inputs.
     fn missing(self, missing: Missing) -> Recipe {
         let mut recipe = self.into();

@@ -16,8 +16,11 @@ pub(super) const THRESHOLD: Opt = opt("threshold", "0.5", "the probability from 
 pub(super) const SHARED: &[Opt] = &[
     opt("positive", "\"CLASS\"", "the class to move last, which makes it the positive one"),
     THRESHOLD,
-    opt("weights", "COLUMN|balanced", "how much each row counts; a whole number is that many repeats"),
+    opt("weights", "COLUMN|balanced", "how much each row counts"),
+    opt("counts", "true|false", "whether whole weights are numbers of repeats, or only relative, as in a survey"),
     opt("missing", "drop|impute", "leave out incomplete rows, or fill in the training median or commonest level"),
+    opt("groups", "COLUMN", "keep rows that share a value together, wherever rows are held out"),
+    opt("order", "COLUMN", "test on later rows than the training rows, wherever rows are held out"),
 ];
 
 const PRIORS: Opt =
@@ -178,6 +181,9 @@ pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) ->
         call.option("positive").map(|class| class.as_word().map_or_else(|| class.to_string(), str::to_owned));
     Ok(recipe
         .with(weights, Fit::weights)
+        .with(call.flag("counts")?, Fit::counts)
+        .with(call.column("groups", frame)?.as_deref(), Fit::groups)
+        .with(call.column("order", frame)?.as_deref(), Fit::order)
         .with(call.choice("missing", &[("drop", Missing::Drop), ("impute", Missing::Impute)])?, Fit::missing)
         .with(positive.as_deref(), Fit::positive)
         .with(call.number("threshold")?, Fit::threshold))

@@ -1,0 +1,1 @@
+//! Rows that belong together, and so are never parted for testing.
