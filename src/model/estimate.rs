@@ -124,6 +124,9 @@ pub(crate) struct Summary {
     pub inference: Option<Inference>,
     /// The ridge penalty, if cross-validation chose it.
     pub chosen_l2: Option<f64>,
+    /// Whether a penalty or shrinkage that nobody asked for was used, because the textbook fit does not exist.
+    #[serde(skip)]
+    pub fallback: bool,
     pub notes: Vec<String>,
 }
 

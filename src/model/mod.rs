@@ -19,6 +19,7 @@ mod quadratic;
 mod recipe;
 mod saved;
 mod scores;
+mod tuned;
 
 pub(crate) use affine::Affine;
 pub use bayes::Bayes;

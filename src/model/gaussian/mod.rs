@@ -34,9 +34,16 @@ macro_rules! gaussian_settings {
             priors: $crate::model::Priors,
             covariance: $crate::model::Covariance,
             shrinkage: $crate::model::Shrinkage,
+            /// Whether cross-validation chooses how strongly a singular covariance is mended.
+            #[serde(skip)]
+            tuned: bool,
         }
 
         impl $name {
+            pub(in crate::model) fn tuned(&self) -> Self {
+                Self { tuned: true, ..self.clone() }
+            }
+
             $crate::base::setters! {
                 /// The classes' prior probabilities. The default is their shares of the rows.
                 priors: ($crate::model::Priors),

@@ -126,6 +126,7 @@ impl<'a> Moments<'a> {
 
     fn note_singular(&mut self, places: Vec<usize>, class: Option<usize>) {
         self.summary.estimator = EstimatorKind::Shrunk;
+        self.summary.fallback = true;
         if self.task.reported {
             let within = class
                 .map_or_else(|| "the classes".to_owned(), |k| format!("the class {}", self.task.encoding.classes[k]));

@@ -109,6 +109,7 @@ impl Logistic {
             estimator: EstimatorKind::Ridge,
             description,
             separated: Some(true),
+            fallback: true,
             ..task.left_out(&varying, &varying)
         };
         summary.notes.push(format!("No maximum-likelihood fit exists: {cause}. A weak penalty (l2={FALLBACK_L2}) keeps the weights finite; {remedy}."));

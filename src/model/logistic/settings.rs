@@ -121,6 +121,13 @@ impl Logistic {
         seed: Some(u64),
     }
 
+    /// These settings with `l2=cv` in place of the fixed penalty for separated classes, unless they rule that out.
+    pub(in crate::model) fn tuned(&self) -> Option<Self> {
+        let unpenalised = self.l2 == Ridge::default() && self.l1 == 0.0 && self.estimator == Estimation::Auto;
+        let tunable = unpenalised && self.solver != Solver::Gd && self.loss != Criterion::Squared;
+        tunable.then(|| self.clone().l2(Ridge::CrossValidated))
+    }
+
     pub(super) fn check(&self, classes: usize) -> Result<()> {
         for (option, amount) in
             [("l2", if let Ridge::Amount(amount) = self.l2 { amount } else { 0.0 }), ("l1", self.l1)]
