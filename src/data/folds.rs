@@ -2,8 +2,10 @@
 
 use super::Frame;
 use super::coded::Coded;
+use super::deal::Deck;
+use super::groups::{Dependence, Structure};
 use crate::base::words::{count, counted};
-use crate::base::{Result, bail, ensure, limits, random};
+use crate::base::{Random, Result, bail, ensure, limits, random};
 use crate::numeric::{MISSING, Rows};
 use crate::syntax::Expr;
 use rand::seq::SliceRandom;
@@ -30,12 +32,22 @@ impl From<&str> for Folds {
     }
 }
 
+/// The number of folds, unless it is given or the rows allow fewer.
+const USUAL_FOLDS: usize = 10;
+/// The number of folds in which a fit chooses a setting of its own.
+const INNER_FOLDS: usize = 5;
+/// In order, this share of the rows is only learnt from, so that the first fold's fit is not far poorer than the last's.
+const FIRST_TRAINING_SHARE: f64 = 0.3;
+/// Repeated deals draw from this random stream on, which nothing else reaches.
+const REPEAT_STREAMS: u64 = 1 << 32;
 /// Counts up to this total are dealt one by one, exactly as repeated rows would be.
 const MOST_DEALT: f64 = 2e7;
 
 enum Membership {
     /// Each row's fold.
     Whole(Vec<u16>),
+    /// Each row's block of time. Fold i tests block i + 1, and learns from those before it.
+    Ordered(Vec<u16>),
     /// For each fold, the positions that it holds and how many of their counts.
     Shared(Vec<Vec<(u32, f64)>>),
 }
@@ -46,38 +58,162 @@ pub(crate) struct Partition {
     pub names: Vec<String>,
 }
 
-impl Partition {
-    /// Stratified random folds. With `counts`, a row of weight 3 is three rows, which may fall in different folds.
-    pub fn random(rows: &Rows, folds: usize, counts: bool, seed: u64) -> Result<Self> {
-        let units = if counts { rows.total() } else { rows.len() as f64 };
+/// The classes in the order of their first rows, which neither their names nor `positive=` can change.
+fn classes_by_first_row(rows: &Rows) -> Vec<usize> {
+    let mut seen = vec![false; rows.classes()];
+    let labels = rows.labels().iter().map(|&label| label as usize);
+    labels.filter(|&class| !std::mem::replace(&mut seen[class], true)).take(rows.classes()).collect()
+}
+
+/// How many folds are wanted.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Exactly(usize),
+    AtMost(usize),
+}
+
+impl Wanted {
+    /// The number of folds, when there are so many `units` to deal.
+    fn among(self, units: usize, unit: &str) -> Result<usize> {
+        let folds = match self {
+            Self::Exactly(folds) => folds,
+            Self::AtMost(folds) => folds.min(units),
+        };
         ensure!(folds >= 2, "cross-validation needs at least 2 folds, not {folds}");
         limits::at_most(folds, limits::FOLDS, "folds", "10 is usual")?;
+        ensure!(folds <= units, "folds={folds} is more than the {}; use fewer folds", counted(units, unit));
+        Ok(folds)
+    }
+}
+
+impl Partition {
+    /// Folds that honour the rows' dependence: ten, or as many as they allow, unless `folds` says. Each `repeat` is an
+    /// independent deal, except in order, where there is only one. With `counts`, a row of weight 3 is three rows.
+    pub fn new(
+        rows: &Rows,
+        dependence: &Dependence,
+        folds: Option<usize>,
+        counts: bool,
+        seed: u64,
+        repeat: usize,
+    ) -> Result<Self> {
+        let stream = if repeat == 0 { 1 } else { REPEAT_STREAMS + repeat as u64 };
+        let wanted = folds.map_or(Wanted::AtMost(USUAL_FOLDS), Wanted::Exactly);
+        Self::deal(rows, dependence, wanted, counts, random(seed, stream))
+    }
+
+    /// The folds in which a fit chooses a setting from its own training rows. Rows that are too few to be held out by
+    /// group or in order are dealt one by one, which can cost the fit a good setting but never flatters its score.
+    pub fn inner(rows: &Rows, dependence: &Dependence, counts: bool, seed: u64) -> Result<Self> {
+        let independent = Dependence::default();
+        let deal = |dependence| Self::deal(rows, dependence, Wanted::AtMost(INNER_FOLDS), counts, random(seed, 1));
+        match deal(dependence) {
+            Ok(partition) if partition.can_train(rows) => Ok(partition),
+            _ => deal(&independent),
+        }
+    }
+
+    /// Whether some fold's training rows have every class.
+    fn can_train(&self, rows: &Rows) -> bool {
+        (0..self.len()).any(|fold| !self.fold(fold, rows).0.class_totals().contains(&0.0))
+    }
+
+    fn numbered(membership: Membership, folds: usize) -> Self {
+        Self { membership, names: (1..=folds).map(|fold| fold.to_string()).collect() }
+    }
+
+    fn deal(rows: &Rows, dependence: &Dependence, wanted: Wanted, counts: bool, mut generator: Random) -> Result<Self> {
+        let name = dependence.column.as_deref().unwrap_or_default();
+        let groups = match &dependence.structure {
+            Structure::Independent => return Self::random(rows, wanted, counts, generator),
+            Structure::Ordered(times) => return Self::in_order(rows, times, name, wanted, counts),
+            Structure::Groups(groups) => groups,
+        };
+        let deck = Deck::new(rows, groups, counts);
+        let wanted = match wanted {
+            Wanted::Exactly(folds) if dependence.is_default() => Wanted::AtMost(folds),
+            _ => wanted,
+        };
+        // The default was judged on all the rows, and these may be fewer.
+        if dependence.is_default() && (deck.groups() < 2 || !deck.confined_classes().is_empty()) {
+            return Self::random(rows, wanted, counts, generator);
+        }
+        let folds = wanted.among(deck.groups(), "group")?;
+        Ok(Self::numbered(Membership::Whole(deck.deal(&vec![1.0; folds], &mut generator)), folds))
+    }
+
+    /// Forward-chaining folds: blocks of about equal size, which never part rows of one time.
+    fn in_order(rows: &Rows, times: &[f64], name: &str, wanted: Wanted, counts: bool) -> Result<Self> {
+        let time = |position: &u32| times[rows.row(*position as usize)];
+        let mut positions: Vec<u32> = (0..rows.len() as u32).collect();
+        positions.sort_by(|a, b| time(a).total_cmp(&time(b)));
+        let moments: Vec<&[u32]> = positions.chunk_by(|a, b| time(a) == time(b)).collect();
+
+        // before[m] is the size of the first m moments, and the first `learnable` of them have every class.
+        let mut before = vec![0.0];
+        let mut learnable = 0;
+        let mut seen = vec![false; rows.classes()];
+        for (number, moment) in moments.iter().enumerate() {
+            let mut size = before[number];
+            for &position in *moment {
+                size += rows.size(position as usize, counts);
+                if !std::mem::replace(&mut seen[rows.labels()[position as usize] as usize], true) {
+                    learnable = number + 1;
+                }
+            }
+            before.push(size);
+        }
+        let later = moments.len() - learnable;
         ensure!(
-            folds as f64 <= units,
-            "folds={folds} is more than the {}; use fewer folds",
-            counted(units as usize, "usable row")
+            later >= 2,
+            "by the time that every class has appeared, `{name}` has {} left to test on, and folds in order need two; \
+             `filter` out a class that appears late, or hold out once with `train, test = split order={}` and `test=test`",
+            counted(later, "value"),
+            Expr::name(name)
         );
-        let (mut generator, mut dealt) = (random(seed, 1), 0);
+
+        let total = before[moments.len()];
+        let usual_start = before.partition_point(|&size| size < FIRST_TRAINING_SHARE * total);
+        let least_folds = if matches!(wanted, Wanted::Exactly(_)) { wanted.among(later, "later time")? } else { 2 };
+        let mut start = usual_start.clamp(learnable, moments.len() - least_folds);
+        let folds = wanted.among(moments.len() - start, "later time")?;
+        let mut blocks = vec![0; rows.len()];
+        for fold in 0..folds {
+            let left = folds - fold;
+            let goal = before[start] + (total - before[start]) / left as f64;
+            let end = before.partition_point(|&size| size < goal).clamp(start + 1, moments.len() + 1 - left);
+            for &position in moments[start..end].iter().copied().flatten() {
+                blocks[position as usize] = fold as u16 + 1;
+            }
+            start = end;
+        }
+        Ok(Self::numbered(Membership::Ordered(blocks), folds))
+    }
+
+    /// Stratified random folds. With `counts`, the three rows that a weight of 3 stands for may fall in different folds.
+    fn random(rows: &Rows, wanted: Wanted, counts: bool, mut generator: Random) -> Result<Self> {
+        let sizes = rows.class_sizes(counts);
+        let units: f64 = sizes.iter().sum();
+        let folds = wanted.among(units as usize, "usable row")?;
         // For each class, a shuffled pack with a card for each of its rows. Dealing goes on from class to class.
-        let mut packs = |sizes: Vec<usize>| -> Vec<Vec<u16>> {
-            let pack = |size: usize| {
-                let mut cards: Vec<u16> = (0..folds as u16).cycle().skip(dealt % folds).take(size).collect();
-                dealt += size;
-                cards.shuffle(&mut generator);
-                cards
-            };
-            sizes.into_iter().map(pack).collect()
+        let mut packs = || {
+            let mut packs: Vec<Vec<u16>> = vec![Vec::new(); sizes.len()];
+            let mut dealt = 0;
+            for class in classes_by_first_row(rows) {
+                packs[class] = (0..folds as u16).cycle().skip(dealt % folds).take(sizes[class] as usize).collect();
+                packs[class].shuffle(&mut generator);
+                dealt += packs[class].len();
+            }
+            packs
         };
         let labels = rows.labels().iter().map(|&label| label as usize);
         let membership = match rows.weights().filter(|_| counts) {
             None => {
-                let mut sizes = vec![0; rows.classes()];
-                labels.clone().for_each(|label| sizes[label] += 1);
-                let mut packs = packs(sizes);
+let mut packs = packs();
                 Membership::Whole(labels.map(|label| packs[label].pop().unwrap_or(0)).collect())
             }
             Some(weights) if units <= MOST_DEALT => {
-                let mut packs = packs(rows.class_totals().iter().map(|&total| total as usize).collect());
+                let mut packs = packs();
                 let mut held: Vec<Vec<(u32, f64)>> = vec![Vec::new(); folds];
                 for ((position, label), &weight) in (0..).zip(labels).zip(weights) {
                     let left = packs[label].len() - weight as usize;
@@ -104,7 +240,7 @@ impl Partition {
                 Membership::Shared(held)
             }
         };
-        Ok(Self { membership, names: (1..=folds).map(|fold| fold.to_string()).collect() })
+        Ok(Self::numbered(membership, folds))
     }
 
     /// A fold for each value that `column` has in `rows`.
@@ -140,6 +276,10 @@ impl Partition {
             Membership::Whole(folds) => {
                 folds.iter().enumerate().for_each(|(position, &fold)| mark(fold.into(), position))
             }
+            Membership::Ordered(blocks) => {
+                let tested = blocks.iter().enumerate().filter(|&(_, &block)| block > 0);
+                tested.for_each(|(position, &block)| mark(usize::from(block) - 1, position))
+            }
             Membership::Shared(folds) => {
                 for (fold, members) in folds.iter().enumerate() {
                     members.iter().for_each(|&(position, _)| mark(fold, position as usize));
@@ -154,6 +294,9 @@ impl Partition {
         match &self.membership {
             Membership::Whole(folds) => {
                 (rows.filter(|p| usize::from(folds[p]) != fold), rows.filter(|p| usize::from(folds[p]) == fold))
+            }
+            Membership::Ordered(blocks) => {
+                (rows.filter(|p| usize::from(blocks[p]) <= fold), rows.filter(|p| usize::from(blocks[p]) == fold + 1))
             }
             Membership::Shared(held) => {
                 let mut left: Vec<f64> = (0..rows.len()).map(|position| rows.weight(position)).collect();

@@ -81,6 +81,17 @@ impl Rows {
         &self.class_totals
     }
 
+    /// How many observations a position stands for: its weight if the weights are `counts`, or else one.
+    #[inline]
+    pub fn size(&self, position: usize, counts: bool) -> f64 {
+        if counts { self.weight(position) } else { 1.0 }
+    }
+
+    /// The summed [size](Self::size) of each class.
+    pub fn class_sizes(&self, counts: bool) -> Vec<f64> {
+        if counts || self.weights.is_none() { self.class_totals.clone() } else { count_classes(&self.labels, self.classes()) }
+    }
+
     /// The summed weight.
     pub fn total(&self) -> f64 {
         self.class_totals.iter().sum()
@@ -133,8 +144,7 @@ impl Rows {
     /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let share = size as f64 / self.len() as f64;
-        let counts =
-            if self.weights.is_some() { &count_classes(&self.labels, self.classes()) } else { &self.class_totals };
+        let counts = self.class_sizes(false);
         let shares: Vec<f64> = counts.iter().map(|count| share.max(per_class as f64 / count)).collect();
         let largest = shares.iter().copied().fold(0.0, f64::max);
         let mut positions = Vec::with_capacity(size + run);
