@@ -80,15 +80,18 @@ impl Deck {
             .collect();
         queue.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-        let mut parts: Vec<Part> =
-            shares.iter().map(|&share| Part { share, size: 0.0, class_sizes: vec![0.0; self.class_sizes.len()] }).collect();
+        let mut parts: Vec<Part> = shares
+            .iter()
+            .map(|&share| Part { share, size: 0.0, class_sizes: vec![0.0; self.class_sizes.len()] })
+            .collect();
         let mut empty_parts = parts.len();
         let mut part_of_group = vec![0; self.groups];
         for (dealt, (_, cells)) in queue.into_iter().enumerate() {
             let must_fill = self.groups - dealt <= empty_parts;
             let open = (0..parts.len()).filter(|&part| !must_fill || parts[part].size == 0.0);
             let costs = open.map(|part| (self.cost(&parts[part], cells), part));
-            let best = costs.reduce(|best, other| if other.0 < best.0 { other } else { best }).map_or(0, |(_, part)| part);
+            let best =
+                costs.reduce(|best, other| if other.0 < best.0 { other } else { best }).map_or(0, |(_, part)| part);
             let part = &mut parts[best];
             empty_parts -= usize::from(part.size == 0.0);
             for cell in cells {

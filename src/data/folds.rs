@@ -209,7 +209,7 @@ impl Partition {
         let labels = rows.labels().iter().map(|&label| label as usize);
         let membership = match rows.weights().filter(|_| counts) {
             None => {
-let mut packs = packs();
+                let mut packs = packs();
                 Membership::Whole(labels.map(|label| packs[label].pop().unwrap_or(0)).collect())
             }
             Some(weights) if units <= MOST_DEALT => {

@@ -90,7 +90,10 @@ fn merged(first: &[u32], second: &[u32]) -> Vec<u32> {
 /// Whether all the levels have one shape that starts with a year, as `2024-Q1` does, so that they sort by time.
 fn sort_by_time(levels: &[String]) -> bool {
     let shape = |level: &String| level.replace(|letter: char| letter.is_ascii_digit(), "0");
-    levels.first().map(shape).is_some_and(|first| first.starts_with("0000") && levels.iter().all(|level| shape(level) == first))
+    levels
+        .first()
+        .map(shape)
+        .is_some_and(|first| first.starts_with("0000") && levels.iter().all(|level| shape(level) == first))
 }
 
 impl Evidence<'_> {
@@ -120,7 +123,11 @@ impl Evidence<'_> {
             (None, Some(copies)) => {
                 let size = self.rows.class_sizes(self.counts).iter().sum::<f64>() as usize;
                 let repeats = size - self.deck(&copies).groups();
-                let cause = format!("{} of {} are copies of another, too many for chance", count(repeats), counted(size, "row"));
+                let cause = format!(
+                    "{} of {} are copies of another, too many for chance",
+                    count(repeats),
+                    counted(size, "row")
+                );
                 (None, copies, cause)
             }
             (Some((name, groups, size)), copies) => {
@@ -191,7 +198,8 @@ impl Dependence {
             Some(dependence) => dependence,
             None => evidence.default_dependence()?,
         };
-        if let (Structure::Groups(groups), Some(name), false) = (&dependence.structure, &dependence.column, dependence.is_default)
+        if let (Structure::Groups(groups), Some(name), false) =
+            (&dependence.structure, &dependence.column, dependence.is_default)
             && let Some(&class) = evidence.deck(groups).confined_classes().first()
         {
             bail!(
@@ -206,7 +214,12 @@ impl Dependence {
     }
 
     /// What `groups=` or `order=` asks for, if either is given.
-    pub(super) fn requested(frame: &Frame, rows: &Rows, groups: Option<&str>, order: Option<&str>) -> Result<Option<Self>> {
+    pub(super) fn requested(
+        frame: &Frame,
+        rows: &Rows,
+        groups: Option<&str>,
+        order: Option<&str>,
+    ) -> Result<Option<Self>> {
         let column = groups.filter(|name| Self::names_a_column(frame, name));
         match (column, order) {
             (Some(_), Some(_)) => bail!(
@@ -233,8 +246,9 @@ impl Dependence {
             "`{name}` has only one value, so no group can be held out; give `groups=` a column with two or more"
         );
         let missing = column.null_count();
-        let note = (missing > 0)
-            .then(|| format!("`{name}` is missing in {}; each such row is a group of its own.", counted(missing, "row")));
+        let note = (missing > 0).then(|| {
+            format!("`{name}` is missing in {}; each such row is a group of its own.", counted(missing, "row"))
+        });
         Ok(Self { structure: Structure::Groups(groups.into()), column: Some(name), is_default: false, note })
     }
 

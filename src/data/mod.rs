@@ -7,6 +7,8 @@
 mod builtin;
 pub(crate) mod coded;
 mod compute;
+mod copies;
+mod deal;
 mod describe;
 pub(crate) mod dimension;
 pub(crate) mod encoding;

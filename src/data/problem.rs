@@ -168,6 +168,7 @@ pub(crate) struct Problem {
     pub weights_are_counts: bool,
     /// The columns that `.` left out as identifiers, in the frame's order.
     pub identifiers: Vec<String>,
+    pub dependences: super::groups::Cache,
     pub notes: Vec<String>,
 }
 
@@ -251,6 +252,7 @@ impl Problem {
             classes,
             rows,
             rows_used,
+            dependences: Default::default(),
             weights_are_counts,
             identifiers: super::usable::identifier_columns(frame)?,
             notes,

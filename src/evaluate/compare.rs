@@ -240,7 +240,10 @@ impl Compare {
                 counted(sizes[class] as usize, "usable row")
             );
         }
-        let random = |folds: usize| Partition::random(&rows[0], folds, counts, self.seed.unwrap_or(DEFAULT_SEED));
+        let dependence = crate::data::groups::Dependence::of(first, None, None)?;
+        let random = |folds: usize| {
+            Partition::new(&rows[0], &dependence, Some(folds), counts, self.seed.unwrap_or(DEFAULT_SEED), 0)
+        };
         let partition = match &self.folds {
             Some(Folds::Column(name)) => Partition::by_column(&rows[0], &first.frame, name)?,
             Some(Folds::Count(folds)) => random(*folds)?,

@@ -1,8 +1,10 @@
 //! What a model must do (`Estimator`, `Rule`), what it is given (`Task`) and what it gives back (`Estimate`).
 
+use super::recipe::Origin;
 use super::{Affine, Gaussians, Kinship, Model, Parameters, Section};
 use crate::base::Result;
 use crate::data::encoding::Encoding;
+use crate::data::folds::Partition;
 use crate::numeric::{Block, Data, Design, Tile};
 use crate::solver::{Step, Trace};
 use serde::{Deserialize, Serialize};
@@ -18,9 +20,15 @@ pub(crate) struct Task<'a> {
     /// Whether anyone will read the fit. A fold needs no standard errors, history or notes.
     pub reported: bool,
     pub kinship: Kinship<'a>,
+    pub origin: Origin<'a>,
 }
 
 impl Task<'_> {
+    /// Folds of this task's rows in which to choose a setting. They keep to the groups or the order of the rows.
+    pub fn inner_partition(&self, seed: u64) -> Result<Partition> {
+        Partition::inner(self.origin.rows, &self.origin.dependence()?, self.counts, seed)
+    }
+
     /// The number of observations.
     pub fn size(&self) -> f64 {
         if self.counts { self.data.rows.total() } else { self.data.rows.len() as f64 }

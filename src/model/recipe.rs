@@ -8,6 +8,7 @@ use super::{
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::encoding::Encoding;
+use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
 use crate::data::{Frame, Handling, Missing, Weights};
 use crate::numeric::{Data, Design, Rows};
@@ -170,6 +171,20 @@ pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
     Ok(())
 }
 
+/// Where a task's rows come from. The task's own rows may be a renumbered copy, with the same positions as these.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    problem: &'a Problem,
+    handling: &'a Handling,
+    pub rows: &'a Rows,
+}
+
+impl Origin<'_> {
+    pub fn dependence(&self) -> Result<Dependence> {
+        Dependence::of(self.problem, self.handling.groups.as_deref(), self.handling.order.as_deref())
+    }
+}
+
 impl Recipe {
     /// Learns everything, the encoding included, from `rows` of `problem`. The design covers the whole frame.
     pub(crate) fn train(
@@ -206,6 +221,7 @@ impl Recipe {
             counts,
             reported,
             kinship,
+            origin: Origin { problem, handling: &self.handling, rows },
         };
         let mut estimate = self.method.estimator().estimate(task)?;
         if reported && estimate.summary.log_lik.is_none() {

@@ -89,7 +89,11 @@ impl Rows {
 
     /// The summed [size](Self::size) of each class.
     pub fn class_sizes(&self, counts: bool) -> Vec<f64> {
-        if counts || self.weights.is_none() { self.class_totals.clone() } else { count_classes(&self.labels, self.classes()) }
+        if counts || self.weights.is_none() {
+            self.class_totals.clone()
+        } else {
+            count_classes(&self.labels, self.classes())
+        }
     }
 
     /// The summed weight.

@@ -5,12 +5,9 @@ use super::objective::Likelihood;
 use super::optimum;
 use super::terms::Terms;
 use crate::base::{Control, Result, ensure};
-use crate::data::folds::Partition;
 use crate::model::{Kinship, Task};
 use crate::numeric::{Data, Spread, Vector, map_tasks};
 use crate::solver::Objective;
-
-const FOLDS: usize = 5;
 
 /// Half decades from 10,000 down to 0.001. Each fit starts from the one before.
 fn candidates() -> impl Iterator<Item = f64> {
@@ -19,7 +16,7 @@ fn candidates() -> impl Iterator<Item = f64> {
 
 pub(super) fn choose(task: Task, seed: u64) -> Result<f64> {
     let rows = task.data.rows;
-    let partition = Partition::random(rows, FOLDS.min(task.size() as usize), task.counts, seed)?;
+    let partition = task.inner_partition(seed)?;
     let losses = |fold: usize, control: &Control| {
         let (train, test) = partition.fold(fold, rows);
         if train.class_totals().contains(&0.0) || test.len() == 0 {
