@@ -106,7 +106,7 @@ impl Evidence<'_> {
         let mut found = Vec::new();
         for name in self.identifiers {
             let keys = copies::keys_of(self.frame.column(name)?)?;
-            if copies::repeat_often(&keys, self.rows, self.counts) {
+            if copies::repeat_often(&keys, self.rows, false) {
                 let groups = numbered(keys);
                 let size = self.deck(&groups).groups();
                 found.push((name.clone(), groups, size));

@@ -2,23 +2,34 @@
 
 use super::Frame;
 use super::coded::Coded;
+use super::deal::Deck;
+use super::frame::{Kind, kind_of};
+use super::groups::{Dependence, Evidence, Structure};
+use super::input::Input;
+use super::usable::identifier_columns;
 use crate::base::words::counted;
 use crate::base::{DEFAULT_SEED, Result, ensure, random, setters};
+use crate::numeric::Rows;
 use crate::syntax::Expr;
 use polars::prelude::*;
 use rand::seq::SliceRandom;
+
+/// A test part whose share is further than this from the one asked for is remarked on.
+const SHARE_TOLERANCE: f64 = 0.05;
 
 /// How to split a frame into training and test rows.
 #[derive(Clone, Debug)]
 pub struct Split {
     by: Option<String>,
+    groups: Option<String>,
+    order: Option<String>,
     test: f64,
     seed: u64,
 }
 
 impl Default for Split {
     fn default() -> Self {
-        Self { by: None, test: 0.25, seed: DEFAULT_SEED }
+        Self { by: None, groups: None, order: None, test: 0.25, seed: DEFAULT_SEED }
     }
 }
 
@@ -26,10 +37,72 @@ impl Split {
     setters! {
         /// Keeps this column's levels in the same proportions in both parts.
         by: Some(&str),
+        /// Keeps the rows that share a value of this column in one part. The default is an identifier that repeats, or
+        /// the copies of a row; `"none"` turns that off.
+        groups: Some(&str),
+        /// Holds out the rows that come last in this column.
+        order: Some(&str),
         /// The share of the rows that go to the test part. The default is 0.25.
         test: (f64),
         /// Another seed gives another split.
         seed: (u64),
+    }
+
+    /// The frame's rows, with the levels of `by` as their classes. Rows that lack it are a class of their own.
+    fn strata(&self, frame: &Frame) -> Result<Rows> {
+        let Some(by) = &self.by else { return Ok(Rows::unlabelled(None, frame.rows())) };
+        let Coded { codes, levels } = Coded::of(&frame.compute(&Expr::name(by))?)?;
+        let labels = codes.iter().map(|&code| code.min(levels.len() as u32)).collect();
+        Ok(Rows::new(None, Arc::new(labels), None, levels.len() + 1))
+    }
+
+    fn dependence(&self, frame: &Frame, rows: &Rows) -> Result<Dependence> {
+        if let Some(dependence) = Dependence::requested(frame, rows, self.groups.as_deref(), self.order.as_deref())? {
+            return Ok(dependence);
+        }
+        let mut identifiers = identifier_columns(frame)?;
+        let mut inputs = Vec::new();
+        for name in frame.columns().into_iter().filter(|&name| !identifiers.iter().any(|other| other == name)) {
+            let column = frame.column(name)?;
+            match kind_of(column.dtype()) {
+                Kind::Number | Kind::Date => inputs.push(Input::Numbers(column.clone())),
+                Kind::Flag | Kind::Text => inputs.push(Input::Categories(Coded::of(column)?)),
+                Kind::Other => {}
+            }
+        }
+        // `by=subject` asks for every subject in both parts.
+        let by = self.by.as_ref().map(|by| frame.column(by)).transpose()?;
+        identifiers.retain(|name| by.is_none_or(|by| by.name() != name));
+        Evidence { frame, identifiers: &identifiers, inputs: &inputs, rows, classes: &[], counts: false }
+            .default_dependence()
+    }
+
+    /// Which rows are held out, when they are independent.
+    fn at_random(&self, strata: &Rows) -> Vec<bool> {
+        let mut order: Vec<u32> = (0..strata.len() as u32).collect();
+        order.shuffle(&mut random(self.seed, 0));
+        order.sort_by_key(|&row| strata.labels()[row as usize]);
+        // Taking rows at an even pace along the strata gives each its share, to within one row, and the total too.
+        let taken = |rows: usize| (rows as f64 * self.test + 0.5).floor();
+        let mut held_out = vec![false; strata.len()];
+        order.iter().enumerate().for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
+        held_out
+    }
+
+    /// Which rows are held out, when whole groups are.
+    fn by_group(&self, strata: &Rows, groups: &[u32]) -> Vec<bool> {
+        let parts = Deck::new(strata, groups, false).deal(&[1.0 - self.test, self.test], &mut random(self.seed, 0));
+        parts.into_iter().map(|part| part == 1).collect()
+    }
+
+    /// Which rows are the latest. The cut is the change of time that is nearest to the share asked for.
+    fn latest(&self, times: &[f64]) -> Vec<bool> {
+        let mut sorted = times.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let distance = |cut: &usize| (*cut as f64 - (1.0 - self.test) * times.len() as f64).abs();
+        let cuts = (1..sorted.len()).filter(|&cut| sorted[cut - 1] < sorted[cut]);
+        let first = cuts.min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(f64::INFINITY, |cut| sorted[cut]);
+        times.iter().map(|&time| time >= first).collect()
     }
 }
 
@@ -41,24 +114,32 @@ impl Frame {
             "`test=` is the share of rows to hold out, between 0 and 1, not {}",
             split.test
         );
-        let mut order: Vec<u32> = (0..self.rows() as u32).collect();
-        order.shuffle(&mut random(split.seed, 0));
-        if let Some(by) = &split.by {
-            let strata = Coded::of(&self.compute(&Expr::name(by))?)?;
-            order.sort_by_key(|&row| strata.codes[row as usize]);
-        }
-        // Taking rows at an even pace along the strata gives each its share, to within one row, and the total too.
-        let taken = |rows: usize| (rows as f64 * split.test + 0.5).floor();
-        let mut held_out = vec![false; self.rows()];
-        order.iter().enumerate().for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
+        ensure!(
+            split.by.is_none() || split.order.is_none(),
+            "`order=` holds out the latest rows, whatever their levels; leave out `by=`"
+        );
+        let strata = split.strata(self)?;
+        let dependence = split.dependence(self, &Rows::unlabelled(None, self.rows()))?;
+        let held_out = match &dependence.structure {
+            Structure::Independent => split.at_random(&strata),
+            Structure::Groups(groups) => split.by_group(&strata, groups),
+            Structure::Ordered(times) => split.latest(times),
+        };
         let mask = BooleanChunked::from_slice("".into(), &held_out);
-        let (train, test) = (self.derived(self.table().filter(&!&mask)?), self.derived(self.table().filter(&mask)?));
+        let train = self.derived(self.table().filter(&!&mask)?);
+        let test = self.derived(self.table().filter(&mask)?);
         ensure!(
             train.rows() > 0 && test.rows() > 0,
             "test={} of {} leaves one part empty; choose a share nearer 0.5",
             split.test,
             counted(self.rows(), "row")
         );
-        Ok((train.named("train"), test.named("test")))
+        let mut notes = Vec::from_iter(dependence.note());
+        let share = test.rows() as f64 / self.rows() as f64;
+        if dependence.describe().is_some() && (share - split.test).abs() > SHARE_TOLERANCE {
+            let whole = if dependence.is_ordered() { "rows of one time" } else { "the rows of a group" };
+            notes.push(format!("The test part has {:.0}% of the rows, since {whole} stay together.", 100.0 * share));
+        }
+        Ok((train.named("train"), test.named("test").with_notes(notes)))
     }
 }

@@ -6,11 +6,13 @@
 use super::common_rows;
 use super::compare::shared_problems;
 use super::metrics::mean_and_sd;
+use super::sides::Units;
 use crate::base::words::{count, counted};
 use crate::base::{Control, Random, Result, ensure, limits, random};
 use crate::data::Frame;
+use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
-use crate::model::{Model, Purpose, Scores};
+use crate::model::{Model, Purpose, Recipe, Scores};
 use crate::numeric::special::t_95;
 use crate::numeric::{Data, Rows, map_tasks};
 use rand::RngExt;
@@ -33,8 +35,10 @@ pub(crate) struct Setting {
 /// Models with the rows that all of them can use.
 pub(crate) struct Experiment<'a> {
     models: &'a [&'a Model],
+    recipes: Vec<Recipe>,
     problems: Vec<Arc<Problem>>,
     rows: Rows,
+    dependence: Dependence,
     /// Whether a row's weight is a number of copies, each drawn on its own.
     copies: bool,
 }
@@ -45,7 +49,11 @@ pub(crate) struct Results {
     pub errors: Vec<Vec<Vec<f64>>>,
     /// How many draws were separated, by model and setting.
     pub separated: Vec<Vec<usize>>,
+    /// How many rows a draw tests on, on average.
     pub test_rows: usize,
+    /// How the test rows were kept apart, such as "grouped by subject".
+    pub held_out: Option<String>,
+    pub notes: Vec<String>,
     pub bayes_error: Option<f64>,
 }
 
@@ -56,12 +64,29 @@ pub(crate) fn mean_and_margin(values: &[f64]) -> (f64, f64) {
 }
 
 impl<'a> Experiment<'a> {
-    pub fn new(models: &'a [&'a Model], frame: Option<&Frame>) -> Result<Self> {
+    /// Without `groups` or `order`, it keeps to those of the first model that has one.
+    pub fn new(
+        models: &'a [&'a Model],
+        frame: Option<&Frame>,
+        groups: Option<&str>,
+        order: Option<&str>,
+    ) -> Result<Self> {
+        let mut recipes: Vec<Recipe> = models.iter().map(|model| model.recipe()).collect();
+        let asked = [groups, order].map(|name| name.map(str::to_owned));
+        let own = recipes.iter().map(|recipe| [recipe.handling.groups.clone(), recipe.handling.order.clone()]);
+        let [groups, order] =
+            std::iter::once(asked).chain(own).find(|names| names != &[None, None]).unwrap_or_default();
+        for recipe in &mut recipes {
+            recipe.handling.groups.clone_from(&groups);
+            recipe.handling.order.clone_from(&order);
+        }
         let problems = shared_problems(models, frame, &[], true)?;
         let rows =
             common_rows(&problems.iter().map(|problem| &problem.rows).collect::<Vec<_>>(), problems[0].frame.rows())
                 .swap_remove(0);
-        Ok(Self { models, copies: problems[0].weights_are_counts && rows.weights().is_some(), problems, rows })
+        let dependence = Dependence::of(&problems[0], groups.as_deref(), order.as_deref())?;
+        let copies = problems[0].weights_are_counts && rows.weights().is_some();
+        Ok(Self { models, recipes, problems, rows, dependence, copies })
     }
 
     pub fn frame(&self) -> &Frame {
@@ -73,9 +98,12 @@ impl<'a> Experiment<'a> {
         if self.copies { self.rows.total() as usize } else { self.rows.len() }
     }
 
-    /// Three quarters of the rows, or a few thousand of a large table.
+    /// Three quarters of the rows, or fewer to leave room for a whole group or time, or a few thousand of a large table.
     pub fn usual_size(&self) -> usize {
-        (self.size() * 3 / 4).min(USUAL_TRAINING_ROWS).max(self.rows.classes())
+        let room = Units::of(&self.rows, &self.dependence).map_or(1.0, |units| units.training_share());
+        // A group with most of the rows is left on the training side.
+        let room = if self.dependence.is_ordered() { room } else { room.max(0.5) };
+        ((self.size() as f64 * room.min(0.75)) as usize).min(USUAL_TRAINING_ROWS).max(self.rows.classes())
     }
 
     /// Ten sizes, evenly spaced on a logarithmic scale.
@@ -114,6 +142,26 @@ impl<'a> Experiment<'a> {
         Rows::new(Some(index), Arc::new(picked.iter().map(|&(_, label)| label).collect()), weights, self.rows.classes())
     }
 
+    /// The pool's groups or times, if there are any that can be held out from `largest` rows, and a note on the default.
+    fn units<'p>(&self, pool: &'p Rows, largest: usize) -> Result<(Option<Units<'p>>, Option<String>)> {
+        let units = Units::of(pool, &self.dependence);
+        if units.as_ref().is_none_or(|units| units.tested(largest, &mut random(0, 0)).contains(&true)) {
+            return Ok((units, self.dependence.note()));
+        }
+        let unit = if self.dependence.is_ordered() { "later time" } else { "whole group" };
+        let cause = format!("{} with every class leave no {unit} to test on", counted(largest, "training row"));
+        ensure!(
+            self.dependence.is_default(),
+            "{cause}; give smaller sizes, or `filter` out a class that only the test rows have"
+        );
+        Ok((
+            None,
+            Some(format!(
+                "The rows come in groups, but {cause}, so they are held out one by one and the errors may flatter."
+            )),
+        ))
+    }
+
     pub fn run(&self, settings: &[Setting], repeats: usize, seed: u64, control: &Control) -> Result<Results> {
         let (classes, size) = (self.rows.classes(), self.size());
         ensure!(repeats >= 2, "`repeats=` must be 2 or more, to show how much the draws vary");
@@ -144,11 +192,12 @@ impl<'a> Experiment<'a> {
             pool.extend((0..self.rows.len() as u32).find(|&position| label(position) == class));
         }
         pool.sort_unstable();
-        let test_rows = (pool.len() - largest).min(MOST_TEST_ROWS);
+        let labelled = || (0..).zip(&pool).map(|(place, &position)| (place, label(position)));
+        let everything = self.gather(&pool, &mut labelled().collect::<Vec<_>>());
+        let (units, note) = self.units(&everything, largest)?;
         // With the truth known, a prediction is charged what it gives away against the best one. That estimates the
         // same error rate without the noise of the test labels.
         let truth = self.frame().truth_of(&self.problems[0].formula.target);
-        let everything = self.gather(&pool, &mut (0..pool.len() as u32).map(|place| (place, 0)).collect::<Vec<_>>());
         let posterior =
             truth.and_then(|truth| truth.log_posteriors(self.frame(), &everything, &self.problems[0].classes));
         let regrets = posterior.map(|all| {
@@ -157,14 +206,17 @@ impl<'a> Experiment<'a> {
                 .collect::<Vec<f64>>()
         });
         let bayes_error = truth.filter(|_| regrets.is_some()).map(|truth| truth.bayes_error());
-        let recipes: Vec<_> = self.models.iter().map(|model| model.recipe()).collect();
 
         let draw = |number: usize, control: &Control| {
             let mut generator = random(seed, 1000 + number as u64);
-            let mut order: Vec<(u32, u32)> =
-                (0..).zip(&pool).map(|(place, &position)| (place, label(position))).collect();
-            for next in 0..largest + test_rows {
-                order.swap(next, generator.random_range(next as u32..pool.len() as u32) as usize);
+            let tested = units.as_ref().map(|units| units.tested(largest, &mut generator));
+            let (mut set_aside, mut order): (Vec<(u32, u32)>, Vec<_>) =
+                labelled().partition(|&(place, _)| tested.as_ref().is_some_and(|tested| tested[place as usize]));
+            // Independent rows are tested on those that follow the training rows in the shuffle.
+            let drawn = if tested.is_some() { largest } else { order.len().min(largest + MOST_TEST_ROWS) };
+            for next in 0..drawn {
+                let other = generator.random_range(next as u32..order.len() as u32);
+                order.swap(next, other as usize);
             }
             // One row of each class goes first and is never flipped, so that every draw can be fitted.
             for class in 0..classes {
@@ -175,7 +227,10 @@ impl<'a> Experiment<'a> {
                 .iter()
                 .map(|(_, label)| (label + generator.random_range(1..classes as u32)) % classes as u32)
                 .collect();
-            let mut held_out = order[largest..largest + test_rows].to_vec();
+            let mut held_out = match tested {
+                Some(_) => set_aside.partial_shuffle(&mut generator, MOST_TEST_ROWS).0.to_vec(),
+                None => order[largest..drawn].to_vec(),
+            };
             let test = self.gather(&pool, &mut held_out);
             let mut outcomes = Vec::new();
             for setting in settings {
@@ -183,7 +238,7 @@ impl<'a> Experiment<'a> {
                 let flips = ((setting.flipped * setting.size as f64).round() as usize).min(setting.size - classes);
                 (setting.size - flips..setting.size).for_each(|place| picked[place].1 = wrong[place]);
                 let train = self.gather(&pool, &mut picked);
-                for ((model, recipe), problem) in self.models.iter().zip(&recipes).zip(&self.problems) {
+                for ((model, recipe), problem) in self.models.iter().zip(&self.recipes).zip(&self.problems) {
                     let context = |error: crate::Error| {
                         error.during(format!("fitting {} to {}", model.name(), counted(setting.size, "row")))
                     };
@@ -203,10 +258,11 @@ impl<'a> Experiment<'a> {
                     outcomes.push((error, estimate.summary.separated == Some(true)));
                 }
             }
-            Ok(outcomes)
+            Ok((outcomes, test.len()))
         };
         let cells = largest * self.models.iter().map(|model| model.encoding().terms.len()).max().unwrap_or(1);
-        let draws = map_tasks("drawing training sets", repeats, cells, control, draw)?;
+        let (draws, test_sizes): (Vec<_>, Vec<usize>) =
+            map_tasks("drawing training sets", repeats, cells, control, draw)?.into_iter().unzip();
         let of = |model: usize, setting: usize| {
             draws.iter().map(move |outcomes| outcomes[setting * self.models.len() + model])
         };
@@ -223,7 +279,9 @@ impl<'a> Experiment<'a> {
                     points.clone().map(|setting| of(model, setting).filter(|outcome| outcome.1).count()).collect()
                 })
                 .collect(),
-            test_rows,
+            test_rows: test_sizes.iter().sum::<usize>() / repeats,
+            held_out: units.and(self.dependence.describe()),
+            notes: Vec::from_iter(note),
             bayes_error,
         })
     }

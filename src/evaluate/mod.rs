@@ -6,6 +6,7 @@ mod cross_validation;
 mod evaluation;
 pub(crate) mod experiment;
 pub(crate) mod metrics;
+mod sides;
 mod verdict;
 
 pub use assumption::{Assumption, Holds};

@@ -17,6 +17,8 @@ const USUAL_REPEATS: usize = 100;
 pub struct Learning {
     sizes: Option<Vec<usize>>,
     repeats: Option<usize>,
+    groups: Option<String>,
+    order: Option<String>,
     seed: Option<u64>,
 }
 
@@ -26,6 +28,10 @@ impl Learning {
         sizes: Some(&[usize]),
         /// The number of draws at each size. The default is 100.
         repeats: Some(usize),
+        /// Tests on other values of this column than it trains on. `"none"` turns the default groups off.
+        groups: Some(&str),
+        /// Tests on the rows that come last in this column.
+        order: Some(&str),
         /// Another seed gives other draws.
         seed: Some(u64),
     }
@@ -37,6 +43,8 @@ pub struct Noise {
     shares: Option<Vec<f64>>,
     size: Option<usize>,
     repeats: Option<usize>,
+    groups: Option<String>,
+    order: Option<String>,
     seed: Option<u64>,
 }
 
@@ -48,6 +56,10 @@ impl Noise {
         size: Some(usize),
         /// The number of draws at each share. The default is 100.
         repeats: Some(usize),
+        /// Tests on other values of this column than it trains on. `"none"` turns the default groups off.
+        groups: Some(&str),
+        /// Tests on the rows that come last in this column.
+        order: Some(&str),
         /// Another seed gives other draws.
         seed: Some(u64),
     }
@@ -66,7 +78,7 @@ struct Course<'a> {
 impl Chart for Learning {
     fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
         leader(models)?;
-        let experiment = Experiment::new(models, frame)?;
+        let experiment = Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
         let mut sizes = self.sizes.clone().unwrap_or_else(|| experiment.usual_sizes());
         sizes.sort_unstable();
         sizes.dedup();
@@ -92,7 +104,7 @@ impl Chart for Learning {
 impl Chart for Noise {
     fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
         leader(models)?;
-        let experiment = Experiment::new(models, frame)?;
+        let experiment = Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
         let mut xs = self.shares.clone().unwrap_or_else(|| (0..9).map(|step| f64::from(step) / 20.0).collect());
         xs.sort_by(f64::total_cmp);
         xs.dedup();
@@ -180,9 +192,10 @@ fn curves(models: &[&Model], results: &Results, Course { title, axis, xs, spell,
     }
     let separated: usize = results.separated.iter().map(|by_setting| by_setting.iter().sum()).max().unwrap_or(0);
     let caption = format!(
-        "The mean of {} paired draws {drawn}, each tested on {} with {}. Bands are 95% intervals of the mean.{}",
+        "The mean of {} paired draws {drawn}, each tested on {}{} with {}. Bands are 95% intervals of the mean.{}",
         count(repeats),
         counted(results.test_rows, "other row"),
+        results.held_out.as_ref().map_or(String::new(), |how| format!(" ({how})")),
         if results.bayes_error.is_some() { "their true probabilities" } else { "their own labels" },
         if separated > 0 {
             format!(" The classes were separated in {} of {} draws.", count(separated), count(repeats * xs.len()))
@@ -190,6 +203,7 @@ fn curves(models: &[&Model], results: &Results, Course { title, axis, xs, spell,
             String::new()
         }
     );
+    notes.extend_from_slice(&results.notes);
     let title = titled(title, models);
     Plot { series, notes, ..Plot::new(Figure { title, caption, panels: vec![Panel::new(axis, y, marks)], legend }) }
 }

@@ -109,6 +109,12 @@ pub(super) const VERBS: &[Verb] = &[
         options: &[&[
             DATA,
             opt("by", "COLUMN", "keep this column's levels in proportion"),
+            opt(
+                "groups",
+                "COLUMN|none",
+                "keep rows that share a value in one part (a repeating identifier, or copies)",
+            ),
+            opt("order", "COLUMN", "hold out the rows that come last in this column"),
             opt("test", "0.25", "the share of rows to hold out"),
             SEED,
         ]],
@@ -289,6 +295,8 @@ fn split(call: &mut Call) -> Result<Outcome> {
     };
     let options = Split::default()
         .with(call.column("by", &parent)?.as_deref(), Split::by)
+        .with(call.word("groups")?, Split::groups)
+        .with(call.column("order", &parent)?.as_deref(), Split::order)
         .with(call.number("test")?, Split::test)
         .with(call.seed()?, Split::seed);
     let (train, test) = compute(call, parent.clone(), move |frame| frame.split(options))?;
