@@ -14,8 +14,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 const MIN_REPEAT_SHARE: f64 = 0.02;
 /// Fewer different rows than this are the cells of a cross table or of a designed experiment, not copied cases.
 const MIN_DIFFERENT_ROWS: usize = 20;
-/// Copies are beyond chance when the rows that have one outnumber the chance ties this many times.
-const CHANCE_FACTOR: f64 = 10.0;
+/// Copies are beyond chance when the rows that have one outnumber the chance ties this many times. A full cross
+/// table, in which every row repeats, reaches 4.
+const CHANCE_FACTOR: f64 = 6.0;
 /// A few more are asked for, since a shuffle may make no tie where chance would make two or three.
 const MIN_COPIED_ROWS: f64 = 5.0;
 /// About how many rows of a large table are looked at. It measures a share of 2% to within 0.2%.
