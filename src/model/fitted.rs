@@ -239,14 +239,14 @@ impl Model {
         Ok(training)
     }
 
-    /// The scores of a frame's usable rows, those rows, and a note on the others.
-    pub(crate) fn scores(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Option<String>)> {
+    /// The scores of a frame's usable rows, those rows, and notes on the others.
+    pub(crate) fn scores(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Vec<String>)> {
         let applied = self.encoding().apply(frame)?;
         let rows = Rows::unlabelled(applied.sieve.index(), frame.rows());
         let scores = self
             .parameters()
             .scores_of(Data { design: &applied.design, rows: &rows, control }, self.classes().len())?;
-        Ok((scores, rows, applied.note("got no prediction")))
+        Ok((scores, rows, applied.notes("got no prediction")))
     }
 
     /// A frame of `predicted` and then `p_CLASS` for each class, row for row. Rows that cannot be scored are null.
@@ -256,7 +256,7 @@ impl Model {
 
     /// As [`Self::predict`]; with `keep`, the frame's own columns come first.
     pub fn predict_with(&self, frame: &Frame, keep: bool, control: &Control) -> Result<Frame> {
-        let (scores, rows, note) = self.scores(frame, control)?;
+        let (scores, rows, notes) = self.scores(frame, control)?;
         let probability = |(k, class): (usize, &String)| {
             let mut values = vec![f64::NAN; frame.rows()];
             if scores.probabilistic {
@@ -276,8 +276,6 @@ impl Model {
             rayon::join(predicted, || self.classes().iter().enumerate().map(probability).collect::<Vec<_>>());
         let made = Frame::from_columns(std::iter::once(predicted).chain(probabilities))?;
         let result = if keep { frame.beside(&made)? } else { made };
-        Ok(result
-            .named(&format!("Predictions of {} for {}", self.name, frame.name()))
-            .with_notes(note.into_iter().collect()))
+        Ok(result.named(&format!("Predictions of {} for {}", self.name, frame.name())).with_notes(notes))
     }
 }

@@ -8,12 +8,14 @@ mod delimited;
 mod grid;
 mod json;
 mod layout;
+mod spelling;
 mod typing;
 mod workbook;
 mod write;
 
 pub(super) use cells::quantity;
 pub use cells::{DateOrder, Decimal};
+pub(super) use spelling::{look_typed, near_match, spellings};
 
 use super::{DATASETS, Frame};
 use crate::base::files::{expand_home, extension, folder_of};
@@ -180,8 +182,12 @@ impl Load {
         let table = table.map_err(|error| {
             Error::new(format!("it is damaged, or not {format} as expected ({error}); export it again"))
         })?;
-        let columns: Vec<Series> =
-            table.columns().iter().map(|column| column.as_materialized_series().to_storage().clone()).collect();
+        let read = |column: &Column| {
+            let column = column.as_materialized_series().to_storage();
+            let is_kept_as_text = self.text.iter().any(|name| name == column.name().as_str());
+            if is_kept_as_text { column.cast(&DataType::String) } else { Ok(column.clone()) }
+        };
+        let columns = table.columns().iter().map(read).collect::<PolarsResult<Vec<Series>>>()?;
         let marked = columns.iter().find(|column| column.name().starts_with("__index_level_"));
         let row_index = match self.index {
             None => marked,

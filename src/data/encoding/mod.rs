@@ -1,9 +1,13 @@
 //! How a frame's columns become a model's terms. It is learnt from the training rows and then applied to any frame.
 
-use super::input::{Input, read_target, wrapper};
-use super::problem::{Missing, Problem, Sieve};
-use super::{Frame, numbers};
-use crate::base::words::{count, counted, listed};
+mod new_rows;
+
+use super::files::look_typed;
+use super::frame::{Kind, kind_of};
+use super::input::{Input, wrapper};
+use super::numbers;
+use super::problem::{Missing, Problem};
+use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, limits};
 use crate::numeric::{Categories, Design, Factor, MISSING, Rows, map_items};
 use crate::syntax::Expr;
@@ -46,18 +50,23 @@ pub(crate) struct Encoding {
     pub variables: Vec<Variable>,
     /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a design.
     pub terms: Vec<Vec<Part>>,
+    /// The columns that were text though all their levels look like numbers, truth values or dates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    verbatim: Vec<String>,
+    /// For each variable, the least `min` at which `lump` would pool some of its levels but not all. A saved model has none.
+    #[serde(skip)]
+    lump_minimums: Vec<Option<f64>>,
 }
 
-/// An encoding applied to a frame.
-pub(crate) struct Applied {
-    pub design: Design,
-    pub sieve: Sieve,
-    /// What made rows unusable, as phrases.
-    pub causes: Vec<String>,
+/// `expr` without any `factor` or `lump` around it.
+fn unwrapped(expr: &Expr) -> Result<&Expr> {
+    Ok(wrapper(expr)?.map_or(expr, |wrapper| wrapper.inner))
 }
 
 impl Variable {
-    fn learn(expr: &Expr, input: &Input, rows: &Rows, impute: bool) -> Result<Self> {
+    /// The variable, and its entry in [`Encoding::lump_minimums`].
+    fn learn(expr: &Expr, input: &Input, rows: &Rows, impute: bool) -> Result<(Self, Option<f64>)> {
+        let mut lump_minimum = None;
         let no_values =
             || format!("`{}` has no values in the training rows, so none can be filled in; leave it out", expr.label());
         let coding = match input {
@@ -90,6 +99,8 @@ impl Variable {
                     &format!("levels in `{}`", expr.label()),
                     "pool the rare ones with `lump`",
                 )?;
+                let above_rarest = kept.iter().map(|(_, total)| total.floor() + 1.0).fold(f64::INFINITY, f64::min);
+                lump_minimum = kept.iter().any(|(_, total)| *total >= above_rarest).then_some(above_rarest);
                 let commonest = (0..kept.len()).rev().max_by(|&a, &b| kept[a].1.total_cmp(&kept[b].1));
                 let fill = commonest.filter(|_| impute).map(|level| level as u32);
                 Coding::Category {
@@ -99,12 +110,20 @@ impl Variable {
                 }
             }
         };
-        Ok(Self { expression: expr.clone(), coding })
+        Ok((Self { expression: expr.clone(), coding }, lump_minimum))
     }
 
     /// The levels of a categorical variable.
     pub fn levels(&self) -> Option<&[String]> {
         if let Coding::Category { levels, .. } = &self.coding { Some(levels) } else { None }
+    }
+
+    /// The levels that were in the training rows, and so without the pool.
+    fn own_levels(&self) -> &[String] {
+        match &self.coding {
+            Coding::Category { levels, pooled, .. } => &levels[..levels.len() - usize::from(*pooled)],
+            Coding::Number { .. } => &[],
+        }
     }
 
     fn imputes(&self) -> bool {
@@ -137,7 +156,12 @@ impl Encoding {
         let inputs: Vec<_> = formula.inputs.iter().zip(&problem.inputs).collect();
         let variables =
             map_items(&inputs, rows.len() > 20_000, |(expr, input)| Variable::learn(expr, input, rows, impute));
-        let variables = variables.into_iter().collect::<Result<Vec<_>>>()?;
+        let (variables, lump_minimums): (Vec<_>, Vec<_>) = variables.into_iter().collect::<Result<_>>()?;
+        let remedy = if variables.iter().any(|variable| variable.levels().is_some()) {
+            "use fewer interactions, or pool rare levels with `lump`"
+        } else {
+            "use fewer inputs or interactions, or a lower degree"
+        };
 
         let mut terms: Vec<Vec<Part>> = Vec::new();
         let mut earlier: PlHashSet<&[usize]> = [&[][..]].into_iter().collect();
@@ -165,12 +189,7 @@ impl Encoding {
                     }
                 };
                 let total = terms.len() + columns.len() * choices.len();
-                limits::at_most(
-                    total,
-                    limits::TERMS,
-                    "terms",
-                    "use fewer interactions, or pool rare levels with `lump`",
-                )?;
+                limits::at_most(total, limits::TERMS, "terms", remedy)?;
                 columns = choices
                     .iter()
                     .flat_map(|choice| columns.iter().map(move |parts| [&parts[..], choice].concat()))
@@ -179,12 +198,24 @@ impl Encoding {
             terms.extend(columns);
             earlier.insert(product);
         }
+        let mut verbatim = Vec::new();
+        let levels = variables.iter().map(|variable| (&variable.expression, variable.own_levels()));
+        for (expr, levels) in levels.chain([(&formula.target, &problem.classes[..])]) {
+            if !levels.is_empty() && look_typed(levels) {
+                let name = unwrapped(expr)?.label();
+                if problem.frame.table().column(&name).is_ok_and(|column| kind_of(column.dtype()) == Kind::Text) {
+                    verbatim.push(name);
+                }
+            }
+        }
         Ok(Self {
             formula: formula.source.clone(),
             target: formula.target.clone(),
             classes: problem.classes.clone(),
             variables,
             terms,
+            verbatim,
+            lump_minimums,
         })
     }
 
@@ -246,69 +277,5 @@ impl Encoding {
             number => number.clone(),
         };
         Ok(Design::new(self.terms.iter().map(|parts| parts.iter().map(factor).collect())))
-    }
-
-    /// Reads the variables from any frame. Rows with a missing value or an unseen level are unusable.
-    pub fn apply(&self, frame: &Frame) -> Result<Applied> {
-        let read = |variable: &Variable| Input::read_as(frame, &variable.expression, variable.levels().is_some());
-        let inputs = self.variables.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let (mut sieve, mut causes) = (Sieve::new(frame.rows()), Vec::new());
-        for (variable, input) in self.variables.iter().zip(&inputs) {
-            if !variable.imputes() {
-                sieve.drop_missing(|| variable.expression.label(), input);
-            }
-            let (Coding::Category { levels, pooled: false, .. }, Input::Categories(coded)) = (&variable.coding, input)
-            else {
-                continue;
-            };
-            let places = coded.places_in(levels);
-            if places.contains(&MISSING) {
-                let pairs = sieve.usable_mut().iter_mut().zip(coded.codes.iter());
-                pairs.for_each(|(usable, &code)| *usable &= places.get(code as usize) != Some(&MISSING));
-                let unseen = coded.levels.iter().zip(coded.counts()).zip(places).filter(|(_, place)| *place == MISSING);
-                let unseen = listed(unseen.map(|((level, rows), _)| format!("\"{level}\" ({})", count(rows))), 5);
-                causes.push(format!("{} has levels unseen in training: {unseen}", variable.expression.label()));
-            }
-        }
-        Ok(Applied { design: self.bind(&inputs)?, sieve, causes })
-    }
-
-    /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows and any notes.
-    pub fn apply_labelled(&self, frame: &Frame, weights: Option<&str>) -> Result<(Design, Rows, Vec<String>)> {
-        let mut applied = self.apply(frame)?;
-        let target = read_target(frame, &self.target)?;
-        applied.sieve.drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
-        let class_of_code = target.places_in(&self.classes);
-        if let Some(code) = class_of_code.iter().position(|&class| class == MISSING) {
-            let (name, class) = (self.target.label(), &target.levels[code]);
-            bail!(
-                "`{name}` in {} has the class \"{class}\", which the model never saw (it knows {}); \
-                `filter` those rows out, or fit on rows that have it",
-                frame.name(),
-                listed(&self.classes, 8)
-            );
-        }
-        let mut notes = Vec::new();
-        let weights = match weights {
-            Some(name) if frame.column(name).is_ok() => Some(applied.sieve.read_weights(frame, name)?),
-            Some(name) => {
-                (notes.push(format!("{} has no weight column {name}, so each row counts once.", frame.name())), None).1
-            }
-            None => None,
-        };
-        notes.extend(applied.note("could not be scored"));
-        let rows = applied.sieve.into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
-        ensure!(rows.len() > 0, "no row of `{}` can be scored. {}", frame.name(), notes.join(" "));
-        Ok((applied.design, rows, notes))
-    }
-}
-
-impl Applied {
-    /// Says how many rows met `fate`, and why, if any did.
-    pub fn note(&self, fate: &str) -> Option<String> {
-        let gaps = self.sieve.gaps().map(|gaps| format!("values are missing in {gaps}"));
-        let causes: Vec<String> = gaps.into_iter().chain(self.causes.clone()).collect();
-        (!causes.is_empty())
-            .then(|| format!("{} {fate}: {}.", counted(self.sieve.unusable_count(), "row"), causes.join("; ")))
     }
 }
