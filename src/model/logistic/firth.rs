@@ -97,14 +97,18 @@ impl Objective for Firth<'_> {
     }
 }
 
-/// Plain scoring can diverge on a rare level, so this takes quasi-Newton steps with a line search. It starts from the
-/// maximum-likelihood fit if there is one and the table is large, since the two then nearly agree.
-pub(super) fn fit(terms: &Terms, plain: Option<Solution>) -> Result<Solution> {
+pub(super) fn fits_in_memory(terms: &Terms) -> Result<()> {
     limits::fits_in_memory(
         4096.0 * (terms.dimension() * terms.vectors) as f64,
         "Firth's fit of so many parameters",
-        "use `l2=` instead",
-    )?;
+        "use a penalty such as `l2=1` in place of `estimator=firth`",
+    )
+}
+
+/// Plain scoring can diverge on a rare level, so this takes quasi-Newton steps with a line search. It starts from the
+/// maximum-likelihood fit if there is one and the table is large, since the two then nearly agree.
+pub(super) fn fit(terms: &Terms, plain: Option<Solution>) -> Result<Solution> {
+    fits_in_memory(terms)?;
     let objective = Firth(terms.objective());
     let near = plain.filter(|_| terms.task.data.rows.len() > 1000 * terms.vectors).map(|plain| plain.run.end.theta);
     let (mut start, mut trace) =

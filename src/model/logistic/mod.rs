@@ -27,6 +27,23 @@ use crate::base::words::{brief, counted};
 use plan::Plan;
 use serde::{Deserialize, Serialize};
 
+impl Logistic {
+    /// What to change in a fit that had not converged after `taken` steps. Each remedy goes with the other settings.
+    fn way_to_converge(&self, taken: usize) -> &'static str {
+        if self.batch.is_some() {
+            "use larger batches or a lower rate, since the noise of batches never dies down"
+        } else if self.solver == Solver::Gd {
+            "raise `steps=`, change `rate=`, or leave out `solver=gd` and its options"
+        } else if self.estimator == Estimation::Firth {
+            "use fewer terms, or a penalty such as `l2=1` in place of `estimator=firth`"
+        } else if self.steps.map_or(!self.is_unsteered() || self.l1 > 0.0, |steps| taken >= steps) {
+            "raise `steps=`"
+        } else {
+            "use fewer terms, or a stronger penalty"
+        }
+    }
+}
+
 impl Estimator for Logistic {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         self.check(task.data.rows.classes())?;
@@ -52,13 +69,7 @@ impl Estimator for Logistic {
         summary.parameter_count = terms.columns.len() * (task.data.rows.classes() - 1);
         if !summary.converged && !endless {
             let gradient = solution.run.trace.steps.last().map_or(f64::NAN, |step| step.gradient);
-            let remedy = if self.batch.is_some() {
-                "use larger batches or a lower rate, since the noise of batches never dies down"
-            } else if self.solver == Solver::Gd {
-                "raise `steps=`, change `rate=`, or use `solver=newton`"
-            } else {
-                "raise `steps=`"
-            };
+            let remedy = self.way_to_converge(summary.iterations);
             let taken = counted(summary.iterations, "step");
             summary.notes.push(format!(
                 "Not converged after {taken}: the gradient is still {}. To go on, {remedy}.",

@@ -2,7 +2,7 @@
 
 use super::optimum::{self, Outcome, Solution};
 use super::terms::Terms;
-use super::{Criterion, Estimation, Logistic, Ridge, Solver, choose_l2, separation};
+use super::{Criterion, Estimation, Logistic, Ridge, Solver, choose_l2, firth, separation};
 use crate::base::words::brief;
 use crate::base::{DEFAULT_SEED, Result, bail, ensure};
 use crate::model::{EstimatorKind, Kinship, Summary, Task};
@@ -91,11 +91,12 @@ impl Logistic {
         } else {
             String::new()
         };
-        let remedy = "`estimator=firth` also gives finite estimates, and `lump(x)` pools rare levels";
+        let with_firth = self.clone().estimator(Estimation::Firth);
+        let allows_firth =
+            !outnumbered && with_firth.check(task.data.rows.classes()).is_ok() && firth::fits_in_memory(&terms).is_ok();
         if self.estimator == Estimation::Mle {
-            bail!(
-                "no maximum-likelihood fit exists: {cause}. Leave out `estimator=mle` for a weak ridge penalty; {remedy}"
-            );
+            let or_firth = if allows_firth { ", or use `estimator=firth`" } else { "" };
+            bail!("no maximum-likelihood fit exists: {cause}. To fit anyway, leave out `estimator=mle`{or_firth}");
         }
         if self.solver == Solver::Gd {
             summary.separated = Some(true);
@@ -112,7 +113,10 @@ impl Logistic {
             fallback: true,
             ..task.left_out(&varying, &varying)
         };
-        summary.notes.push(format!("No maximum-likelihood fit exists: {cause}. A weak penalty (l2={FALLBACK_L2}) keeps the weights finite; {remedy}."));
+        let or_firth = if allows_firth { ", as `fit logistic` with `estimator=firth` would" } else { "" };
+        summary.notes.push(format!(
+            "No maximum-likelihood fit exists: {cause}. A weak penalty keeps the weights finite{or_firth}."
+        ));
         // With its own sd, a rare indicator would be almost free of the penalty.
         let units: Vec<f64> =
             (0..spread.sd.len()).map(|column| if ranges.is_binary(column) { 0.5 } else { exact.sd[column] }).collect();

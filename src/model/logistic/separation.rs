@@ -205,7 +205,7 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
         });
     }
     if !culprits.is_empty() {
-        return format!("the classes are separated by {}", listed(culprits, 6));
+        return format!("the classes are separated by {}", listed(culprits, 2));
     }
     let width = terms.columns.len();
     let size = |place: usize| (0..terms.vectors).map(|k| direction[k * width + place].abs()).fold(0.0, f64::max);
@@ -216,5 +216,5 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
         .into_iter()
         .filter(|&place| size(place) > 1e-4 * largest)
         .map(|place| encoding.name(terms.columns[place]));
-    format!("the classes are separated by a combination of {}", listed(involved, 4))
+    format!("the classes are separated by a combination of {}", listed(involved, 3))
 }

@@ -136,7 +136,7 @@ impl Logistic {
         }
         ensure!(self.rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()), "`rate=` must be above 0");
         ensure!(self.batch != Some(0), "`batch=` must be 1 or more");
-        limits::at_most(self.steps.unwrap_or(0), limits::STEPS, "steps", "take fewer, or use `solver=newton`")?;
+        limits::at_most(self.steps.unwrap_or(0), limits::STEPS, "steps", "take fewer")?;
         for (option, given) in
             [("rate", self.rate.is_some()), ("scale", self.scale.is_some()), ("batch", self.batch.is_some())]
         {

@@ -81,7 +81,7 @@ impl<'a> Terms<'a> {
         limits::fits_in_memory(
             8.0 * (self.dimension() as f64).powi(2),
             &what,
-            "use fewer terms, or add a penalty such as `l2=1`",
+            "use fewer terms, or a penalty such as `l2=1` and no other option",
         )
     }
 
