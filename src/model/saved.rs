@@ -101,7 +101,12 @@ impl Model {
         if !body.is_sound() {
             return Err(damaged(&"its parts do not fit together"));
         }
-        let Body { recipe, encoding, parameters, summary, frame, rows } = body;
+        let Body { mut recipe, encoding, parameters, summary, frame, rows } = body;
+        // Before `counts=`, whole weights were counts, and a model whose weights were not has a note that says so.
+        let has_counts = !summary.notes.iter().any(|note| note.starts_with("The weights are not counts"));
+        if recipe.handling.weight_column().is_some() && has_counts {
+            recipe.handling.counts.get_or_insert(true);
+        }
         Ok(Self::new(Fitted { recipe, encoding, parameters, summary, frame_name: frame, rows, training: None }))
     }
 
