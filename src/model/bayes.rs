@@ -40,7 +40,7 @@ impl Bayes {
     fn table(&self, moments: &Moments, variable: usize, indicators: &[(u32, usize)]) -> LevelTable {
         let levels = moments.task.encoding.variables[variable].levels().map_or(0, <[String]>::len);
         let of_class = |k: usize| {
-            let (mut shares, size) = (vec![0.0; levels], moments.class_size(k));
+            let (mut shares, size) = (vec![0.0; levels], moments.task.class_size(k));
             indicators.iter().for_each(|&(level, place)| shares[level as usize] = moments.means[(place, k)]);
             shares[0] = 1.0 - shares.iter().sum::<f64>();
             // A share that is only rounding error is a count of zero.
@@ -71,7 +71,7 @@ impl Estimator for Bayes {
             categorical().map(|(variable, indicators)| self.table(&moments, variable, indicators)).collect();
 
         moments.keep_variances_of(&numeric);
-        let variances = moments.class_variances();
+        let variances = moments.class_variances()?;
         moments.count_parameters(&self.priors, Covariance::Diagonal, priors.len());
         moments.summary.parameter_count += (columns.len() - numeric.len()) * priors.len();
         moments.summary.description = "naive Bayes".into();

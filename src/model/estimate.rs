@@ -34,6 +34,11 @@ impl Task<'_> {
         if self.counts { self.data.rows.total() } else { self.data.rows.len() as f64 }
     }
 
+    /// The number of observations in a class.
+    pub fn class_size(&self, class: usize) -> f64 {
+        self.data.rows.class_totals()[class] * self.size() / self.data.rows.total()
+    }
+
     /// Notes that name the columns missing from `varying`, and those of it missing from `kept`. All are ascending.
     pub fn left_out(&self, varying: &[usize], kept: &[usize]) -> Summary {
         let lacks = |columns: &[usize], column: &usize| columns.binary_search(column).is_err();
@@ -108,7 +113,7 @@ pub enum EstimatorKind {
     LeastSquares,
     /// Class moments, with the covariance divided by its degrees of freedom.
     Unbiased,
-    /// Class moments, with the covariance shrunk towards its diagonal.
+    /// Class moments, with the covariance shrunk towards its diagonal or towards the shared one.
     Shrunk,
 }
 

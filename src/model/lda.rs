@@ -4,9 +4,8 @@
 //! wₖ = Σ⁻¹(μₖ − μ₀)        bₖ = −½ (μₖ + μ₀)·wₖ + ln(πₖ / π₀)
 //! ```
 
-use super::gaussian::{Moments, VARIANCE_FLOOR, gaussian_settings};
+use super::gaussian::{Moments, fit_with_fallback, gaussian_settings};
 use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Model, Rule, Section, Shrinkage, Task};
-use crate::base::words::count;
 use crate::base::{Result, ensure, limits};
 use crate::numeric::{Cholesky, Matrix, Scatter, Vector};
 use serde::{Deserialize, Serialize};
@@ -30,6 +29,13 @@ const MANY_TERMS: usize = 200;
 
 impl Estimator for Lda {
     fn estimate(&self, task: Task) -> Result<Estimate> {
+        fit_with_fallback(task, self.tuned, |task, strength| self.estimate_at(task, strength))
+    }
+}
+
+impl Lda {
+    /// Fits with the fallbacks at this strength, or at their defaults.
+    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate> {
         let (rows, terms) = (task.data.rows, task.data.design.width() - 1);
         let (priors, shrinks) = (self.priors.resolve(task)?, self.shrinkage.checked(self.covariance)?);
         let freedom = task.size() - rows.classes() as f64;
@@ -45,29 +51,26 @@ impl Estimator for Lda {
             _ if self.shrinkage == Shrinkage::Auto || terms as f64 > freedom => Scatter::PerClass,
             _ => Scatter::Pooled,
         };
-        let mut moments = Moments::gather(task, wanted, !shrinks)?;
+        let mut moments = Moments { strength, ..Moments::gather(task, wanted, !shrinks)? };
         let differences: Vec<Vector> =
             (1..rows.classes()).map(|k| moments.means.column(k) - moments.means.column(0)).collect();
         let too_few_rows = vec![moments.columns.len() as f64 > freedom; rows.classes()];
 
         let (covariance, slopes, amounts) = if self.covariance == Covariance::Diagonal {
             let mut variances = moments.scatters.iter().sum::<Matrix>() / divisor;
-            moments.floor_variances(variances.as_mut_slice(), None);
+            moments.floor_variances(variances.as_mut_slice());
             let slopes = differences.iter().map(|difference| difference.component_div(&variances.column(0))).collect();
             (variances, slopes, Vec::new())
         } else if wide {
-            solve_through_rows(&moments, self.shrinkage, divisor, &differences)?
+            solve_through_rows(&mut moments, self.shrinkage, divisor, &differences)?
         } else {
             let (scatters, amounts) = moments.shrunk_scatters(self.shrinkage, &too_few_rows)?;
             let mut covariance = scatters.iter().sum::<Matrix>() / divisor;
-            let factor = moments.factor(&mut covariance, None)?;
+            let factor = moments.factor(&mut covariance)?;
             (covariance, differences.iter().map(|difference| factor.solve(difference)).collect(), amounts)
         };
-        if !shrinks && amounts.iter().any(|&amount| amount > 0.0) && task.reported {
-            let (size, names) = (count(task.size() as usize), task.encoding.names(moments.columns.iter().copied()));
-            moments.summary.notes.push(format!(
-                "{size} rows are too few for the covariance of {names}, so it was shrunk towards its diagonal."
-            ));
+        if !shrinks && amounts.iter().any(|&amount| amount > 0.0) {
+            moments.note_too_few_rows();
         }
         moments.describe("Gaussian classes with a shared covariance", self.covariance, &amounts);
         moments.count_parameters(&self.priors, self.covariance, 1);
@@ -89,13 +92,18 @@ impl Estimator for Lda {
 
 /// The shrunk Σ is D + ZᵀZ with D diagonal and a row of Z for each row of data, so by Woodbury's identity
 /// Σ⁻¹v = D⁻¹v − D⁻¹Zᵀ(I + Z D⁻¹ Zᵀ)⁻¹ Z D⁻¹v, which factors only a rows × rows matrix.
-fn solve_through_rows(moments: &Moments, shrinkage: Shrinkage, divisor: f64, differences: &[Vector]) -> Result<Solved> {
+fn solve_through_rows(
+    moments: &mut Moments,
+    shrinkage: Shrinkage,
+    divisor: f64,
+    differences: &[Vector],
+) -> Result<Solved> {
     let (data, terms) = (moments.task.data, moments.columns.len());
     let (rows, class_of) = (data.rows, |position: usize| data.rows.labels()[position] as usize);
     limits::fits_in_memory(
         4.0 * (rows.len() * terms) as f64,
         "a covariance of so many terms",
-        "use `covariance=diagonal`",
+        "use `covariance=diagonal`, with no `shrinkage=`",
     )?;
     let mut z = data.to_matrix().select_columns(&moments.columns);
     z = z.map_with_location(|i, j, x| (x - moments.means[(j, class_of(i))]) * rows.weight(i).sqrt());
@@ -107,7 +115,9 @@ fn solve_through_rows(moments: &Moments, shrinkage: Shrinkage, divisor: f64, dif
     };
     let amounts = moments.shrinkages(shrinkage, &vec![true; rows.classes()], &correlation_norm)?;
     let shrunk = moments.scatters.iter().zip(&amounts).map(|(scatter, &amount)| scatter.column(0) * (amount / divisor));
-    let root = shrunk.fold(&moments.total_variance * VARIANCE_FLOOR, |sum, part| sum + part).map(f64::sqrt);
+    let mut diagonal: Vector = shrunk.sum();
+    moments.floor_variances(diagonal.as_mut_slice());
+    let root = diagonal.map(f64::sqrt);
     z = z.map_with_location(|i, j, x| x * ((1.0 - amounts[class_of(i)]) / divisor).sqrt() / root[j]);
     let factor = Cholesky::new(&z * z.transpose() + Matrix::identity(rows.len(), rows.len()), 0.0, data.control)?;
     let solve = |difference: &Vector| {

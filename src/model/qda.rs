@@ -1,9 +1,9 @@
 //! Quadratic discriminant analysis: x | k ~ N(μₖ, Σₖ).
 
-use super::gaussian::{Moments, gaussian_settings};
+use super::gaussian::{Moments, fit_with_fallback, gaussian_settings};
 use super::quadratic::Quadratic;
-use super::{Affine, Covariance, Estimate, Estimator, EstimatorKind, Gaussians, Parameters, Task};
-use crate::base::words::{count, listed};
+use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Parameters, Task};
+use crate::base::words::count;
 use crate::base::{Result, bail};
 use crate::numeric::{Matrix, Scatter};
 
@@ -17,17 +17,6 @@ gaussian_settings! {
 const MANY_TERMS: usize = 500;
 
 impl Moments<'_> {
-    /// Each class's variances, as a column, with any zero replaced.
-    pub(super) fn class_variances(&mut self) -> Vec<Matrix> {
-        let classes = 0..self.means.ncols();
-        let variances = |k: usize| {
-            let mut variances = &self.scatters[k] / self.task.data.rows.class_totals()[k];
-            self.floor_variances(variances.as_mut_slice(), Some(k));
-            variances
-        };
-        classes.map(variances).collect()
-    }
-
     /// The rule for classes with these covariances, whose log-determinants are given.
     pub(super) fn quadratic(&self, priors: Vec<f64>, covariances: &[Matrix], log_determinants: &[f64]) -> Quadratic {
         let centre = self.centre();
@@ -50,47 +39,55 @@ pub(super) fn log_products(variances: &[Matrix]) -> Vec<f64> {
 
 impl Estimator for Qda {
     fn estimate(&self, task: Task) -> Result<Estimate> {
+        fit_with_fallback(task, self.tuned, |task, strength| self.estimate_at(task, strength))
+    }
+}
+
+impl Qda {
+    /// Fits with the fallbacks at this strength, or at their defaults.
+    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate> {
         let (priors, shrinks) = (self.priors.resolve(task)?, self.shrinkage.checked(self.covariance)?);
         let (classes, terms) = (&task.encoding.classes, task.data.design.width() - 1);
         let outnumbered =
             terms >= MANY_TERMS && terms as f64 >= task.size() && !shrinks && self.covariance == Covariance::Mle;
         let covariance = if outnumbered { Covariance::Diagonal } else { self.covariance };
         let diagonal = covariance == Covariance::Diagonal;
-        let mut moments =
-            Moments::gather(task, if diagonal { Scatter::Diagonal } else { Scatter::PerClass }, !shrinks)?;
-        let (mut covariances, mut amounts, mut log_determinants) = (Vec::new(), Vec::new(), Vec::new());
+        let wanted = if diagonal { Scatter::Diagonal } else { Scatter::PerClass };
+        let mut moments = Moments { strength, ..Moments::gather(task, wanted, !shrinks)? };
+        let (mut covariances, amounts, log_determinants);
         if diagonal {
-            covariances = moments.class_variances();
+            covariances = moments.class_variances()?;
+            amounts = Vec::new();
             log_determinants = log_products(&covariances);
         } else {
-            let sizes: Vec<f64> = (0..classes.len()).map(|k| moments.class_size(k)).collect();
+            // Unasked, a small class leans on the shared covariance, and shrinks only if even that has too few rows.
+            let freedom =
+                |k: usize| if shrinks { task.class_size(k) - 1.0 } else { task.size() - classes.len() as f64 };
             let too_few_rows: Vec<bool> =
-                sizes.iter().map(|size| moments.columns.len() as f64 > size - 1.0 + 1e-9).collect();
-            let scatters;
-            (scatters, amounts) = moments.shrunk_scatters(self.shrinkage, &too_few_rows)?;
-            for (k, scatter) in scatters.into_iter().enumerate() {
+                (0..classes.len()).map(|k| moments.columns.len() as f64 > freedom(k) + 1e-9).collect();
+            (covariances, amounts) = moments.shrunk_scatters(self.shrinkage, &too_few_rows)?;
+            for (k, scatter) in covariances.iter_mut().enumerate() {
+                let size = task.class_size(k);
                 let share = match self.covariance {
-                    Covariance::Unbiased if sizes[k] <= 1.0 => {
-                        bail!("`covariance=unbiased` needs two rows of the class \"{}\"; leave it out", classes[k])
+                    Covariance::Unbiased if size <= 1.0 => {
+                        bail!(
+                            "`covariance=unbiased` needs two rows of the class \"{}\"; leave that option out",
+                            classes[k]
+                        )
                     }
-                    Covariance::Unbiased => (sizes[k] - 1.0) / sizes[k],
+                    Covariance::Unbiased => (size - 1.0) / size,
                     _ => 1.0,
                 };
-                let mut covariance = scatter / (task.data.rows.class_totals()[k] * share);
-                log_determinants.push(moments.factor(&mut covariance, Some(k))?.log_determinant());
-                covariances.push(covariance);
+                *scatter /= task.data.rows.class_totals()[k] * share;
             }
-            if !shrinks && too_few_rows.contains(&true) && task.reported {
-                let small =
-                    listed(classes.iter().zip(&too_few_rows).filter(|(_, few)| **few).map(|(class, _)| class), 6);
-                let names = task.encoding.names(moments.columns.iter().copied());
-                moments.summary.notes.push(format!("There are too few rows of {small} for a covariance of {names}, so it was shrunk towards its diagonal."));
+            if !shrinks && too_few_rows.contains(&true) {
+                moments.note_too_few_rows();
             }
+            log_determinants = moments.pool_singular(&mut covariances, shrinks)?;
         }
         if outnumbered {
-            moments.summary.estimator = EstimatorKind::Shrunk;
             let (size, terms) = (count(task.size() as usize), count(terms));
-            moments.summary.notes.push(format!("{size} rows are too few for covariances of {terms} terms, so only their diagonals were estimated. `shrinkage=auto` keeps some of the rest, slowly."));
+            moments.note_fallback(format!("{size} rows are too few for covariances of {terms} terms, so only their diagonals were estimated. `shrinkage=auto` keeps some of the rest, slowly."));
         }
         moments.describe("Gaussian classes, each with its own covariance", covariance, &amounts);
         moments.count_parameters(&self.priors, covariance, classes.len());

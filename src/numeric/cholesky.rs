@@ -94,6 +94,11 @@ impl Cholesky {
         (0..self.size()).filter(|&j| self.inverse_diagonal[j] > 0.0).collect()
     }
 
+    /// Each column's variance that the earlier ones leave unexplained, which is zero for a skipped column.
+    pub fn pivots(&self) -> Vec<f64> {
+        self.inverse_diagonal.iter().map(|&d| if d > 0.0 { d.powi(-2) } else { 0.0 }).collect()
+    }
+
     pub fn is_full_rank(&self) -> bool {
         self.smallest_pivot > 0.0
     }

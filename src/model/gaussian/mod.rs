@@ -1,14 +1,17 @@
-//! What the Gaussian models share: their settings, priors, class moments, shrinkage, and the fitted distributions.
+//! What the Gaussian models share: their settings, priors, class moments, shrinkage, pooling and the fitted distributions.
 
 mod distributions;
 mod moments;
+mod pooling;
 mod priors;
 mod shrinkage;
+mod strength;
 
 pub(crate) use distributions::Gaussians;
-pub(super) use moments::{Moments, VARIANCE_FLOOR};
+pub(super) use moments::Moments;
 pub use priors::Priors;
 pub use shrinkage::Shrinkage;
+pub(super) use strength::fit_with_fallback;
 
 use serde::{Deserialize, Serialize};
 

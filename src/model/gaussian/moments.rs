@@ -1,12 +1,10 @@
 //! From rows to class moments: which terms a Gaussian model keeps, and what it does with a singular covariance.
 
 use super::{Covariance, Priors};
+use crate::base::words::{counted, listed};
 use crate::base::{Result, limits};
 use crate::model::{EstimatorKind, Kinship, Summary, Task};
 use crate::numeric::{Cholesky, ClassMoments, Matrix, Scatter, Vector, variance_in};
-
-/// The share of a term's total variance that stands in for a variance of zero.
-pub(in crate::model) const VARIANCE_FLOOR: f64 = 1e-6;
 
 /// The class moments of the terms that a fit keeps. The intercept is not among them.
 pub(in crate::model) struct Moments<'a> {
@@ -17,6 +15,8 @@ pub(in crate::model) struct Moments<'a> {
     pub scatters: Vec<Matrix>,
     pub grand_mean: Vector,
     pub total_variance: Vector,
+    /// From 0 to 1, how strongly a singular covariance is mended, if cross-validation chose that.
+    pub strength: Option<f64>,
     /// With the notes on what was left out.
     pub summary: Summary,
 }
@@ -31,7 +31,7 @@ impl<'a> Moments<'a> {
             limits::fits_in_memory(
                 8.0 * (copies * width * width) as f64,
                 &what,
-                "use `covariance=diagonal` or fewer terms",
+                "use fewer terms, or `covariance=diagonal` with no `shrinkage=`",
             )?;
         }
         let ClassMoments { means, scatters } = class_moments(task, wanted)?;
@@ -57,6 +57,7 @@ impl<'a> Moments<'a> {
         };
         Ok(Self {
             task,
+            strength: None,
             summary: task.left_out(&varying, &columns),
             means: means.select_rows(&columns),
             scatters: scatters.iter().map(part).collect(),
@@ -89,12 +90,6 @@ impl<'a> Moments<'a> {
             (self.grand_mean.select_rows(places), self.total_variance.select_rows(places));
     }
 
-    /// The observations in a class.
-    pub fn class_size(&self, class: usize) -> f64 {
-        let rows = self.task.data.rows;
-        rows.class_totals()[class] * self.task.size() / rows.total()
-    }
-
     /// A class's standard deviation of each kept term. It needs a scatter for each class.
     pub fn class_sd(&self, class: usize) -> Vector {
         Vector::from_fn(self.columns.len(), |j, _| {
@@ -102,39 +97,68 @@ impl<'a> Moments<'a> {
         })
     }
 
-    /// Factors a covariance, first adding a trace of the total variance to its diagonal if it is singular.
-    pub fn factor(&mut self, covariance: &mut Matrix, class: Option<usize>) -> Result<Cholesky> {
+    /// For each class, 1/σ of each kept term, or zero where the term is constant.
+    pub fn inverse_class_sds(&self) -> Vec<Vector> {
+        (0..self.means.ncols()).map(|k| self.class_sd(k).map(|sd| if sd > 0.0 { 1.0 / sd } else { 0.0 })).collect()
+    }
+
+    /// What stands in for a variance of zero within the classes: about what one stray row would have given. With much
+    /// less, one such row among the new ones would outweigh all the others in a log loss.
+    fn variance_floor(&self, place: usize) -> f64 {
+        self.total_variance[place] * self.strength.unwrap_or(1.0 / self.task.size())
+    }
+
+    /// Factors the shared covariance, first giving a little variance to each term that makes it singular.
+    pub fn factor(&mut self, covariance: &mut Matrix) -> Result<Cholesky> {
         let control = self.task.data.control;
         let factor = Cholesky::new(covariance.clone(), Cholesky::ALIASED, control)?;
         if factor.is_full_rank() {
             return Ok(factor);
         }
-        let independent = factor.independent();
-        self.note_singular((0..self.columns.len()).filter(|j| independent.binary_search(j).is_err()).collect(), class);
-        covariance.set_diagonal(&(covariance.diagonal() + &self.total_variance * VARIANCE_FLOOR));
+        let pivots = factor.pivots();
+        let flat: Vec<usize> = (0..pivots.len()).filter(|&j| pivots[j] == 0.0).collect();
+        flat.iter().for_each(|&j| covariance[(j, j)] += self.variance_floor(j));
+        self.note_singular(&flat);
         Cholesky::new(covariance.clone(), 0.0, control)
     }
 
-    /// Replaces variances of zero with a trace of the total variance.
-    pub fn floor_variances(&mut self, variances: &mut [f64], class: Option<usize>) {
+    /// Replaces shared variances of zero with a little variance.
+    pub fn floor_variances(&mut self, variances: &mut [f64]) {
         let flat: Vec<usize> = (0..variances.len()).filter(|&j| variances[j] <= 0.0).collect();
-        flat.iter().for_each(|&j| variances[j] = self.total_variance[j] * VARIANCE_FLOOR);
+        flat.iter().for_each(|&j| variances[j] = self.variance_floor(j));
         if !flat.is_empty() {
-            self.note_singular(flat, class);
+            self.note_singular(&flat);
         }
     }
 
-    fn note_singular(&mut self, places: Vec<usize>, class: Option<usize>) {
+    fn note_singular(&mut self, places: &[usize]) {
+        self.note_fallback(format!(
+            "The shared covariance is singular, so a little variance was added. Constant within every class, or \
+             fixed there by other terms: {}.",
+            self.term_names(places)
+        ));
+    }
+
+    /// Records that the covariance was changed though nobody asked for it.
+    pub fn note_fallback(&mut self, note: String) {
         self.summary.estimator = EstimatorKind::Shrunk;
         self.summary.fallback = true;
         if self.task.reported {
-            let within = class
-                .map_or_else(|| "the classes".to_owned(), |k| format!("the class {}", self.task.encoding.classes[k]));
-            let names = self.task.encoding.names(places.into_iter().map(|place| self.columns[place]));
-            self.summary.notes.push(format!(
-                "The covariance is singular, so it was shrunk just enough to invert. Constant within {within}, or fixed there by other terms: {names}."
-            ));
+            self.summary.notes.push(note);
         }
+    }
+
+    /// Tells that the rows are too few for a covariance of all the kept terms.
+    pub fn note_too_few_rows(&mut self) {
+        let (rows, terms) = (counted(self.task.size() as usize, "row"), counted(self.columns.len(), "term"));
+        self.note_fallback(format!(
+            "{rows} are too few for a covariance of {terms}, so it was shrunk towards its diagonal."
+        ));
+    }
+
+    /// The names of the first few kept terms at these places, as a phrase.
+    pub fn term_names(&self, places: &[usize]) -> String {
+        listed(places.iter().map(|&place| self.task.encoding.name(self.columns[place])), 3)
     }
 
     /// Sets the heading and the estimator from how the covariance was made.

@@ -2,7 +2,7 @@
 
 use super::{Covariance, Moments};
 use crate::base::{Result, ensure};
-use crate::numeric::{Matrix, Vector};
+use crate::numeric::Matrix;
 use serde::{Deserialize, Serialize};
 
 /// The least shrinkage of a covariance that has too few rows. Ledoit and Wolf's estimate is zero for two rows.
@@ -57,13 +57,13 @@ impl Moments<'_> {
         let (classes, data) = (self.means.ncols(), self.task.data);
         let fixed = |class: usize| match shrinkage {
             Shrinkage::Amount(amount) if amount > 0.0 || !too_few_rows[class] => Some(amount),
-            _ => None,
+            Shrinkage::Amount(_) => self.strength,
+            Shrinkage::Auto => None,
         };
         if let Some(amounts) = (0..classes).map(fixed).collect() {
             return Ok(amounts);
         }
-        let inverse_sd: Vec<Vector> =
-            (0..classes).map(|k| self.class_sd(k).map(|sd| if sd > 0.0 { 1.0 / sd } else { 0.0 })).collect();
+        let inverse_sd = self.inverse_class_sds();
         let design = data.design.clone().without_lookups();
         let fourth = data.with_design(&design).sum(8, classes, |sums, norms: &mut Vec<f64>, tile| {
             *norms = vec![0.0; tile.rows()];
@@ -79,7 +79,7 @@ impl Moments<'_> {
         let ledoit_wolf = |k: usize| {
             let (norm, varying) =
                 (correlation_norm(k), inverse_sd[k].iter().filter(|&&inverse| inverse > 0.0).count() as f64);
-            let beta = (fourth[k] / data.rows.class_totals()[k] - norm) / self.class_size(k);
+            let beta = (fourth[k] / data.rows.class_totals()[k] - norm) / self.task.class_size(k);
             let amount = if norm - varying > 1e-12 { (beta / (norm - varying)).clamp(0.0, 1.0) } else { 1.0 };
             if too_few_rows[k] { amount.max(LEAST_SHRINKAGE) } else { amount }
         };
