@@ -22,12 +22,14 @@ pub struct Error {
     message: String,
     span: Option<Span>,
     kind: Kind,
+    /// The bytes of the source that the message's last line should replace.
+    mends: Option<Span>,
 }
 
 impl Error {
     /// An error with this message.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, kind: Kind::Failed }
+        Self { message: message.into(), span: None, kind: Kind::Failed, mends: None }
     }
 
     pub(crate) fn interrupted() -> Self {
@@ -46,9 +48,26 @@ impl Error {
         self
     }
 
+    /// Ends the message with a line of text that works in place of the source's `span`.
+    pub(crate) fn mended(self, span: &Span, replacement: &str) -> Self {
+        Self { message: format!("{}\n{replacement}", self.message), mends: Some(span.clone()), ..self }
+    }
+
+    /// Widens the line that [`Self::mended`] added to the whole `statement` of `source`, so that it can be run.
+    pub(crate) fn in_statement(mut self, source: &str, statement: &Span) -> Self {
+        if let Some(span) = self.mends.take().filter(|span| !span.is_empty())
+            && let Some((cause, replacement)) = self.message.rsplit_once('\n')
+            && let Some(before) = source.get(statement.start..span.start)
+            && let Some(after) = source.get(span.end..statement.end)
+        {
+            self.message = format!("{cause}\n{before}{replacement}{after}");
+        }
+        self
+    }
+
     /// Without its place, for an error in a source that its reader will not see.
     pub(crate) fn unplaced(self) -> Self {
-        Self { span: None, ..self }
+        Self { span: None, mends: None, ..self }
     }
 
     /// Says what was being done when the error arose.
@@ -62,7 +81,7 @@ impl Error {
     /// The same kind of error in other words.
     #[must_use]
     pub fn worded(self, message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..self }
+        Self { message: message.into(), mends: None, ..self }
     }
 
     /// The cause and the remedy.

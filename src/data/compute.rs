@@ -177,7 +177,7 @@ fn usable_column<'a>(frame: &'a Frame, name: &str, source: &Expr) -> Result<&'a 
     let column = frame.column(name).map_err(|error| error.at(&source.span))?;
     ensure!(kind_of(column.dtype()) != Kind::Other, at source.span,
         "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in `y ~ . - {source}`", column.dtype());
-    if let Some((_, message)) = frame.facts.unclear.iter().find(|(unclear, _)| unclear == column.name()) {
+    if let Some(message) = frame.facts.unclear(column.name()) {
         bail!(at source.span, "{message}");
     }
     Ok(column)

@@ -1,12 +1,19 @@
 //! Expands a formula against a frame, by R's rules.
 
 use super::Frame;
+use super::flaw::Origin;
 use crate::base::{Result, bail, ensure, limits};
 use crate::syntax::{Expr, Node, Op};
 use polars::prelude::{PlHashMap, PlHashSet};
 
 /// A product of atoms, by their ascending numbers.
 type Product = Vec<usize>;
+
+/// What takes the place of some inputs, by their spelling: another input, or nothing.
+pub(super) type Substitutes = PlHashMap<String, Option<Expr>>;
+
+/// The functions that say how a column is to be read.
+const CONVERSIONS: [&str; 5] = ["factor", "lump", "number", "lower", "upper"];
 
 /// What a formula's operators join: one input, or a `poly(...)` of several.
 pub(crate) struct Atom {
@@ -25,6 +32,31 @@ pub(crate) struct Formula {
     pub atoms: Vec<Atom>,
     /// Main effects first, then interactions by their order.
     pub terms: Vec<Product>,
+    mentions: Mentions,
+}
+
+/// What a formula says in so many words, and not by `.`.
+#[derive(Default)]
+struct Mentions {
+    /// The inputs, by their spelling.
+    inputs: PlHashSet<String>,
+    /// The columns inside one of [`CONVERSIONS`].
+    converted: PlHashSet<String>,
+}
+
+impl Mentions {
+    fn add(&mut self, atom: &Expr) {
+        match &atom.node {
+            Node::Call { function, arguments, .. } if function == "poly" => {
+                arguments.iter().for_each(|argument| self.add(argument));
+            }
+            Node::Call { function, .. } if CONVERSIONS.contains(&function.as_str()) => {
+                self.converted.extend(atom.names())
+            }
+            _ => {}
+        }
+        self.inputs.insert(atom.to_string());
+    }
 }
 
 /// Numbers expressions in order of first appearance.
@@ -44,7 +76,10 @@ struct Expansion<'a> {
     frame: &'a Frame,
     /// The columns that `.` leaves out.
     reserved: Vec<String>,
+    /// The columns that `.` leaves out or mends for what they hold.
+    substitutes: &'a Substitutes,
     atoms: Numbering,
+    mentions: Mentions,
 }
 
 fn within_limit(terms: usize) -> Result<()> {
@@ -84,27 +119,60 @@ fn resolved(frame: &Frame, expr: &Expr) -> Result<Expr> {
     failure.map_or(Ok(copy), Err)
 }
 
+fn substituted(input: Expr, substitutes: &Substitutes) -> Option<Expr> {
+    substitutes.get(&input.to_string()).cloned().unwrap_or(Some(input))
+}
+
+/// The right side of a formula with substitutes for its inputs, or nothing if no term is left.
+fn rewritten(expr: &Expr, substitutes: &Substitutes) -> Option<Expr> {
+    let (first, rest) = match &expr.node {
+        Node::Chain(first, rest) => (first, rest),
+        Node::Call { function, arguments, options } if function == "poly" => {
+            let arguments: Vec<Expr> = arguments.iter().filter_map(|input| rewritten(input, substitutes)).collect();
+            let has_input = arguments.iter().any(|argument| argument.as_number().is_none());
+            let node = Node::Call { function: function.clone(), arguments, options: options.clone() };
+            return has_input.then_some(Expr { node, span: 0..0 });
+        }
+        _ => return substituted(expr.clone(), substitutes),
+    };
+    let mut kept: Vec<(Op, Expr)> = Vec::new();
+    for (op, operand) in std::iter::once((Op::Add, &**first)).chain(rest.iter().map(|(op, operand)| (*op, operand))) {
+        match rewritten(operand, substitutes) {
+            None if rest[0].0 == Op::Colon => return None,
+            // There may be nothing left to subtract from, or only one term to cross.
+            Some(_) if matches!(op, Op::Subtract | Op::Power) && kept.is_empty() => {}
+            Some(_) if op == Op::Power && matches!(kept[0].1.node, Node::Name(_) | Node::Call { .. }) => {}
+            operand => kept.extend(operand.map(|operand| (op, operand))),
+        }
+    }
+    let mut kept = kept.into_iter();
+    let (_, first) = kept.next()?;
+    let rest: Vec<(Op, Expr)> = kept.collect();
+    Some(if rest.is_empty() { first } else { Expr { node: Node::Chain(Box::new(first), rest), span: 0..0 } })
+}
+
 impl Expansion<'_> {
     fn expand(&mut self, expr: &Expr) -> Result<Vec<Product>> {
         const NO_INTERCEPT: &str = "every model has an intercept; remove this from the formula";
         match &expr.node {
-            Node::Name(_) | Node::Call { .. } => Ok(vec![vec![self.atoms.number(resolved(self.frame, expr)?)]]),
+            Node::Name(_) | Node::Call { .. } => {
+                let atom = resolved(self.frame, expr)?;
+                self.mentions.add(&atom);
+                Ok(vec![vec![self.atoms.number(atom)]])
+            }
             Node::Dot => {
-                let columns = self
-                    .frame
-                    .columns()
-                    .into_iter()
-                    .filter(|name| !self.reserved.iter().any(|reserved| reserved == name));
-                Ok(columns
-                    .map(|name| vec![self.atoms.number(Expr { span: expr.span.clone(), ..Expr::name(name) })])
-                    .collect())
+                let mut columns = self.frame.columns();
+                columns.retain(|name| !self.reserved.iter().any(|reserved| reserved == name));
+                let columns = columns.into_iter().map(|name| Expr { span: expr.span.clone(), ..Expr::name(name) });
+                let usable = columns.filter_map(|column| substituted(column, self.substitutes));
+                Ok(usable.map(|input| vec![self.atoms.number(input)]).collect())
             }
             Node::Number(1.0) => Ok(Vec::new()),
             _ if matches!(expr.as_number(), Some(0.0 | -1.0)) => bail!(at expr.span, "{NO_INTERCEPT}"),
             Node::Chain(base, rest) if rest[0].0 == Op::Power => {
                 let (terms, exponent) = (self.expand(base)?, rest[0].1.as_number());
-                let Some(order) = exponent.filter(|order| terms.len() > 1 && *order >= 1.0 && order.fract() == 0.0)
-                else {
+                let has_terms = terms.len() > 1 || !matches!(base.node, Node::Name(_) | Node::Call { .. });
+                let Some(order) = exponent.filter(|order| has_terms && *order >= 1.0 && order.fract() == 0.0) else {
                     bail!(at expr.span, "in a formula `^` crosses terms and is no power; write `I({expr})`");
                 };
                 (1..(order as usize).min(terms.len())).try_fold(terms.clone(), |crossed, _| interact(&crossed, &terms))
@@ -180,18 +248,23 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
 
 impl Formula {
     /// `reserved` names columns, such as weights, that `.` leaves out as it does the target.
-    pub fn expand(source: &Expr, frame: &Frame, reserved: &[&str]) -> Result<Self> {
+    pub(super) fn expand(source: &Expr, frame: &Frame, reserved: &[&str], substitutes: &Substitutes) -> Result<Self> {
         let Some((left, right)) = source.as_formula() else {
             bail!(at source.span, "expected a formula: the target, `~`, then the inputs, as in `{source} ~ .`");
         };
         let target = resolved(frame, left)?;
         let mut left_out = target.names();
         ensure!(!left_out.is_empty(), at left.span, "the left of `~` must name the column to predict");
-        left_out.extend(frame.facts.row_index.clone());
         for name in reserved {
             left_out.push(frame.column(name)?.name().to_string());
         }
-        let mut expansion = Expansion { frame, reserved: left_out, atoms: Numbering::default() };
+        let mut expansion = Expansion {
+            frame,
+            reserved: left_out,
+            substitutes,
+            atoms: Numbering::default(),
+            mentions: Mentions::default(),
+        };
         let mut terms = expansion.expand(right).map_err(|error| error.at(&right.span))?;
         terms.sort_by_key(Vec::len);
 
@@ -206,6 +279,22 @@ impl Formula {
                 Atom { monomials: Vec::new(), polynomial: false }
             });
         }
-        Ok(Self { source: source.clone(), target, inputs: inputs.exprs, atoms, terms })
+        Ok(Self { source: source.clone(), target, inputs: inputs.exprs, atoms, terms, mentions: expansion.mentions })
+    }
+
+    pub(super) fn origin(&self, input: &Expr) -> Origin {
+        if self.mentions.inputs.contains(&input.to_string()) { Origin::Named } else { Origin::Dot }
+    }
+
+    /// Whether the formula says how to read this column, as `factor(x)` does.
+    pub(super) fn converts(&self, column: &str) -> bool {
+        self.mentions.converted.contains(column)
+    }
+
+    /// The formula as it would be written with substitutes for inputs that it names. With none left, it takes `.`.
+    pub(super) fn mended(&self, frame: &Frame, substitutes: &Substitutes) -> Result<String> {
+        let right = self.source.as_formula().map(|(_, right)| resolved(frame, right)).transpose()?;
+        let right = right.and_then(|right| rewritten(&right, substitutes));
+        Ok(format!("{} ~ {}", self.target, right.map_or_else(|| ".".to_owned(), |right| right.to_string())))
     }
 }

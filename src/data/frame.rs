@@ -1,9 +1,11 @@
 //! A named, unchanging table.
 
+use super::identifiers::counts_rows;
 use super::numbers;
-use crate::base::words::{listed, suggestion};
+use crate::base::words::{listed, nearest, suggestion};
 use crate::base::{Result, bail, ensure};
 use crate::numeric::{map_items, vectorised};
+use crate::syntax::quote_name;
 use polars::prelude::*;
 use std::sync::Arc;
 
@@ -56,8 +58,17 @@ pub(super) struct Facts {
     pub unclear: Vec<(String, String)>,
     /// A column that numbers the rows, which `.` leaves out.
     pub row_index: Option<String>,
+    /// A first column that counted the rows when the table was made. It still only numbers them after a `split`.
+    pub row_counter: Option<String>,
     /// The distribution of a simulated frame's rows.
     pub truth: Option<Arc<super::truth::Truth>>,
+}
+
+impl Facts {
+    /// The error that using this column gives, if it could be read in two ways.
+    pub fn unclear(&self, column: &str) -> Option<&str> {
+        self.unclear.iter().find(|(name, _)| name == column).map(|(_, message)| message.as_str())
+    }
 }
 
 /// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones share their data.
@@ -102,7 +113,11 @@ impl Frame {
         let infinite =
             checked.iter().filter(|(_, infinite)| *infinite).map(|(column, _)| column.name().to_string()).collect();
         let table = DataFrame::new(table.height(), checked.into_iter().map(|(column, _)| column.into()).collect())?;
-        let facts = Arc::new(Facts { infinite, ..Facts::default() });
+        let row_counter = match table.columns().first() {
+            Some(first) if counts_rows(first.as_materialized_series())? => Some(first.name().to_string()),
+            _ => None,
+        };
+        let facts = Arc::new(Facts { infinite, row_counter, ..Facts::default() });
         Ok(Self { name: "df".into(), table: Arc::new(table), facts, notes: Vec::new() })
     }
 
@@ -201,7 +216,11 @@ impl Frame {
             self.table.columns().iter().filter(|column| column.name().to_lowercase() == lower).collect();
         match alike[..] {
             [only] => Ok(only.as_materialized_series()),
-            [] => bail!("`{}` has no column `{name}`; {}", self.name, suggestion(name, self.columns())),
+            [] => {
+                let needs_quotes = nearest(name, self.columns()).is_some_and(|near| quote_name(near) != near);
+                let hint = if needs_quotes { " Type it with the backticks." } else { "" };
+                bail!("`{}` has no column `{name}`; {}{hint}", self.name, suggestion(name, self.columns()))
+            }
             _ => bail!(
                 "`{name}` could be {}; match the case of one",
                 listed(alike.iter().map(|c| format!("`{}`", c.name())), 5)

@@ -1,11 +1,11 @@
 //! One input of a formula, read from a frame and checked.
 
 use super::coded::Coded;
-use super::files::quantity;
+use super::flaw::{Flaw, Origin};
 use super::frame::{Kind, kind_of};
 use super::{Frame, numbers};
 use crate::base::words::count;
-use crate::base::{Result, bail, limits};
+use crate::base::{Error, Result, bail, limits};
 use crate::numeric::MISSING;
 use crate::syntax::{Expr, Node};
 use polars::prelude::Series;
@@ -39,63 +39,75 @@ pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
 }
 
 /// The values of `expr`, or of what it wraps, and whether it was wrapped.
-fn read_column(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
+fn read_values(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
     let wrapper = wrapper(expr)?;
     let column = frame.compute(wrapper.as_ref().map_or(expr, |wrapper| wrapper.inner))?;
-    let known_finite =
-        matches!(&expr.node, Node::Name(_)) && !frame.facts.infinite.iter().any(|name| name == column.name());
-    if column.dtype().is_float() && !known_finite {
-        let mut first = None;
-        numbers::for_each_piece(&column, Some(f64::NAN), |start, values| {
-            first = first.or_else(|| values.iter().position(|value| value.is_infinite()).map(|offset| start + offset));
-        })?;
-        if let Some(row) = first {
-            bail!(at expr.span, "`{}` is infinite in row {} of {}; correct it, or drop such rows with `filter abs({expr}) < 1e300`",
-                expr.label(), count(row + 1), frame.name());
-        }
-    }
     Ok((column, wrapper.is_some()))
 }
 
+/// The flaw of `column`, the values of `expr`, if one of them is infinite.
+fn infinity(frame: &Frame, expr: &Expr, column: &Series) -> Result<Option<Flaw>> {
+    let known_finite =
+        matches!(&expr.node, Node::Name(_)) && !frame.facts.infinite.iter().any(|name| name == column.name());
+    let mut first = None;
+    if column.dtype().is_float() && !known_finite {
+        numbers::for_each_piece(column, Some(f64::NAN), |start, values| {
+            first = first.or_else(|| values.iter().position(|value| value.is_infinite()).map(|offset| start + offset));
+        })?;
+    }
+    Ok(first.map(|row| Flaw::Infinite { row }))
+}
+
+/// As [`read_values`], but an infinity is an error.
+fn read_column(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
+    let (column, wrapped) = read_values(frame, expr)?;
+    if let Some(flaw) = infinity(frame, expr, &column)? {
+        bail!(at expr.span, "in {}, {}", frame.name(), flaw.explained(expr));
+    }
+    Ok((column, wrapped))
+}
+
 /// A column's levels, unless it is text that was surely not meant as categories. `factor` or `lump` says that it was.
-fn categories(column: &Series, expr: &Expr, wrapped: bool) -> Result<Coded> {
-    let (coded, name) = (Coded::of(column)?, expr.label());
-    let (levels, rows) = (&coded.levels, column.len() - column.null_count());
+fn categories(column: &Series, wrapped: bool, origin: Origin) -> Result<Result<Coded, Flaw>> {
+    let coded = Coded::of(column)?;
     if wrapped || kind_of(column.dtype()) != Kind::Text {
-        return Ok(coded);
+        return Ok(Ok(coded));
     }
-    if levels.len() > 20 && 10 * levels.iter().filter(|level| quantity(level).is_some()).count() >= 9 * levels.len() {
-        let odd = levels
-            .iter()
-            .position(|level| quantity(level).is_none())
-            .or_else(|| levels.iter().position(|level| level.parse::<f64>().is_err()))
-            .unwrap_or(0);
-        let row = coded.codes.iter().position(|&code| code as usize == odd).unwrap_or(0);
-        bail!(at expr.span, "`{name}` looks like numbers but is text, as in row {}: \"{}\". Correct the file, or write `number({expr})` \
-            to make such values missing or drop their units, or `factor({expr})` for categories", count(row + 1), levels[odd]);
-    }
-    if levels.len() > 1000 || levels.len() > 100 && 2 * levels.len() > rows {
-        bail!(at expr.span, "`{name}` looks like an identifier, with {} different values in {} rows; leave it out, as in `y ~ . - {expr}`, \
-            or write `lump({expr})` or `factor({expr})`", count(levels.len()), count(rows));
-    }
-    let mut by_lower_case = std::collections::HashMap::new();
-    if let Some((first, second)) =
-        levels.iter().find_map(|level| Some((by_lower_case.insert(level.to_lowercase(), level)?, level)))
-    {
-        bail!(at expr.span, "`{name}` has labels that differ only in case, \"{first}\" and \"{second}\"; write `lower({expr})` to merge them, \
-            or `factor({expr})` to keep them apart");
-    }
-    Ok(coded)
+    Ok(Flaw::of_text(&coded, column.len() - column.null_count(), origin).map_or(Ok(coded), Err))
+}
+
+fn refusal(flaw: &Flaw, expr: &Expr) -> Error {
+    Error::new(flaw.explained(expr)).at(&expr.span)
 }
 
 impl Input {
     /// Reads an input to learn from: text and truth values become categories.
     pub fn read(frame: &Frame, expr: &Expr) -> Result<Self> {
-        let (column, wrapped) = read_column(frame, expr)?;
-        if !wrapped && matches!(kind_of(column.dtype()), Kind::Number | Kind::Date) {
-            return Ok(Self::Numbers(column));
+        Self::examine(frame, expr, Origin::Named)?.map_err(|flaw| refusal(&flaw, expr))
+    }
+
+    /// As [`Self::read`], but a flaw in the values is handed back. A fault in the expression is still an error.
+    pub(super) fn examine(frame: &Frame, expr: &Expr, origin: Origin) -> Result<Result<Self, Flaw>> {
+        if let Node::Name(name) = &expr.node {
+            let column = frame.column(name).map_err(|error| error.at(&expr.span))?;
+            if kind_of(column.dtype()) == Kind::Other {
+                return Ok(Err(Flaw::OtherType));
+            }
+            if let Some(message) = frame.facts.unclear(column.name()) {
+                return Ok(Err(Flaw::Unclear(message.to_owned())));
+            }
         }
-        Ok(Self::Categories(categories(&column, expr, wrapped)?))
+        let (column, wrapped) = read_values(frame, expr)?;
+        if column.null_count() == column.len() {
+            return Ok(Err(Flaw::Empty));
+        }
+        if let Some(flaw) = infinity(frame, expr, &column)? {
+            return Ok(Err(flaw));
+        }
+        if !wrapped && matches!(kind_of(column.dtype()), Kind::Number | Kind::Date) {
+            return Ok(Ok(Self::Numbers(column)));
+        }
+        Ok(categories(&column, wrapped, origin)?.map(Self::Categories))
     }
 
     /// Reads an input that a model already knows as categories, or as numbers.
@@ -122,29 +134,35 @@ impl Input {
         }
     }
 
-    /// Clears `usable` in the rows where this is missing.
-    pub fn mark_missing(&self, usable: &mut [bool]) {
+    /// The rows where this is missing, in order.
+    pub fn missing_rows(&self) -> Vec<usize> {
+        let mut rows = Vec::new();
         match self {
             Self::Numbers(column) => {
                 let mut start = 0;
                 for chunk in column.chunks() {
                     if let Some(valid) = chunk.validity() {
-                        (!valid).true_idx_iter().for_each(|row| usable[start + row] = false);
+                        rows.extend((!valid).true_idx_iter().map(|row| start + row));
                     }
                     start += chunk.len();
                 }
             }
-            Self::Categories(coded) => {
-                usable.iter_mut().zip(coded.codes.iter()).for_each(|(usable, &code)| *usable &= code != MISSING)
-            }
+            Self::Categories(coded) => rows.extend((0..coded.codes.len()).filter(|&row| coded.codes[row] == MISSING)),
         }
+        rows
+    }
+
+    /// Clears `usable` in the rows where this is missing.
+    pub fn mark_missing(&self, usable: &mut [bool]) {
+        self.missing_rows().into_iter().for_each(|row| usable[row] = false);
     }
 }
 
 /// Reads the left side of a formula as classes.
 pub(crate) fn read_target(frame: &Frame, expr: &Expr) -> Result<Coded> {
     let (column, wrapped) = read_column(frame, expr)?;
-    let (coded, name) = (categories(&column, expr, wrapped)?, expr.label());
+    let coded = categories(&column, wrapped, Origin::Named)?.map_err(|flaw| refusal(&flaw, expr))?;
+    let name = expr.label();
     let fractional = !wrapped && (column.dtype().is_float() || column.dtype().is_decimal());
     if let Some(code) = coded.levels.iter().position(|level| fractional && level.contains('.')) {
         let row = coded.codes.iter().position(|&found| found as usize == code).unwrap_or(0);

@@ -1,8 +1,8 @@
 //! Tables, and the way from a formula to the columns of a model. Polars is used here and nowhere below.
 //!
-//! A formula goes through stages: it is expanded against a frame ([`formula`]), its inputs are read and the usable rows
-//! found ([`problem`]), an encoding is learnt from training rows ([`encoding`]), and that is bound to any frame as a
-//! `Design`.
+//! A formula goes through stages: it is expanded against a frame ([`formula`]), its inputs are read and screened
+//! ([`usable`]), the usable rows are found ([`problem`]), an encoding is learnt from training rows ([`encoding`]), and
+//! that is bound to any frame as a `Design`.
 
 mod builtin;
 pub(crate) mod coded;
@@ -13,12 +13,15 @@ mod describe;
 pub(crate) mod dimension;
 pub(crate) mod encoding;
 mod files;
+mod flaw;
 pub(crate) mod folds;
 pub(crate) mod formula;
 mod frame;
 mod functions;
 pub(crate) mod groups;
+mod identifiers;
 pub(crate) mod input;
+mod no_rows;
 pub(crate) mod numbers;
 pub(crate) mod problem;
 pub(crate) mod simulate;

@@ -1,10 +1,12 @@
 //! A formula read from a frame: the inputs, the classes, and the rows that can be used, with their weights.
 
 use super::Frame;
-use super::formula::Formula;
+use super::flaw::{Flaw, Origin};
+use super::formula::{Formula, Substitutes};
 use super::input::{Input, read_target};
+use super::usable::Screening;
 use crate::base::words::{count, counted, listed, suggestion};
-use crate::base::{Result, bail, ensure};
+use crate::base::{Error, Result, bail, ensure};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
 use serde::{Deserialize, Serialize};
@@ -14,7 +16,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Weights {
-    /// A column of weights. Whole numbers are counts: a weight of 2 is the row twice.
+    /// A column of weights. With [`Handling::counts`], a weight of 2 is the row twice.
     Column(String),
     /// Every class gets the same total weight in the fit. Scores stay unweighted.
     Balanced,
@@ -44,7 +46,7 @@ pub struct Handling {
     /// Whether a column of weights holds numbers of repeats. Whole weights above 1 need this said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<bool>,
-    /// Without a choice, incomplete rows are left out, unless they are more than half.
+    /// Without a choice, incomplete rows are left out, up to half of them. Past that, `.` leaves out columns.
     pub missing: Option<Missing>,
     /// The class to move last, which makes it the positive one.
     pub positive: Option<String>,
@@ -164,7 +166,7 @@ pub(crate) struct Problem {
     pub rows: Rows,
     /// The frame's rows that are complete. Unlike `rows`, it counts those of weight zero.
     pub rows_used: usize,
-    /// Whether the weights are whole numbers, or absent.
+    /// Whether the weights are numbers of repeats, or absent.
     pub weights_are_counts: bool,
     /// The columns that `.` left out as identifiers, in the frame's order.
     pub identifiers: Vec<String>,
@@ -172,33 +174,95 @@ pub(crate) struct Problem {
     pub notes: Vec<String>,
 }
 
+/// The most flawed inputs that a refusal explains one by one.
+const MAX_EXPLAINED: usize = 5;
+
+/// Whether the column of weights, if there is one, holds numbers of repeats.
+fn are_counts(handling: &Handling, weights: Option<&[f64]>) -> Result<bool> {
+    let Some((name, weights)) = handling.weight_column().zip(weights) else {
+        ensure!(
+            handling.counts.is_none(),
+            "`counts=` says what a column of weights means; add `weights=COLUMN`, or leave it out"
+        );
+        return Ok(true);
+    };
+    // A missing weight is NaN, for which no comparison holds.
+    match (handling.counts, weights.iter().position(|weight| weight.fract() > 0.0)) {
+        (Some(true), Some(row)) => bail!(
+            "the weight `{name}` is {} in row {}, which is no number of repeats; write `counts=false`",
+            weights[row],
+            count(row + 1)
+        ),
+        (Some(counts), _) => Ok(counts),
+        (None, Some(_)) => Ok(false),
+        (None, None) if weights.iter().any(|&weight| weight > 1.0) => bail!(
+            "the weights in `{name}` are whole numbers, which can mean two things; add `counts=true` if a weight of 3 \
+             means that the row was seen 3 times, or `counts=false` if it only says how much the row matters, as in a survey"
+        ),
+        (None, None) => Ok(true),
+    }
+}
+
+/// Fails if the formula names inputs that cannot be used, with all the causes and a formula that is free of them.
+fn check_named_inputs(frame: &Frame, formula: &Formula, screening: &Screening, also: Option<&Error>) -> Result<()> {
+    let refused = screening.refused();
+    let Some((first, _)) = refused.first() else { return Ok(()) };
+    let mut causes: Vec<String> = refused.iter().take(MAX_EXPLAINED).map(|(expr, flaw)| flaw.explained(expr)).collect();
+    if let Some(rest) = refused.get(MAX_EXPLAINED..).filter(|rest| !rest.is_empty()) {
+        causes.push(format!("Nor can {} be used", listed(rest.iter().map(|(expr, _)| expr.label()), MAX_EXPLAINED)));
+    }
+    if refused.iter().any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. })) {
+        causes.push(
+            "Over half of the rows would be left out, unless you add `missing=impute`; `missing=drop` allows it".into(),
+        );
+    }
+    causes.extend(also.map(|error| format!("Besides, {error}")));
+    let mended = formula.mended(frame, &screening.substitutes(Origin::Named))?;
+    let lead = if also.is_some() { "With that, this works" } else { "This works" };
+    Err(Error::new(format!("{}. {lead}:", causes.join(". "))).at(&first.span).mended(&formula.source.span, &mended))
+}
+
 impl Problem {
     /// `reserved` names other columns that `.` must leave out.
     pub fn new(frame: &Frame, formula: &Expr, handling: &Handling, reserved: &[&str]) -> Result<Self> {
-        let reserved: Vec<&str> = reserved.iter().copied().chain(handling.weight_column()).collect();
-        let mut formula = Formula::expand(formula, frame, &reserved)?;
+        let options = handling.weight_column().into_iter().chain(handling.groups.as_deref());
+        let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
+        let mut formula = Formula::expand(formula, frame, &reserved, &Substitutes::default())?;
         ensure!(frame.rows() > 0, "`{}` has no rows; check the `filter` that made it", frame.name());
         let target = read_target(frame, &formula.target)?;
-        let inputs = formula.inputs.iter().map(|expr| Input::read(frame, expr)).collect::<Result<Vec<_>>>()?;
+        ensure!(!target.levels.is_empty(), at formula.target.span, "`{}` is missing in every row; predict another column", formula.target.label());
+        let mut screening = Screening::new(frame, &formula)?;
 
-        let (mut sieve, mut filled) = (Sieve::new(frame.rows()), Sieve::new(frame.rows()));
+        let mut sieve = Sieve::new(frame.rows());
         sieve.drop_missing(|| formula.target.label(), &Input::Categories(target.clone()));
+        let weights = handling.weight_column().map(|name| sieve.read_weights(frame, name)).transpose()?;
+        let weights_are_counts = are_counts(handling, weights.as_deref());
+        if handling.missing.is_none() {
+            screening.limit_gaps(&target, sieve.usable.as_deref());
+        }
+        check_named_inputs(frame, &formula, &screening, weights_are_counts.as_ref().err())?;
+        let weights_are_counts = weights_are_counts?;
+
+        let mut notes: Vec<String> = screening.left_out_note().into_iter().chain(screening.mended_note()).collect();
+        let substitutes = screening.substitutes(Origin::Dot);
+        if !substitutes.is_empty() {
+            formula = Formula::expand(&formula.source, frame, &reserved, &substitutes)?;
+            ensure!(!formula.inputs.is_empty(), "no input is left to predict from. {}", notes.join(" "));
+        }
+        let identifiers = screening.identifiers();
+        let inputs = screening.into_inputs(frame, &formula.inputs)?;
+
+        let mut filled = Sieve::new(frame.rows());
         for (expr, input) in formula.inputs.iter().zip(&inputs) {
             if handling.missing == Some(Missing::Impute) { &mut filled } else { &mut sieve }
                 .drop_missing(|| expr.label(), input);
         }
-        let weights = handling.weight_column().map(|name| sieve.read_weights(frame, name)).transpose()?;
-        let (rows_used, mut notes) = (sieve.usable_count(), Vec::new());
+        let rows_used = sieve.usable_count();
         if let Some(gaps) = sieve.gaps() {
             let lost = format!("{} of {}", count(frame.rows() - rows_used), counted(frame.rows(), "row"));
             ensure!(
                 rows_used > 0,
                 "no row is complete; values are missing in {gaps}. Leave such columns out, or add `missing=impute`"
-            );
-            ensure!(
-                2 * rows_used >= frame.rows() || handling.missing.is_some(),
-                "{lost} would be left out for missing values in {gaps}; leave such columns out of the formula, \
-                 or add `missing=impute` or `missing=drop`"
             );
             notes.push(format!("Left out {lost} for missing values in {gaps}."));
         }
@@ -237,8 +301,6 @@ impl Problem {
         }
         let class_of_code = target.places_in(&classes);
         let rows = sieve.into_rows(&target.codes, &class_of_code, classes.len(), weights);
-        let weights_are_counts =
-            rows.weights().is_none_or(|weights| weights.iter().all(|weight| weight.fract() == 0.0));
 
         // From here on the formula may outlive the statement that it was written in.
         for expr in formula.inputs.iter_mut().chain([&mut formula.target, &mut formula.source]) {
@@ -254,7 +316,7 @@ impl Problem {
             rows_used,
             dependences: Default::default(),
             weights_are_counts,
-            identifiers: super::usable::identifier_columns(frame)?,
+            identifiers,
             notes,
         })
     }

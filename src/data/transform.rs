@@ -54,7 +54,11 @@ impl Frame {
         if mask.null_count() > 0 {
             note += &format!("; the condition was missing in {}, which went too", counted(mask.null_count(), "row"));
         }
-        Ok(kept.with_notes(vec![note + "."]))
+        let mut notes = vec![note + "."];
+        if kept.rows() == 0 && self.rows() > 0 {
+            notes.extend(super::no_rows::slips(self, condition));
+        }
+        Ok(kept.with_notes(notes))
     }
 
     /// With a new column computed from the others. It is an error if that would change an existing column.
@@ -84,6 +88,7 @@ impl Frame {
         let mut frame = self.derived(table);
         Arc::make_mut(&mut frame.facts).infinite.extend(infinite.then(|| name.to_owned()));
         Arc::make_mut(&mut frame.facts).unclear.retain(|(unclear, _)| unclear != name);
+        Arc::make_mut(&mut frame.facts).row_counter.take_if(|counter| replace && counter == name);
         Arc::make_mut(&mut frame.facts).truth.take_if(is_simulated);
         let notes = (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
         Ok(frame.with_notes(notes.into_iter().collect()))

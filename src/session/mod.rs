@@ -3,6 +3,7 @@
 //! A verb reads the variables and returns values; only after it succeeds does the session bind them. So a statement
 //! that fails or is interrupted has nothing to roll back.
 
+mod backticks;
 mod call;
 mod complete;
 mod help;
@@ -123,15 +124,17 @@ impl Session {
     pub fn execute(&mut self, source: &str, control: &Control, show: &mut dyn FnMut(&Output)) -> Result<()> {
         let mut consumed = 0;
         for statement in Script::new(source, shape_of) {
-            let (statement, start) = (statement?, Instant::now());
+            let statement = statement.map_err(|error| self.explain_bare_names(error, source, consumed))?;
+            let start = Instant::now();
             control.check()?;
             control.report("working", 0, 0);
-            let values = catch_panic(|| self.statement(&statement, control)).map_err(|error| {
+            let values = catch_panic(|| self.statement(&statement, control)).map_err(|error| match statement.body {
                 // The compiler's messages carry pointers of their own.
-                if matches!(statement.body, Body::Rust(_)) && error.message().contains('\n') {
-                    error
-                } else {
-                    error.at(&statement.span)
+                Body::Rust(_) if error.message().contains('\n') => error,
+                Body::Rust(_) => error.at(&statement.span),
+                Body::Call { .. } => {
+                    let error = error.at(&statement.span).in_statement(source, &statement.span);
+                    self.explain_bare_names(error, source, consumed)
                 }
             })?;
             let seconds = start.elapsed().as_secs_f64();
@@ -145,6 +148,15 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// `error`, unless its cause is a column's name without backticks in the statement from `start` on.
+    fn explain_bare_names(&self, error: Error, source: &str, start: usize) -> Error {
+        let named = self.variables.names().filter_map(|name| match self.variables.get(name) {
+            Some(Value::Frame(frame)) => Some(frame),
+            _ => None,
+        });
+        backticks::explain(error, source, start, self.variables.current.iter().chain(named))
     }
 
     /// Whether `quit` has run.

@@ -121,7 +121,7 @@ impl<'a> Script<'a> {
             };
             arguments.push(Expr { node: Node::Name(word.clone()), span: token.span.clone() });
             if shape == Shape::NameAs && !self.parser.eat(&TokenKind::Word("as".into())) {
-                bail!(at token.span, "write `{} {word} as EXPRESSION`", verb.text);
+                bail!(at token.span, "write `{} {word} as EXPRESSION`; a name with spaces or hyphens goes in backticks", verb.text);
             }
         }
         while !self.at_end() {
