@@ -16,6 +16,7 @@ pub(super) type Substitutes = PlHashMap<String, Option<Expr>>;
 const CONVERSIONS: [&str; 5] = ["factor", "lump", "number", "lower", "upper"];
 
 /// What a formula's operators join: one input, or a `poly(...)` of several.
+#[derive(Clone)]
 pub(crate) struct Atom {
     /// Each monomial lists its inputs, a power as a repeat.
     pub monomials: Vec<Vec<usize>>,
@@ -23,6 +24,7 @@ pub(crate) struct Atom {
     pub polynomial: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Formula {
     /// As it was written.
     pub source: Expr,
@@ -36,7 +38,7 @@ pub(crate) struct Formula {
 }
 
 /// What a formula says in so many words, and not by `.`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Mentions {
     /// The inputs, by their spelling.
     inputs: PlHashSet<String>,

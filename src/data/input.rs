@@ -10,6 +10,7 @@ use crate::numeric::MISSING;
 use crate::syntax::{Expr, Node};
 use polars::prelude::Series;
 
+#[derive(Clone)]
 pub(crate) enum Input {
     Numbers(Series),
     Categories(Coded),

@@ -225,7 +225,8 @@ fn check_named_inputs(frame: &Frame, formula: &Formula, screening: &Screening, a
 impl Problem {
     /// `reserved` names other columns that `.` must leave out.
     pub fn new(frame: &Frame, formula: &Expr, handling: &Handling, reserved: &[&str]) -> Result<Self> {
-        let options = handling.weight_column().into_iter().chain(handling.groups.as_deref());
+        let groups = handling.groups.as_deref().filter(|word| super::groups::Dependence::names_a_column(frame, word));
+        let options = handling.weight_column().into_iter().chain(groups);
         let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
         let mut formula = Formula::expand(formula, frame, &reserved, &Substitutes::default())?;
         ensure!(frame.rows() > 0, "`{}` has no rows; check the `filter` that made it", frame.name());

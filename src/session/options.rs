@@ -3,6 +3,7 @@
 use super::call::{Call, With, items};
 use super::verbs::{Kind, Opt, opt};
 use crate::base::{Result, bail};
+use crate::data::groups::Dependence;
 use crate::data::{Frame, Missing, Weights};
 use crate::model::{
     Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Logistic, Method, Priors, Recipe, Ridge, Shrinkage, Solver,
@@ -19,7 +20,7 @@ pub(super) const SHARED: &[Opt] = &[
     opt("weights", "COLUMN|balanced", "how much each row counts"),
     opt("counts", "true|false", "whether whole weights are numbers of repeats, or only relative, as in a survey"),
     opt("missing", "drop|impute", "leave out incomplete rows, or fill in the training median or commonest level"),
-    opt("groups", "COLUMN", "keep rows that share a value together, wherever rows are held out"),
+    opt("groups", "COLUMN|none", "keep rows that share a value together, wherever rows are held out"),
     opt("order", "COLUMN", "test on later rows than the training rows, wherever rows are held out"),
 ];
 
@@ -177,12 +178,16 @@ pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) ->
         Some("balanced") if frame.column("balanced").is_err() => Some(Weights::Balanced),
         _ => call.column("weights", frame)?.map(Weights::Column),
     };
+    let groups = match call.word("groups")? {
+        Some(word) if !Dependence::names_a_column(frame, word) => Some(word.to_owned()),
+        _ => call.column("groups", frame)?,
+    };
     let positive =
         call.option("positive").map(|class| class.as_word().map_or_else(|| class.to_string(), str::to_owned));
     Ok(recipe
         .with(weights, Fit::weights)
         .with(call.flag("counts")?, Fit::counts)
-        .with(call.column("groups", frame)?.as_deref(), Fit::groups)
+        .with(groups.as_deref(), Fit::groups)
         .with(call.column("order", frame)?.as_deref(), Fit::order)
         .with(call.choice("missing", &[("drop", Missing::Drop), ("impute", Missing::Impute)])?, Fit::missing)
         .with(positive.as_deref(), Fit::positive)

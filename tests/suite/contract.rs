@@ -73,14 +73,16 @@ fn a_weight_of_two_is_the_row_twice() -> Test {
         let weighted = frame.derive("n", "mod(flipper_length_mm, 3)")?;
         let repeats = weighted.numbers("n")?.into_iter().zip(0..).flat_map(|(n, row)| vec![row; n as usize]).collect();
         let repeated = Frame::new(weighted.table().take(&IdxCa::from_vec("".into(), repeats))?)?;
-        let (a, b) = (recipe.clone().weights("n").fit(&weighted, formula)?, recipe.fit(&repeated, formula)?);
+        let (a, b) =
+            (recipe.clone().weights("n").counts(true).fit(&weighted, formula)?, recipe.fit(&repeated, formula)?);
         assert_eq!(a.rows(), frame.rows());
         assert_close(&outputs(&a, frame)?, &outputs(&b, frame)?, 1e-4);
         assert_close(&std_errs(&a), &std_errs(&b), 1e-5);
 
         let other = || Lda::default().covariance(Covariance::Diagonal);
-        let first =
-            Compare::default().folds(3).run_fitted(&[&a, &other().weights("n").fit(&weighted, formula)?], None)?;
+        let first = Compare::default()
+            .folds(3)
+            .run_fitted(&[&a, &other().weights("n").counts(true).fit(&weighted, formula)?], None)?;
         let second = Compare::default().folds(3).run_fitted(&[&b, &other().fit(&repeated, formula)?], None)?;
         let scores = |c: &Comparison| {
             [

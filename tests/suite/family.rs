@@ -41,11 +41,13 @@ fn inference_matches_statsmodels() -> Test {
 
 #[test]
 fn firth_adds_a_half_to_each_cell_of_a_saturated_table() {
-    let two = last("table x=[0, 0, 1] y=[0, 1, 1] n=[300, 200, 1]; fit logistic y ~ x weights=n estimator=firth");
+    let two =
+        last("table x=[0, 0, 1] y=[0, 1, 1] n=[300, 200, 1]; fit logistic y ~ x weights=n counts=true estimator=firth");
     let coef = |model: &serde_json::Value, row: usize| [0, 1].map(|j| model["coef"][row][j].as_f64().unwrap());
     assert_close(&coef(&two, 0), &[(200.5f64 / 300.5).ln(), (3.0f64 * 300.5 / 200.5).ln()], 1e-6);
-    let three =
-        last("table x=[0, 0, 0, 1] y=[0, 1, 2, 2] n=[3, 2, 1, 4]; fit logistic y ~ x weights=n estimator=firth");
+    let three = last(
+        "table x=[0, 0, 0, 1] y=[0, 1, 2, 2] n=[3, 2, 1, 4]; fit logistic y ~ x weights=n counts=true estimator=firth",
+    );
     assert_close(&coef(&three, 2), &[(1.5f64 / 3.5).ln(), (9.0f64 * 3.5 / 1.5).ln()], 1e-6);
     assert_eq!((&two["separated"], &three["converged"]), (&true.into(), &true.into()));
 }
