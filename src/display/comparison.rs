@@ -90,9 +90,7 @@ fn weights(models: &[Model]) -> Table {
 
 pub(super) fn document(comparison: &Comparison) -> Document {
     let (mut document, models) = (Document::default(), &comparison.models);
-    let method = comparison
-        .folds
-        .map_or_else(|| "held out for testing".to_owned(), |folds| format!("{folds}-fold cross-validation"));
+    let method = comparison.method();
     let subject = if models.iter().all(|model| model.formula() == models[0].formula()) {
         models[0].formula()
     } else {
@@ -143,9 +141,9 @@ pub(super) fn document(comparison: &Comparison) -> Document {
         let verb = if discriminative.len() == 1 { "(discriminative) assumes" } else { "(discriminative) assume" };
         document.heading(&listed(&discriminative, 6), format!(" {verb} nothing about how the inputs are spread."));
     }
-    if let Some((separated, folds)) =
-        comparison.contenders.iter().filter_map(|contender| contender.separated_folds).max().zip(comparison.folds)
-    {
+    let separated = comparison.contenders.iter().filter_map(|contender| contender.separated_folds).max();
+    if let (Some(separated @ 1..), Some(folds), Some(repeats)) = (separated, comparison.folds, comparison.repeats) {
+        let folds = folds * repeats;
         document.push(Block::Item(vec![format!("The classes were separated in {separated} of {folds} folds.").into()]));
     }
     document

@@ -70,10 +70,11 @@ fn comparison(comparison: &Comparison) -> Json {
         merged(contender(scores), json!({"parameters": fitted.parameter_count(), "coef": model(fitted)["coef"]}))
     };
     json!({
-        "data": comparison.frame, "rows": comparison.rows, "folds": comparison.folds,
+        "data": comparison.frame, "rows": comparison.rows, "folds": comparison.folds, "repeats": comparison.repeats,
         "models": comparison.contenders.iter().zip(&comparison.models).map(entry).collect::<Vec<_>>(),
         "baseline": contender(&comparison.baseline), "angle": comparison.angle, "bayes_error": comparison.bayes_error, "assumption": comparison.assumption,
-        "difference": comparison.difference, "winner": comparison.winner, "verdict": comparison.verdict, "notes": comparison.notes,
+        "difference": comparison.difference, "finding": comparison.finding, "winner": comparison.winner,
+        "ruled_out": comparison.ruled_out, "giveaway": comparison.giveaway, "verdict": comparison.verdict, "notes": comparison.notes,
     })
 }
 

@@ -1,20 +1,33 @@
-//! Which model suits the data, and why.
+//! Which model suits the data: the settings of a comparison, and its steps.
 
-use super::cross_validation::{Contest, common_rows};
-use super::{Assumption, Difference, verdict};
+use super::cross_validation::CrossValidation;
+use super::entrant::{Entrant, shared_problems};
+use super::holdout::{Holdout, TestFrame};
+use super::judgement::Judgement;
+use super::wording::Wording;
+use super::{Assumption, Comparison, Contender, giveaway};
 use crate::base::words::{counted, listed};
-use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, setters};
+use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, setters};
+use crate::data::encoding::Encoding;
 use crate::data::folds::Partition;
+use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
-use crate::data::{Folds, Frame};
+use crate::data::{Folds, Frame, Handling};
 use crate::model::{Lda, Logistic, Model, Recipe};
-use crate::numeric::{Data, Matrix, Spread};
-use crate::syntax::{Expr, parse_expression};
+use crate::numeric::{Data, Matrix, Rows, Spread};
+use crate::syntax::{Expr, Node, parse_expression, quote_text};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-const DEFAULT_FOLDS: usize = 10;
+/// Past ten repeats, the luck of the deal no longer shows beside the luck of the sample.
+const MAX_REPEATS: f64 = 10.0;
+/// The folds are repeated until about this many rows have been tested.
+const TESTED_ROWS: f64 = 50_000.0;
+/// Repeats stop at about this many multiply-adds in one solver step of each, so that wide tables stay quick.
+const REPEATED_WORK: f64 = 1e9;
 
-/// How to compare models. By default: LDA against logistic regression, over ten stratified folds.
+/// How to compare models. By default: LDA against logistic regression, over ten stratified folds, which a small table
+/// repeats.
 ///
 /// ```
 /// use logitlab::prelude::*;
@@ -27,66 +40,12 @@ const DEFAULT_FOLDS: usize = 10;
 pub struct Compare {
     recipes: Vec<Recipe>,
     folds: Option<Folds>,
+    repeats: Option<usize>,
+    groups: Option<String>,
+    order: Option<String>,
     test: Option<Frame>,
     seed: Option<u64>,
     control: Control,
-}
-
-/// A held-out score.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Score {
-    /// The score.
-    pub value: f64,
-    /// Half the width of its 95% interval, if that can be told.
-    pub margin: Option<f64>,
-}
-
-/// The held-out scores of a model, or of the baseline.
-#[derive(Clone, Debug)]
-pub struct Contender {
-    /// The model's name.
-    pub name: String,
-    /// The share of rows whose class is predicted.
-    pub accuracy: Score,
-    /// The mean of −ln P(true class).
-    pub log_loss: Option<Score>,
-    /// The mean of (p − y)².
-    pub brier: Option<Score>,
-    /// The area under the ROC curve, as a mean over the folds.
-    pub auc: Option<Score>,
-    /// In how many folds the classes were separated, for a model that finds out.
-    pub separated_folds: Option<usize>,
-}
-
-/// The outcome of a [`Compare`].
-#[derive(Clone)]
-pub struct Comparison {
-    /// The models, fitted to all their rows.
-    pub models: Vec<Model>,
-    /// Their held-out scores, in the same order.
-    pub contenders: Vec<Contender>,
-    /// The scores of always predicting the training class frequencies.
-    pub baseline: Contender,
-    /// The name of the frame whose rows were scored.
-    pub frame: String,
-    /// How many rows were scored.
-    pub rows: usize,
-    /// The number of folds, unless a test frame was scored.
-    pub folds: Option<usize>,
-    /// The angle in degrees between the first two linear models' w, on standardised terms, if they share their terms.
-    pub angle: Option<f64>,
-    /// How well the shared-Gaussian assumption holds for the first model's terms.
-    pub assumption: Assumption,
-    /// The least error rate that any classifier can reach, if the rows were simulated.
-    pub bayes_error: Option<f64>,
-    /// The best model's log loss minus the runner-up's.
-    pub difference: Difference,
-    /// The best model's name, if it is detectably better than both the runner-up and the baseline.
-    pub winner: Option<String>,
-    /// The finding, in one sentence.
-    pub verdict: String,
-    /// What was left out or decided on the way.
-    pub notes: Vec<String>,
 }
 
 impl Frame {
@@ -132,44 +91,61 @@ fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
     notes
 }
 
-/// Each fitted model's formula read from `frame`, or from its own, once it is known that their scores can be compared.
-pub(super) fn shared_problems(
-    models: &[&Model],
-    frame: Option<&Frame>,
-    reserved: &[&str],
-    same_frame: bool,
-) -> Result<Vec<Arc<Problem>>> {
-    let problem_of = |model: &&Model| match frame {
-        Some(frame) if !model.was_fitted_to(frame) => {
-            Ok(Arc::new(Problem::new(frame, &model.encoding().formula, &model.recipe().handling, reserved)?))
-        }
-        _ => Ok(model.training()?.problem.clone()),
+/// The condition that keeps the rows of all other classes than these.
+fn outside_classes(problem: &Problem, classes: &[&String]) -> Result<String> {
+    let target = match &problem.formula.target.node {
+        Node::Call { function, arguments, .. } if function == "factor" || function == "lump" => &arguments[0],
+        _ => &problem.formula.target,
     };
-    let problems = models.iter().map(problem_of).collect::<Result<Vec<_>>>()?;
-    for (model, problem) in models.iter().zip(&problems).skip(1) {
-        let pair = listed([models[0].name(), model.name()], 2);
-        let (first, sorted) =
-            (&problems[0], |classes: &[String]| classes.iter().cloned().collect::<std::collections::BTreeSet<_>>());
-        ensure!(
-            problem.formula.target == first.formula.target && sorted(&problem.classes) == sorted(&first.classes),
-            "{pair} predict different targets or classes, so their scores cannot be compared; fit both to one"
-        );
-        ensure!(
-            !same_frame || problem.frame.is(&first.frame),
-            "{pair} were fitted to different frames; name one with `data=`"
-        );
-        ensure!(
-            problem.handling.weight_column() == first.handling.weight_column(),
-            "{pair} weigh the rows differently, so their scores cannot be compared; give both the same `weights=`"
-        );
+    let is_bare =
+        matches!(problem.frame.compute(target)?.dtype(), kind if kind.is_primitive_numeric() || kind.is_bool());
+    let values: Vec<String> =
+        classes.iter().map(|&class| if is_bare { class.clone() } else { quote_text(class) }).collect();
+    Ok(format!("{target} not in [{}]", values.join(", ")))
+}
+
+/// The number of groups among the rows, if they are in groups.
+fn group_count(dependence: &Dependence, rows: &Rows) -> Option<usize> {
+    let groups = (0..rows.len()).map(|position| dependence.group_of(rows.row(position)));
+    Some(groups.collect::<Option<HashSet<u32>>>()?.len())
+}
+
+/// The number of observations, unless some class has too few to be both learnt and tested.
+fn observations(Entrant { problem, rows, .. }: &Entrant) -> Result<f64> {
+    let sizes = rows.class_sizes(problem.weights_are_counts);
+    let rare: Vec<&String> =
+        problem.classes.iter().zip(&sizes).filter(|(_, size)| **size < 2.0).map(|(class, _)| class).collect();
+    if rare.is_empty() {
+        return Ok(sizes.iter().sum());
     }
-    Ok(problems)
+    let classes = listed(rare.iter().map(|class| quote_text(class)), 6);
+    let subject =
+        if rare.len() == 1 { format!("the class {classes} has") } else { format!("the classes {classes} have") };
+    let remedy = match sizes.len() - rare.len() {
+        0 | 1 => "a comparison needs two classes with two rows or more each".to_owned(),
+        _ => format!("leave such rows out with `filter {}`", outside_classes(problem, &rare)?),
+    };
+    bail!("{subject} only one usable row, which cannot be both learnt from and tested; {remedy}")
+}
+
+/// Ten repeats for a small table, falling to one for a large one.
+fn usual_repeats(entrants: &[Entrant], observations: f64) -> usize {
+    let terms = entrants.iter().map(|entrant| entrant.model.encoding().terms.len() + 1).max().unwrap_or(1);
+    let parameters = (terms * (entrants[0].rows.classes() - 1)) as f64;
+    let work = observations * parameters * parameters.min(observations);
+    (TESTED_ROWS / observations).ceil().min(REPEATED_WORK / work).clamp(1.0, MAX_REPEATS) as usize
 }
 
 impl Compare {
     setters! {
         /// A number of folds, or the name of a column that gives each row's fold.
         folds: Some(impl Into<Folds>),
+        /// How many times to deal the rows into folds. The default is 10 for a small table, and 1 from 50,000 rows.
+        repeats: Some(usize),
+        /// Keeps the rows that share a value of this column in one fold. `"none"` turns off the default groups.
+        groups: Some(&str),
+        /// Tests on rows that come later in this column than the training rows.
+        order: Some(&str),
         /// Scores on this frame in place of cross-validating.
         test: Some(Frame),
         /// Another seed gives other folds.
@@ -178,7 +154,7 @@ impl Compare {
         control: (Control),
     }
 
-    /// Adds a model to compare. Without any, they are LDA and logistic regression.
+    /// Adds a model to compare. Without any, they are LDA and logistic regression. One alone meets the baseline.
     #[must_use]
     pub fn model(mut self, model: impl Into<Recipe>) -> Self {
         self.recipes.push(model.into());
@@ -191,125 +167,182 @@ impl Compare {
     }
 
     pub(crate) fn run_formula(&self, frame: &Frame, formula: &Expr) -> Result<Comparison> {
-        let recipes = if self.recipes.is_empty() {
-            vec![Lda::default().into(), Logistic::default().into()]
-        } else {
-            self.recipes.clone()
-        };
-        ensure!(recipes.len() >= 2, "a comparison needs two or more models, as in `models=[lda, logistic]`");
-        let (mut models, mut problems) = (Vec::<Model>::new(), Vec::<Arc<Problem>>::new());
-        for recipe in recipes {
+        let mut recipes = self.recipes.clone();
+        if recipes.is_empty() {
+            recipes = vec![Lda::default().into(), Logistic::default().into()];
+        }
+        let mut models: Vec<Model> = Vec::new();
+        let mut problems: Vec<Arc<Problem>> = Vec::new();
+        for mut recipe in recipes {
+            self.arrange(&mut recipe.handling);
             let problem = match problems.iter().find(|problem| problem.handling == recipe.handling) {
                 Some(problem) => problem.clone(),
                 None => Arc::new(Problem::new(frame, formula, &recipe.handling, self.fold_column().as_slice())?),
             };
-            let (kind, model) = (recipe.method.kind(), Model::fit(recipe, problem.clone(), &self.control)?);
+            let kind = recipe.method.kind();
+            let model = Model::fit(recipe, problem.clone(), &self.control)?;
             let earlier = models.iter().filter(|model| model.kind() == kind).count();
             models.push(if earlier == 0 { model } else { model.named(&format!("{kind}{}", earlier + 1)) });
             problems.push(problem);
         }
-        self.judge(models, &problems)
+        self.judge(Entrant::all(models, problems), true)
     }
 
     /// Compares fitted models, by fitting their recipes again in each fold of `frame`, or of the frame that they were
     /// fitted to. With a [test frame](Self::test) they are scored as they are.
     pub fn run_fitted(&self, models: &[&Model], frame: Option<&Frame>) -> Result<Comparison> {
-        ensure!(models.len() >= 2, "a comparison needs two or more models, or a formula");
+        ensure!(!models.is_empty(), "a comparison needs a model, or a formula");
         let problems = shared_problems(models, frame, self.fold_column().as_slice(), self.test.is_none())?;
-        self.judge(models.iter().map(|&model| model.clone()).collect(), &problems)
+        let mut entrants = Entrant::all(models.iter().map(|&model| model.clone()).collect(), problems);
+        entrants.iter_mut().for_each(|entrant| self.arrange(&mut entrant.recipe.handling));
+        self.judge(entrants, false)
+    }
+
+    /// Gives a model the comparison's groups and order, which its own inner folds then follow too.
+    fn arrange(&self, handling: &mut Handling) {
+        handling.groups = self.groups.clone().or(handling.groups.take());
+        handling.order = self.order.clone().or(handling.order.take());
     }
 
     fn fold_column(&self) -> Option<&str> {
         if let Some(Folds::Column(name)) = &self.folds { Some(name) } else { None }
     }
 
-    fn cross_validate(&self, models: &[Model], problems: &[Arc<Problem>]) -> Result<(Contest, usize)> {
-        let first = &problems[0];
-        let rows = common_rows(&problems.iter().map(|problem| &problem.rows).collect::<Vec<_>>(), first.frame.rows());
-        let counts = first.weights_are_counts;
-        let mut sizes = vec![0.0; rows[0].classes()];
-        rows[0]
-            .labels()
-            .iter()
-            .enumerate()
-            .for_each(|(p, &label)| sizes[label as usize] += if counts { rows[0].weight(p) } else { 1.0 });
-        if let Some(class) = sizes.iter().position(|&size| size < 2.0) {
-            bail!(
-                "the class \"{}\" has {}, so it cannot be both learnt and tested; `filter` it out, or merge it with another",
-                first.classes[class],
-                counted(sizes[class] as usize, "usable row")
-            );
-        }
-        let dependence = crate::data::groups::Dependence::of(first, None, None)?;
-        let random = |folds: usize| {
-            Partition::new(&rows[0], &dependence, Some(folds), counts, self.seed.unwrap_or(DEFAULT_SEED), 0)
+    /// The folds, and the groups or the order that they respect.
+    fn deal(&self, entrants: &[Entrant]) -> Result<(CrossValidation, Dependence)> {
+        let Entrant { problem, rows, .. } = &entrants[0];
+        let size = observations(&entrants[0])?;
+        let groups = entrants.iter().find_map(|entrant| entrant.recipe.handling.groups.as_deref());
+        let order = entrants.iter().find_map(|entrant| entrant.recipe.handling.order.as_deref());
+        let validation = |partitions, observations| CrossValidation {
+            partitions: Arc::new(partitions),
+            observations,
+            set_aside: Vec::new(),
         };
-        let partition = match &self.folds {
-            Some(Folds::Column(name)) => Partition::by_column(&rows[0], &first.frame, name)?,
-            Some(Folds::Count(folds)) => random(*folds)?,
-            None => random(DEFAULT_FOLDS.min(sizes.iter().sum::<f64>() as usize))?,
+        let folds = match &self.folds {
+            Some(Folds::Column(name)) => {
+                ensure!(
+                    self.repeats.is_none_or(|repeats| repeats == 1) && self.groups.is_none() && self.order.is_none(),
+                    "`folds={name}` fixes the folds, so `repeats=`, `groups=` and `order=` cannot change them; leave those out"
+                );
+                let partition = Partition::by_column(rows, &problem.frame, name)?;
+                return Ok((validation(vec![partition], size), Dependence::default()));
+            }
+            Some(Folds::Count(folds)) => Some(*folds),
+            None => None,
         };
-        let mut contest = Contest::over_folds(models, problems, &rows, &partition, &self.control)?;
-        if problems.iter().any(|problem| problem.rows.len() > contest.rows) {
-            contest
-                .notes
-                .push(format!("The scores are over the {} that every model can use.", counted(contest.rows, "row")));
-        }
-        for (model, record) in models.iter().zip(&contest.records).filter(|(_, record)| record.unconverged_folds > 0) {
-            contest.notes.push(format!(
-                "{} did not converge in {}.",
-                model.name(),
-                counted(record.unconverged_folds, "fold")
-            ));
-        }
-        Ok((contest, partition.len()))
+        let dependence = Dependence::of(problem, groups, order)?;
+        let seed = self.seed.unwrap_or(DEFAULT_SEED);
+        let deal = |repeat| Partition::new(rows, &dependence, folds, problem.weights_are_counts, seed, repeat);
+        let first = deal(0)?;
+        let independent = group_count(&dependence, rows).map_or(size, |groups| groups as f64);
+        // With a fold for each row or group, or in order of time, every deal is the same.
+        let is_fixed = dependence.is_ordered() || first.len() as f64 >= independent;
+        let repeats = match self.repeats {
+            Some(0) => bail!("`repeats=` must be 1 or more"),
+            Some(2..) if is_fixed => bail!("these folds can be dealt in only one way; leave out `repeats=`"),
+            Some(repeats) => repeats,
+            None if is_fixed => 1,
+            None => usual_repeats(entrants, size),
+        };
+        limits::at_most(repeats.saturating_mul(first.len()), limits::FOLDS, "folds in all", "lower `repeats=`")?;
+        limits::fits_in_memory(repeats as f64 * rows.len() as f64 / 4.0, "so many repeats", "lower `repeats=`")?;
+        let partitions = std::iter::once(Ok(first)).chain((1..repeats).map(deal)).collect::<Result<_>>()?;
+        Ok((validation(partitions, independent), dependence))
     }
 
-    fn judge(&self, models: Vec<Model>, problems: &[Arc<Problem>]) -> Result<Comparison> {
-        let (first, control) = (&problems[0], &self.control);
-        let (contest, folds) = match &self.test {
-            Some(_) if self.folds.is_some() => bail!("`test=` takes the place of cross-validation; leave out `folds=`"),
-            Some(test) => (Contest::on_test(&models, first.rows.class_totals(), test, control)?, None),
-            None => self.cross_validate(&models, problems).map(|(contest, folds)| (contest, Some(folds)))?,
+    fn holdout(&self, entrants: &[Entrant]) -> Result<(Holdout, Dependence)> {
+        let Some(test) = &self.test else {
+            return self.deal(entrants).map(|(folds, dependence)| (Holdout::Folds(folds), dependence));
         };
-        let encoding = crate::data::encoding::Encoding::learn(first, &first.rows)?;
-        let data = Data { design: &encoding.bind(&first.inputs)?, rows: &first.rows, control };
-        let left_out =
-            if models[0].was_fitted_to(&first.frame) { models[0].summary().left_out.as_slice() } else { &[] };
-        let size = if first.weights_are_counts { first.rows.total() } else { first.rows.len() as f64 };
+        ensure!(
+            self.folds.is_none() && self.repeats.is_none(),
+            "`test=` takes the place of cross-validation; leave out `folds=` and `repeats=`"
+        );
+        Ok((Holdout::Test(TestFrame::new(test, entrants)?), Dependence::default()))
+    }
 
-        let contender = |number: usize, name: &str| {
-            let (record, unknown) = (&contest.records[number], Score { value: f64::NAN, margin: None });
-            let [accuracy, log_loss, brier, auc] = record.scores;
-            Contender {
-                name: name.to_owned(),
-                accuracy: accuracy.unwrap_or(unknown),
-                log_loss,
-                brier,
-                auc,
-                separated_folds: record.separated_folds,
+    fn judge(&self, entrants: Vec<Entrant>, fresh: bool) -> Result<Comparison> {
+        let control = &self.control;
+        let (holdout, dependence) = self.holdout(&entrants)?;
+        let judgement = Judgement::of(entrants, holdout, fresh, control)?;
+        let notes = notes(&judgement, &dependence);
+        let Judgement { entrants, holdout, contest, verdict, .. } = judgement;
+        let best = verdict.best();
+        let giveaway = giveaway::find(&entrants[best], contest.is_all_but_perfect(&contest.models[best]), control)?;
+
+        let Entrant { problem, rows, .. } = &entrants[0];
+        let models: Vec<Model> = entrants.iter().map(|entrant| entrant.model.clone()).collect();
+        let name = |model: usize| models[model].name().to_owned();
+        let scored = self.test.as_ref().unwrap_or(&problem.frame);
+        let (folds, size) = match &holdout {
+            Holdout::Folds(folds) if dependence.group_of(0).is_some() => (Some(folds), (folds.observations, "group")),
+            Holdout::Folds(folds) if folds.observations > rows.len() as f64 => {
+                (Some(folds), (folds.observations, "observation"))
             }
+            Holdout::Folds(folds) => (Some(folds), (contest.rows as f64, "row")),
+            Holdout::Test(_) => (None, (contest.rows as f64, "test row")),
         };
-        let verdict = verdict::judge(&models, &contest);
+        let wording = Wording {
+            verdict: &verdict,
+            contest: &contest,
+            names: models.iter().map(Model::name).collect(),
+            target: problem.formula.target.label(),
+            size,
+            giveaway: giveaway.as_ref(),
+        };
         Ok(Comparison {
-            contenders: models.iter().enumerate().map(|(number, model)| contender(number, model.name())).collect(),
-            baseline: contender(models.len(), "baseline"),
-            frame: self.test.as_ref().unwrap_or(&first.frame).name().to_owned(),
+            contenders: models
+                .iter()
+                .zip(&contest.models)
+                .map(|(model, record)| Contender::new(model.name(), record))
+                .collect(),
+            baseline: Contender::new("baseline", &contest.baseline),
+            frame: scored.name().to_owned(),
             rows: contest.rows,
-            folds,
+            folds: folds.map(CrossValidation::folds),
+            repeats: folds.map(CrossValidation::repeats),
+            arrangement: dependence.describe(),
             angle: angle(&models, control)?,
-            assumption: Assumption::check(data, &encoding, left_out, size)?,
-            bayes_error: self
-                .test
-                .as_ref()
-                .unwrap_or(&first.frame)
-                .truth_of(&first.formula.target)
-                .map(|truth| truth.bayes_error()),
-            difference: verdict.difference,
-            winner: verdict.winner.map(|best| models[best].name().to_owned()),
-            verdict: verdict.sentence,
-            notes: gather_notes(&models, &contest.notes),
+            assumption: assumption(&entrants[0], control)?,
+            bayes_error: scored.truth_of(&problem.formula.target).map(|truth| truth.bayes_error()),
+            difference: verdict.gap.difference,
+            finding: verdict.finding,
+            winner: verdict.winner().map(name),
+            ruled_out: verdict.ruled_out.iter().copied().map(name).collect(),
+            verdict: wording.sentences(),
+            giveaway: giveaway.map(|giveaway| giveaway.columns).unwrap_or_default(),
+            notes: gather_notes(&models, &notes),
             models,
+            entrants,
+            holdout,
         })
     }
+}
+
+fn assumption(Entrant { model, problem, .. }: &Entrant, control: &Control) -> Result<Assumption> {
+    let encoding = Encoding::learn(problem, &problem.rows)?;
+    let data = Data { design: &encoding.bind(&problem.inputs)?, rows: &problem.rows, control };
+    let left_out = if model.was_fitted_to(&problem.frame) { model.summary().left_out.as_slice() } else { &[] };
+    let size = if problem.weights_are_counts { problem.rows.total() } else { problem.rows.len() as f64 };
+    Assumption::check(data, &encoding, left_out, size)
+}
+
+/// What was left out or decided in testing the models.
+fn notes(judgement: &Judgement, dependence: &Dependence) -> Vec<String> {
+    let Judgement { entrants, holdout, contest, .. } = judgement;
+    let mut notes: Vec<String> = dependence.note().into_iter().chain(contest.notes.iter().cloned()).collect();
+    let common = entrants[0].rows.len();
+    if matches!(holdout, Holdout::Folds(_)) && entrants.iter().any(|entrant| entrant.problem.rows.len() > common) {
+        notes.push(format!("The scores are over the {} that every model can use.", counted(common, "row")));
+    }
+    for (entrant, record) in entrants.iter().zip(&contest.models).filter(|(_, record)| record.unconverged_folds > 0) {
+        notes.push(format!(
+            "{} did not converge in {}.",
+            entrant.model.name(),
+            counted(record.unconverged_folds, "fold")
+        ));
+    }
+    notes.extend(judgement.notes.iter().cloned());
+    notes
 }

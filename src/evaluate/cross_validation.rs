@@ -1,229 +1,270 @@
-//! Held-out scores with their uncertainty, from folds or from a test frame.
+//! Repeated cross-validation: every model is fitted afresh in every fold, and scored on the rows that it left out.
 
-use super::metrics::{Ranking, Tally, mean_and_sd, mean_auc, row_scores};
-use super::{Difference, Score};
-use crate::base::words::counted;
-use crate::base::{Control, Result, ensure};
-use crate::data::Frame;
+use super::Score;
+use super::entrant::Entrant;
+use super::metrics::{Ranking, Tally, mean_and_sd, mean_auc};
+use super::record::{Contest, Losses, Record, Units, auc_margin, baseline_scores, loss_cap};
+use crate::base::{Control, Result};
 use crate::data::folds::Partition;
-use crate::data::problem::Problem;
-use crate::model::{Model, Purpose, Scores};
-use crate::numeric::special::{Z_95, t_95};
+use crate::model::{Purpose, Recipe, Scores, Summary};
 use crate::numeric::{Data, Rows, Subset, map_tasks};
+use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
-/// A model's or the baseline's record on rows that it did not see.
-pub(super) struct Record {
-    /// Accuracy, log loss, Brier score and AUC.
-    pub scores: [Option<Score>; 4],
-    /// The error rate and the log loss of each unit that is paired across models: a fold, or a test row.
-    units: Vec<[f64; 2]>,
-    pub separated_folds: Option<usize>,
-    pub unconverged_folds: usize,
+/// The folds of a comparison.
+#[derive(Clone)]
+pub(super) struct CrossValidation {
+    /// One for each repeat, each with as many folds.
+    pub partitions: Arc<Vec<Partition>>,
+    /// How many independent observations the rows stand for: rows, counts or groups.
+    pub observations: f64,
+    /// Rows of the frame that are neither trained on nor tested.
+    pub set_aside: Vec<usize>,
 }
 
-/// The records of the models and then of the baseline.
-pub(super) struct Contest {
-    pub records: Vec<Record>,
-    pub rows: usize,
-    /// The test rows and their number of observations. Without them, the units are folds.
-    test: Option<(Rows, f64)>,
-    pub notes: Vec<String>,
+/// One model's predictions of one fold's test rows.
+struct Predictions {
+    scores: Scores,
+    test: Rows,
+    summary: Summary,
 }
 
-/// Half the 95% interval of a mean over k folds: t(k − 1)·sd·√(1/k + 1/(k − 1)). The second term allows for the
-/// training rows that folds share (Nadeau and Bengio).
-fn fold_margin(values: &[f64]) -> f64 {
-    let k = values.len() as f64;
-    t_95(k - 1.0) * mean_and_sd(values).1 * (1.0 / k + 1.0 / (k - 1.0)).sqrt()
-}
-
-/// The same scores for `rows` rows: the log of each class's share of `totals`.
-fn baseline_scores(totals: &[f64], rows: usize) -> Scores {
-    let row: Vec<f64> = totals.iter().map(|total| (total / totals.iter().sum::<f64>()).ln()).collect();
-    Scores { classes: totals.len(), probabilistic: true, values: row.repeat(rows) }
-}
-
-/// The rows that every list has, in each list's own labelling.
-pub(crate) fn common_rows(lists: &[&Rows], table_rows: usize) -> Vec<Rows> {
-    if lists.iter().all(|rows| rows.len() == lists[0].len() && rows.index() == lists[0].index()) {
-        return lists.iter().map(|&rows| rows.clone()).collect();
-    }
-    let mut votes = vec![0; table_rows];
-    lists.iter().for_each(|rows| (0..rows.len()).for_each(|position| votes[rows.row(position)] += 1));
-    lists.iter().map(|rows| rows.filter(|position| votes[rows.row(position)] == lists.len())).collect()
-}
-
-/// One model's result in one fold.
-struct Outcome {
+/// What is kept of [`Predictions`] to make a record.
+struct FoldResult {
     tally: Tally,
-    auc: Option<f64>,
-    /// Kept only when the AUC must be pooled.
-    rankings: Vec<Ranking>,
+    capped_log_loss: f64,
+    ranking: FoldRanking,
     separated: Option<bool>,
     converged: bool,
+    fallback: bool,
 }
 
-impl Record {
-    fn over_folds(outcomes: &[&Outcome]) -> Self {
-        let pooled = outcomes[1..].iter().fold(outcomes[0].tally.clone(), |sum, outcome| sum.plus(&outcome.tally));
-        let score = |which: usize| {
-            let by_fold: Vec<f64> = outcomes.iter().filter_map(|outcome| outcome.tally.mean(which)).collect();
-            pooled.mean(which).map(|value| Score { value, margin: Some(fold_margin(&by_fold)) })
+enum FoldRanking {
+    /// The fold's own AUC.
+    Area(Option<f64>),
+    /// Some fold lacks a class, so the rankings are kept to be pooled.
+    Kept(Vec<Ranking>),
+}
+
+/// The results in one fold.
+struct Fold {
+    models: Vec<FoldResult>,
+    baseline: FoldResult,
+    test_rows: usize,
+}
+
+impl FoldResult {
+    fn of(Predictions { scores, test, summary }: Predictions, threshold: f64, cap: f64, pool_auc: bool) -> Self {
+        let capped = |(position, row): (usize, &[f64])| {
+            test.weight(position) * (-row[test.labels()[position] as usize]).min(cap)
         };
-        let auc = match outcomes.iter().map(|outcome| outcome.auc).collect::<Option<Vec<f64>>>() {
-            Some(areas) => Some(Score { value: mean_and_sd(&areas).0, margin: Some(fold_margin(&areas)) }),
-            None => {
-                let mut rankings = vec![Ranking::default(); outcomes[0].rankings.len()];
-                outcomes.iter().for_each(|outcome| {
-                    rankings.iter_mut().zip(&outcome.rankings).for_each(|(all, more)| all.absorb(more))
-                });
-                mean_auc(rankings.into_iter()).map(|value| Score { value, margin: None })
-            }
-        };
+        let rankings = Ranking::for_auc(&scores, &test);
         Self {
-            scores: [score(0), score(1), score(2), auc],
-            units: outcomes
-                .iter()
-                .map(|Outcome { tally, .. }| [1.0 - tally.sums[0] / tally.total, tally.sums[1] / tally.total])
-                .collect(),
-            separated_folds: outcomes.iter().map(|outcome| outcome.separated.map(usize::from)).sum(),
-            unconverged_folds: outcomes.iter().filter(|outcome| !outcome.converged).count(),
+            tally: Tally::of(&scores, &test, threshold),
+            capped_log_loss: scores.rows().enumerate().map(capped).sum::<f64>() / test.total(),
+            ranking: if pool_auc {
+                FoldRanking::Kept(rankings.collect())
+            } else {
+                FoldRanking::Area(mean_auc(rankings))
+            },
+            separated: summary.separated,
+            converged: summary.converged,
+            fallback: summary.fallback,
         }
     }
 
-    fn over_rows(scores: &Scores, rows: &Rows, size: f64, threshold: f64) -> Self {
-        let (tally, cut) = (Tally::of(scores, rows, threshold), scores.cut(threshold));
-        let score = |which: usize| {
-            let variance = |mean: f64| (tally.squares[which] / tally.total - mean * mean).max(0.0) / (size - 1.0);
-            tally.mean(which).map(|value| Score { value, margin: Some(t_95(size - 1.0) * variance(value).sqrt()) })
+    /// The baseline scores all rows of a class alike, so one row for each class stands for them.
+    fn of_baseline(train: &Rows, test: &Rows, cap: f64) -> Self {
+        let classes = test.classes();
+        let labels = Arc::new((0..classes as u32).collect());
+        let predictions = Predictions {
+            scores: baseline_scores(train.class_totals(), classes),
+            test: Rows::new(None, labels, Some(test.class_totals().to_vec()), classes),
+            summary: Summary { converged: true, ..Summary::default() },
         };
-        // Hanley and McNeil's standard error, which holds for two classes.
-        let auc_margin =
-            |a: f64| match rows.class_totals().iter().map(|total| total * size / tally.total).collect::<Vec<_>>()[..] {
-                [n0, n1] => {
-                    let spread = a * (1.0 - a)
-                        + (n1 - 1.0) * (a / (2.0 - a) - a * a)
-                        + (n0 - 1.0) * (2.0 * a * a / (1.0 + a) - a * a);
-                    Some(Z_95 * (spread / (n0 * n1)).sqrt())
-                }
-                _ => None,
-            };
-        let auc = mean_auc(Ranking::for_auc(scores, rows)).map(|value| Score { value, margin: auc_margin(value) });
-        let unit = |(row, &label): (&[f64], &u32)| {
-            let [hit, log_loss, _] = row_scores(row, label as usize, Scores::decide(row, cut));
-            [1.0 - hit, log_loss]
-        };
-        let units = scores.rows().zip(rows.labels()).map(unit).collect();
-        Self { scores: [score(0), score(1), score(2), auc], units, separated_folds: None, unconverged_folds: 0 }
+        Self { ranking: FoldRanking::Area(Some(0.5)), ..Self::of(predictions, 0.5, cap, false) }
+    }
+
+    fn losses(&self) -> Losses {
+        let Tally { sums: [hits, log_loss, _], total, .. } = self.tally;
+        Losses { error_rate: 1.0 - hits / total, log_loss: log_loss / total, capped_log_loss: self.capped_log_loss }
     }
 }
 
-impl Contest {
-    /// Fits every recipe afresh in every fold. `rows` holds the common rows, once for each model.
-    pub fn over_folds(
-        models: &[Model],
-        problems: &[Arc<Problem>],
-        rows: &[Rows],
-        partition: &Partition,
+/// The AUC of one repeat's folds, taken together.
+fn pooled_auc(folds: &[&FoldResult]) -> Option<f64> {
+    let mut pooled: Vec<Ranking> = Vec::new();
+    for fold in folds {
+        let FoldRanking::Kept(rankings) = &fold.ranking else { return None };
+        pooled.resize_with(rankings.len(), Ranking::default);
+        pooled.iter_mut().zip(rankings).for_each(|(all, more)| all.absorb(more));
+    }
+    mean_auc(pooled.into_iter())
+}
+
+impl CrossValidation {
+    pub fn folds(&self) -> usize {
+        self.partitions[0].len()
+    }
+
+    pub fn repeats(&self) -> usize {
+        self.partitions.len()
+    }
+
+    /// The training rows and the test rows of a fold. Folds are numbered on through the repeats.
+    fn split(&self, number: usize, rows: &Rows) -> (Rows, Rows) {
+        let (train, test) = self.partitions[number / self.folds()].fold(number % self.folds(), rows);
+        if self.set_aside.is_empty() {
+            return (train, test);
+        }
+        let rest = |rows: Rows| rows.filter(|position| !self.set_aside.contains(&rows.row(position)));
+        (rest(train), rest(test))
+    }
+
+    /// Fits each entrant to a fold's training rows, and hands its predictions to `keep`. Returns what was kept, and the
+    /// first entrant's training and test rows.
+    fn run_fold<T>(
+        &self,
+        number: usize,
+        entrants: &[Entrant],
         control: &Control,
-    ) -> Result<Self> {
-        let (recipes, pool_auc) =
-            (models.iter().map(Model::recipe).collect::<Vec<_>>(), !partition.spreads_classes(&rows[0]));
-        let run_fold = |fold: usize, control: &Control| {
-            let (first, mut outcomes) = (partition.fold(fold, &rows[0]), Vec::new());
-            // The test rows by the terms of a model that was fitted to all the rows. Models of one problem share them.
+        keep: impl Fn(&Entrant, Predictions) -> T,
+    ) -> Result<(Vec<T>, (Rows, Rows))> {
+        let first = self.split(number, &entrants[0].rows);
+        let mut kept = Vec::new();
+        // Entrants of one problem share the copy of its test rows.
+        for entrants in entrants.chunk_by(|a, b| Arc::ptr_eq(&a.problem, &b.problem)) {
+            let Entrant { problem, rows, .. } = &entrants[0];
+            let (train, test) = if kept.is_empty() { &first } else { &self.split(number, rows) };
             let mut held_out: Option<Subset> = None;
-            for (number, (recipe, problem)) in recipes.iter().zip(problems).enumerate() {
-                let (train, test) =
-                    if problem.classes == problems[0].classes { &first } else { &partition.fold(fold, &rows[number]) };
-                let context = || format!("fitting {} without fold {}", models[number].name(), partition.names[fold]);
-                let whole = models[number].training().ok().filter(|training| Arc::ptr_eq(&training.problem, problem));
-                if number == 0 || !Arc::ptr_eq(problem, &problems[number - 1]) || held_out.is_none() {
-                    drop(held_out);
-                    held_out = whole.map(|whole| whole.data(control).with_rows(test).compact(problem.frame.rows()));
-                }
-                let held_out = held_out.as_ref().filter(|_| whole.is_some());
-                let purpose =
-                    held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold { of: &models[number], held_out });
-                let (encoding, design, estimate) =
-                    recipe.train(problem, train, purpose, control).map_err(|error| error.during(context()))?;
-                let same_terms = held_out.filter(|_| encoding.variables == models[number].encoding().variables);
-                let scored =
-                    same_terms.map_or(Data { design: &design, rows: test, control }, |rows| rows.data(control));
-                let scores = estimate.parameters.scores(scored)?;
-                let rankings = Ranking::for_auc(&scores, test);
-                let (auc, rankings) =
-                    if pool_auc { (None, rankings.collect()) } else { (mean_auc(rankings), Vec::new()) };
-                let (separated, converged) = (estimate.summary.separated, estimate.summary.converged);
-                outcomes.push(Outcome {
-                    tally: Tally::of(&scores, test, recipe.threshold),
-                    auc,
-                    rankings,
-                    separated,
-                    converged,
+            for entrant in entrants {
+                let whole = entrant.model.training().ok().filter(|training| Arc::ptr_eq(&training.problem, problem));
+                let held_out = whole.map(|whole| {
+                    &*held_out.get_or_insert_with(|| whole.data(control).with_rows(test).compact(problem.frame.rows()))
                 });
+                let predictions = predict(entrant, train, test, held_out, control).map_err(|error| {
+                    let fold = &self.partitions[0].names[number % self.folds()];
+                    error.during(format!("fitting {} without fold {fold}", entrant.model.name()))
+                })?;
+                kept.push(keep(entrant, predictions));
             }
-            // The baseline scores all rows of a class alike, so one row for each class stands for them.
-            let (train, test) = &first;
-            let classes = test.classes();
-            let by_class =
-                Rows::new(None, Arc::new((0..classes as u32).collect()), Some(test.class_totals().to_vec()), classes);
-            let tally = Tally::of(&baseline_scores(train.class_totals(), classes), &by_class, 0.5);
-            outcomes.push(Outcome { tally, auc: Some(0.5), rankings: Vec::new(), separated: None, converged: true });
-            Ok(outcomes)
-        };
-        let cells = rows[0].len() * models.iter().map(|model| model.encoding().terms.len() + 1).max().unwrap_or(1);
-        let folds = map_tasks("cross-validating", partition.len(), cells, control, run_fold)?;
-        let record =
-            |number: usize| Record::over_folds(&folds.iter().map(|outcomes| &outcomes[number]).collect::<Vec<_>>());
-        let notes = pool_auc
-            .then(|| "Some fold lacks a class, so the AUC is pooled over the folds.".to_owned())
-            .into_iter()
-            .collect();
-        Ok(Self { records: (0..=models.len()).map(record).collect(), rows: rows[0].len(), test: None, notes })
+        }
+        Ok((kept, first))
     }
 
-    /// Scores the fitted models on the rows of `test` that all of them can score.
-    pub fn on_test(models: &[Model], training_totals: &[f64], test: &Frame, control: &Control) -> Result<Self> {
-        let apply = |model: &Model| model.encoding().apply_labelled(test, model.recipe().handling.weight_column());
-        let applied = models.iter().map(apply).collect::<Result<Vec<_>>>()?;
-        let rows = common_rows(&applied.iter().map(|(_, rows, _)| rows).collect::<Vec<_>>(), test.rows());
-        let counts = rows[0].weights().is_none_or(|weights| weights.iter().all(|weight| weight.fract() == 0.0));
-        let size = if counts { rows[0].total() } else { rows[0].len() as f64 };
-        ensure!(
-            size >= 2.0,
-            "`{}` has {} that every model can score; a comparison needs more",
-            test.name(),
-            counted(rows[0].len(), "row")
-        );
-        let (mut records, mut notes) = (Vec::new(), Vec::new());
-        for ((model, (design, _, more)), rows) in models.iter().zip(applied).zip(&rows) {
-            let scores = model.parameters().scores(Data { design: &design, rows, control })?;
-            records.push(Record::over_rows(&scores, rows, size, model.recipe().threshold));
-            notes.extend(more);
-        }
-        records.push(Record::over_rows(&baseline_scores(training_totals, rows[0].len()), &rows[0], size, 0.5));
-        if models.iter().any(|model| model.was_fitted_to(test)) {
-            notes.push("The test rows are the training rows, so the scores flatter the models; leave out `test=` to cross-validate.".into());
-        }
-        Ok(Self { records, rows: rows[0].len(), test: Some((rows[0].clone(), size)), notes })
+    /// Runs `job` on every fold of every repeat.
+    fn map_folds<T: Send>(
+        &self,
+        entrants: &[Entrant],
+        control: &Control,
+        job: impl Fn(usize, &Control) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let width = entrants.iter().map(|entrant| entrant.model.encoding().terms.len() + 1).max().unwrap_or(1);
+        map_tasks("cross-validating", self.folds() * self.repeats(), entrants[0].rows.len() * width, control, job)
     }
 
-    /// Record `a`'s log loss (or else its error rate) minus record `b`'s, unit by unit.
-    pub fn difference(&self, a: usize, b: usize, log_loss: bool) -> Difference {
-        let pairs = self.records[a].units.iter().zip(&self.records[b].units);
-        let gaps: Vec<f64> = pairs.map(|(a, b)| a[usize::from(log_loss)] - b[usize::from(log_loss)]).collect();
-        let (estimate, margin) = match &self.test {
-            None => (mean_and_sd(&gaps).0, fold_margin(&gaps)),
-            Some((rows, size)) => {
-                let mean_of = |value: &dyn Fn(f64) -> f64| {
-                    gaps.iter().enumerate().map(|(p, &gap)| rows.weight(p) * value(gap)).sum::<f64>() / rows.total()
-                };
-                let mean = mean_of(&|gap| gap);
-                (mean, t_95(size - 1.0) * (mean_of(&|gap| (gap - mean).powi(2)) / (size - 1.0)).sqrt())
-            }
-        };
-        Difference { estimate, low: estimate - margin, high: estimate + margin }
+    pub fn contest(&self, entrants: &[Entrant], control: &Control) -> Result<Contest> {
+        let rows = &entrants[0].rows;
+        let pool_auc = !self.partitions.iter().all(|partition| partition.spreads_classes(rows));
+        let cap = loss_cap(self.observations.max(rows.len() as f64));
+        let mut folds = self.map_folds(entrants, control, |number, control| {
+            let keep = |entrant: &Entrant, found| FoldResult::of(found, entrant.recipe.threshold, cap, pool_auc);
+            let (models, (train, test)) = self.run_fold(number, entrants, control, keep)?;
+            Ok(Fold { models, baseline: FoldResult::of_baseline(&train, &test, cap), test_rows: test.len() })
+        })?;
+        // A row's counts may be dealt to several folds, and the earliest rows of ordered folds are in none.
+        let tested = folds[..self.folds()].iter().map(|fold| fold.test_rows).sum::<usize>();
+        // A fold may have held nothing but a row that is set aside.
+        folds.retain(|fold| fold.test_rows > 0);
+
+        let class_sizes: Vec<f64> =
+            rows.class_totals().iter().map(|total| total * self.observations / rows.total()).collect();
+        let record = |results: Vec<&FoldResult>| self.record(&results, &class_sizes);
+        let models = (0..entrants.len()).map(|place| record(folds.iter().map(|fold| &fold.models[place]).collect()));
+        let note = pool_auc.then(|| "Some fold lacks a class, so the AUC is pooled over the folds.".to_owned());
+        Ok(Contest {
+            models: models.collect(),
+            baseline: record(folds.iter().map(|fold| &fold.baseline).collect()),
+            units: Units::Folds(self.folds()),
+            rows: tested.min(rows.len() - self.set_aside.len()),
+            notes: note.into_iter().collect(),
+        })
     }
+
+    fn record(&self, results: &[&FoldResult], class_sizes: &[f64]) -> Record {
+        let units = Units::Folds(self.folds());
+        let pooled = results[1..].iter().fold(results[0].tally.clone(), |sum, result| sum.plus(&result.tally));
+        let score = |which: usize| {
+            let by_fold: Vec<f64> = results.iter().filter_map(|result| result.tally.mean(which)).collect();
+            pooled.mean(which).map(|value| Score { value, margin: Some(units.mean_and_margin(&by_fold).1) })
+        };
+        let own_area = |result: &&FoldResult| if let FoldRanking::Area(area) = result.ranking { area } else { None };
+        let by_fold: Vec<f64> = results.iter().filter_map(own_area).collect();
+        let by_repeat: Vec<f64> = results.chunks(results.len() / self.repeats()).filter_map(pooled_auc).collect();
+        let auc = if !by_fold.is_empty() {
+            let (value, margin) = units.mean_and_margin(&by_fold);
+            Some(Score { value, margin: Some(margin) })
+        } else if !by_repeat.is_empty() {
+            // Shared training rows about double the variance, as they do in the interval over folds.
+            let value = mean_and_sd(&by_repeat).0;
+            Some(Score { value, margin: Some(SQRT_2 * auc_margin(value, class_sizes)) })
+        } else {
+            None
+        };
+        Record {
+            accuracy: score(0).expect("every model has an accuracy"),
+            log_loss: score(1),
+            brier: score(2),
+            auc,
+            losses: results.iter().map(|result| result.losses()).collect(),
+            separated_folds: results.iter().map(|result| result.separated.map(usize::from)).sum(),
+            unconverged_folds: results.iter().filter(|result| !result.converged).count(),
+            fallback: results.iter().any(|result| result.fallback),
+        }
+    }
+
+    /// An entrant's predictions in every fold, one after another. The repeats share each row's weight between them.
+    pub fn predictions(&self, entrant: &Entrant, control: &Control) -> Result<(Scores, Rows)> {
+        let entrants = std::slice::from_ref(entrant);
+        let folds = self.map_folds(entrants, control, |number, control| {
+            Ok(self.run_fold(number, entrants, control, |_, predictions| predictions)?.0)
+        })?;
+        let classes = entrant.rows.classes();
+        let mut all = Scores { classes, probabilistic: true, values: Vec::new() };
+        let mut labels = Vec::new();
+        let mut weights = Vec::new();
+        for Predictions { scores, test, .. } in folds.into_iter().flatten() {
+            all.probabilistic = scores.probabilistic;
+            all.values.extend(scores.values);
+            labels.extend(test.labels());
+            weights.extend((0..test.len()).map(|position| test.weight(position) / self.repeats() as f64));
+        }
+        Ok((all, Rows::new(None, Arc::new(labels), Some(weights), classes)))
+    }
+}
+
+/// Fits an entrant to `train` and scores `test`. `held_out` is `test` by the terms of the entrant's own model.
+fn predict(
+    entrant: &Entrant,
+    train: &Rows,
+    test: &Rows,
+    held_out: Option<&Subset>,
+    control: &Control,
+) -> Result<Predictions> {
+    let Entrant { model, recipe, problem, .. } = entrant;
+    let purpose = held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold { of: model, held_out });
+    let (mut encoding, mut design, mut estimate) = recipe.train(problem, train, purpose, control)?;
+    if let Some(method) = entrant.tuned.clone()
+        && estimate.summary.fallback
+    {
+        let separated = estimate.summary.separated;
+        (encoding, design, estimate) =
+            Recipe { method, ..recipe.clone() }.train(problem, train, Purpose::Trial, control)?;
+        estimate.summary.separated = separated;
+    }
+    let data = match held_out {
+        Some(copy) if encoding.variables == model.encoding().variables => copy.data(control),
+        _ => Data { design: &design, rows: test, control },
+    };
+    Ok(Predictions { scores: estimate.parameters.scores(data)?, test: test.clone(), summary: estimate.summary })
 }

@@ -4,7 +4,7 @@
 //! smaller ones. So the differences between models are much steadier than the curves themselves.
 
 use super::common_rows;
-use super::compare::shared_problems;
+use super::entrant::shared_problems;
 use super::metrics::mean_and_sd;
 use super::sides::Units;
 use crate::base::words::{count, counted};

@@ -1,16 +1,29 @@
 //! Judging models: scores on a frame, cross-validated comparison, and the check of the Gaussian assumption.
+//!
+//! A comparison takes these steps. `compare` fits the `entrant`s and deals the folds. `holdout` scores them into
+//! `record`s, `verdict` reads a finding from those, and `judgement` makes sure that it is a fair one. `giveaway` looks
+//! for a leak, and `wording` says it all.
 
 mod assumption;
 mod compare;
+mod comparison;
 mod cross_validation;
+mod entrant;
 mod evaluation;
 pub(crate) mod experiment;
+mod giveaway;
+mod holdout;
+mod judgement;
 pub(crate) mod metrics;
+mod record;
 mod sides;
 mod verdict;
+mod wild_rows;
+mod wording;
 
 pub use assumption::{Assumption, Holds};
-pub use compare::{Compare, Comparison, Contender, Score};
-pub(crate) use cross_validation::common_rows;
+pub use compare::Compare;
+pub use comparison::{Comparison, Contender, Score};
+pub(crate) use entrant::common_rows;
 pub use evaluation::Evaluation;
-pub use verdict::Difference;
+pub use verdict::{Difference, Finding};

@@ -2,12 +2,11 @@
 
 use super::axis::Axis;
 use super::figure::{Figure, Key, Mark, Panel};
-use super::judged::{Judged, judge};
+use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{GREY, Marker, Stroke};
-use super::{Chart, Plot, Series, titled};
+use super::{Plot, Series, titled};
 use crate::base::{Control, Result, ensure};
-use crate::data::Frame;
-use crate::model::{Model, Scores};
+use crate::model::Scores;
 use crate::numeric::special::{Z_95, exp_negative};
 
 const BINS: usize = 10;
@@ -37,36 +36,34 @@ fn bins(Judged { scores, rows, .. }: &Judged) -> Vec<[f64; 4]> {
     sums.into_iter().filter(|bin| bin[0] > 0.0).map(summary).collect()
 }
 
-impl Chart for Calibration {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
-        let (judged, source) = judge(models, frame, control)?;
-        let (mut marks, mut legend, mut series) =
-            (vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))], Vec::new(), Vec::new());
-        for (number, judged) in judged.iter().enumerate() {
-            let (name, stroke, bins) = (judged.model.name(), Stroke::of_model(number), bins(judged));
-            ensure!(judged.scores.probabilistic, "{name} has no probabilities to check; leave it out");
-            let points: Vec<_> = bins.iter().map(|bin| (bin[0], bin[1])).collect();
-            marks.extend(
-                bins.iter()
-                    .map(|&[x, _, low, high]| Mark::Line(vec![(x, low), (x, high)], Stroke::thin(stroke.colour))),
-            );
-            let (x, y) = points.iter().copied().unzip();
-            marks.extend([
-                Mark::Line(points.clone(), stroke),
-                Mark::Points(points, Marker { radius: 4.0, opacity: 1.0, ..Marker::of_class(number, 0) }),
-            ]);
-            legend.push((name.to_owned(), Key::Line(stroke)));
-            series.push(Series { name: name.to_owned(), x, y });
-        }
-        let (x, y) = match models[0].classes() {
-            [_, positive] => (format!("predicted probability of {positive}"), format!("share that are {positive}")),
-            _ => ("probability of the predicted class".into(), "share predicted rightly".into()),
-        };
-        let panel = Panel::new(Axis::between(x, -0.02, 1.02), Axis::between(y, -0.02, 1.02), marks);
-        let caption = format!("{source} A calibrated model lies on the diagonal. Bars are 95% intervals.");
-        Ok(Plot {
-            series,
-            ..Plot::new(Figure { title: titled("calibration", models), caption, panels: vec![panel], legend })
-        })
+judging_chart!(Calibration, draw);
+
+fn draw(Judging { models, judged, source, .. }: Judging, _: &Control) -> Result<Plot> {
+    let (mut marks, mut legend, mut series) =
+        (vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))], Vec::new(), Vec::new());
+    for (number, judged) in judged.iter().enumerate() {
+        let (name, stroke, bins) = (judged.model.name(), Stroke::of_model(number), bins(judged));
+        ensure!(judged.scores.probabilistic, "{name} has no probabilities to check; leave it out");
+        let points: Vec<_> = bins.iter().map(|bin| (bin[0], bin[1])).collect();
+        marks.extend(
+            bins.iter().map(|&[x, _, low, high]| Mark::Line(vec![(x, low), (x, high)], Stroke::thin(stroke.colour))),
+        );
+        let (x, y) = points.iter().copied().unzip();
+        marks.extend([
+            Mark::Line(points.clone(), stroke),
+            Mark::Points(points, Marker { radius: 4.0, opacity: 1.0, ..Marker::of_class(number, 0) }),
+        ]);
+        legend.push((name.to_owned(), Key::Line(stroke)));
+        series.push(Series { name: name.to_owned(), x, y });
     }
+    let (x, y) = match models[0].classes() {
+        [_, positive] => (format!("predicted probability of {positive}"), format!("share that are {positive}")),
+        _ => ("probability of the predicted class".into(), "share predicted rightly".into()),
+    };
+    let panel = Panel::new(Axis::between(x, -0.02, 1.02), Axis::between(y, -0.02, 1.02), marks);
+    let caption = format!("{source} A calibrated model lies on the diagonal. Bars are 95% intervals.");
+    Ok(Plot {
+        series,
+        ..Plot::new(Figure { title: titled("calibration", models), caption, panels: vec![panel], legend })
+    })
 }

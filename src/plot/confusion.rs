@@ -2,14 +2,12 @@
 
 use super::axis::Axis;
 use super::figure::{Figure, Mark, Panel};
-use super::judged::{Judged, judge};
+use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{Colour, INK, PAPER};
-use super::{Chart, Plot, titled};
+use super::{Plot, titled};
 use crate::base::words::{brief, count};
 use crate::base::{Control, Result, limits};
-use crate::data::Frame;
 use crate::evaluate::metrics::Tally;
-use crate::model::Model;
 
 /// More cells than this, over all the panels, are too small to see.
 const MOST_CELLS: usize = 4000;
@@ -18,9 +16,13 @@ const MOST_CELLS: usize = 4000;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Confusion;
 
-fn panel(Judged { model, scores, rows }: &Judged, panels: usize) -> Panel {
+fn panel(Judged { model, scores, rows }: &Judged, panels: usize, repeats: usize) -> Panel {
     let (tally, classes, mut marks) = (Tally::of(scores, rows, model.recipe().threshold), model.classes(), Vec::new());
-    let spelt = |amount: f64| if amount.fract() == 0.0 { count(amount as usize) } else { brief(amount, 3) };
+    let spelt = |amount: f64| match amount {
+        _ if repeats > 1 && amount < 9.95 => brief((10.0 * amount).round() / 10.0, 2),
+        _ if repeats > 1 || amount.fract() == 0.0 => count(amount.round() as usize),
+        _ => brief(amount, 3),
+    };
     let longest = tally.confusion.iter().flatten().map(|&amount| spelt(amount).len()).max().unwrap_or(1);
     // About 80 digits fit across a plot.
     let has_room = (longest + 1) * classes.len() * (panels as f64).sqrt().ceil() as usize <= 84;
@@ -52,17 +54,17 @@ fn panel(Judged { model, scores, rows }: &Judged, panels: usize) -> Panel {
     }
 }
 
-impl Chart for Confusion {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
-        limits::at_most(
-            models.iter().map(|model| model.classes().len().pow(2)).sum(),
-            MOST_CELLS,
-            "cells",
-            "draw fewer models, or use `evaluate`",
-        )?;
-        let (judged, source) = judge(models, frame, control)?;
-        let panels = judged.iter().map(|judged| panel(judged, models.len())).collect();
-        let caption = format!("{source} A deeper cell holds more of its true class.");
-        Ok(Plot::new(Figure { title: titled("confusion", models), caption, panels, legend: Vec::new() }))
-    }
+judging_chart!(Confusion, draw);
+
+fn draw(Judging { models, judged, source, repeats }: Judging, _: &Control) -> Result<Plot> {
+    limits::at_most(
+        models.iter().map(|model| model.classes().len().pow(2)).sum(),
+        MOST_CELLS,
+        "cells",
+        "draw fewer models, or use `evaluate`",
+    )?;
+    let panels = judged.iter().map(|judged| panel(judged, models.len(), repeats)).collect();
+    let means = if repeats > 1 { " Counts are means over the repeats." } else { "" };
+    let caption = format!("{source}{means} A deeper cell holds more of its true class.");
+    Ok(Plot::new(Figure { title: titled("confusion", models), caption, panels, legend: Vec::new() }))
 }

@@ -39,6 +39,7 @@ use crate::base::files::{extension, write_bytes};
 use crate::base::words::{counted, listed};
 use crate::base::{Control, Result, bail, ensure, limits};
 use crate::data::Frame;
+use crate::evaluate::Comparison;
 use crate::model::Model;
 use figure::Figure;
 use std::path::Path;
@@ -165,6 +166,11 @@ pub trait Chart {
     /// Draws the models, on `frame` or else on the rows that they were fitted to, under a control that can stop it.
     fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot>;
 
+    /// Draws models that took part in a comparison. A chart that judges predictions draws the held-out ones.
+    fn draw_compared(&self, models: &[&Model], _comparison: &Comparison, control: &Control) -> Result<Plot> {
+        self.draw_with(models, None, control)
+    }
+
     /// Draws the models on the rows that they were fitted to.
     fn draw(&self, models: &[&Model]) -> Result<Plot> {
         self.draw_with(models, None, &Control::default())
@@ -178,10 +184,10 @@ impl Model {
     }
 }
 
-impl crate::evaluate::Comparison {
-    /// Draws the compared models together.
+impl Comparison {
+    /// Draws the compared models together. A chart that judges predictions, such as [`Roc`], draws the held-out ones.
     pub fn plot(&self, chart: impl Chart) -> Result<Plot> {
-        chart.draw(&self.models.iter().collect::<Vec<_>>())
+        chart.draw_compared(&self.models.iter().collect::<Vec<_>>(), self, &Control::default())
     }
 }
 

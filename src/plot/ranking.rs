@@ -2,13 +2,11 @@
 
 use super::axis::Axis;
 use super::figure::{Figure, Key, Mark, Panel, Point};
-use super::judged::{Judged, judge};
+use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{GREY, Marker, Shape, Stroke};
-use super::{Chart, Plot, Series, titled};
+use super::{Plot, Series, titled};
 use crate::base::{Control, Result};
-use crate::data::Frame;
 use crate::evaluate::metrics::{Ranking, Tally};
-use crate::model::Model;
 
 /// The true-positive rate against the false-positive rate. With more than two classes, each against the rest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,17 +16,8 @@ pub struct Roc;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrecisionRecall;
 
-impl Chart for Roc {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
-        draw(models, frame, control, true)
-    }
-}
-
-impl Chart for PrecisionRecall {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
-        draw(models, frame, control, false)
-    }
-}
+judging_chart!(Roc, |judging, control| draw(judging, control, true));
+judging_chart!(PrecisionRecall, |judging, control| draw(judging, control, false));
 
 /// The place of a threshold that passes these weights of the other classes' rows and of the class's own.
 fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) -> Point {
@@ -56,8 +45,7 @@ fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64
     (points, area)
 }
 
-fn draw(models: &[&Model], frame: Option<&Frame>, control: &Control, roc: bool) -> Result<Plot> {
-    let (judged, source) = judge(models, frame, control)?;
+fn draw(Judging { models, judged, source, .. }: Judging, control: &Control, roc: bool) -> Result<Plot> {
     let (classes, measure) = (models[0].classes(), if roc { "AUC" } else { "AP" });
     let binary = classes.len() == 2;
     let (x, y) = if roc { ("false-positive rate", "true-positive rate") } else { ("recall", "precision") };

@@ -2,14 +2,12 @@
 
 use super::axis::Axis;
 use super::figure::{Figure, Key, Mark, Panel};
-use super::judged::{Judged, judge};
+use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{Colour, INK, Marker, Shape, Stroke};
 use super::view::class_keys;
-use super::{Chart, Plot, titled};
+use super::{Plot, titled};
 use crate::base::{Control, Result};
-use crate::data::Frame;
 use crate::data::numbers::quantile;
-use crate::model::Model;
 use crate::numeric::Rows;
 
 /// With two classes, a histogram of the log-odds for each. With more, the spread of each class's log-odds of itself.
@@ -75,26 +73,20 @@ fn panel(Judged { model, scores, rows }: &Judged, threshold: Stroke) -> Panel {
     Panel { title: model.name().to_owned(), ..panel }
 }
 
-impl Chart for ScoreSpread {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
-        let (judged, source) = judge(models, frame, control)?;
-        let (classes, threshold) = (models[0].classes(), Stroke { width: 1.6, ..Stroke::of_model(1).coloured(INK) });
-        let (legend, reading) = match classes.len() {
-            2 => (
-                class_keys(classes).into_iter().chain([("threshold".into(), Key::Line(threshold))]).collect(),
-                "Rows on the far side of the threshold are errors.",
-            ),
-            _ => (
-                Vec::new(),
-                "A line spans 95% of a class, a box half of it, and a dot is its median. Right of the dashes, the true class is likelier than not.",
-            ),
-        };
-        let panels = judged.iter().map(|judged| panel(judged, threshold)).collect();
-        Ok(Plot::new(Figure {
-            title: titled("scores", models),
-            caption: format!("{source} {reading}"),
-            panels,
-            legend,
-        }))
-    }
+judging_chart!(ScoreSpread, draw);
+
+fn draw(Judging { models, judged, source, .. }: Judging, _: &Control) -> Result<Plot> {
+    let (classes, threshold) = (models[0].classes(), Stroke { width: 1.6, ..Stroke::of_model(1).coloured(INK) });
+    let (legend, reading) = match classes.len() {
+        2 => (
+            class_keys(classes).into_iter().chain([("threshold".into(), Key::Line(threshold))]).collect(),
+            "Rows on the far side of the threshold are errors.",
+        ),
+        _ => (
+            Vec::new(),
+            "A line spans 95% of a class, a box half of it, and a dot is its median. Right of the dashes, the true class is likelier than not.",
+        ),
+    };
+    let panels = judged.iter().map(|judged| panel(judged, threshold)).collect();
+    Ok(Plot::new(Figure { title: titled("scores", models), caption: format!("{source} {reading}"), panels, legend }))
 }

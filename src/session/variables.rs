@@ -5,8 +5,10 @@ use crate::base::words::suggestion;
 use crate::base::{Result, bail, ensure};
 use crate::data::Frame;
 use crate::display::Value;
+use crate::evaluate::Comparison;
 use crate::model::Model;
 use crate::syntax::{Expr, Name, Node};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct Variables {
@@ -15,6 +17,8 @@ pub(super) struct Variables {
     pub current: Option<Frame>,
     /// Those of the last `fit` or `compare`.
     pub last_models: Vec<Model>,
+    /// The latest comparison, whose held-out predictions the plots of its models draw.
+    pub last_comparison: Option<Arc<Comparison>>,
     /// The last split's parent and first part, so that running it again does not split that part.
     pub last_split: Option<(Frame, Frame)>,
 }
@@ -122,6 +126,7 @@ impl Variables {
                     self.set(model.name(), model.clone().into());
                 }
                 self.last_models.clone_from(&comparison.models);
+                self.last_comparison = Some(comparison.clone());
                 let value = Value::Comparison(comparison);
                 vec![if let Some(name) = name(0) { self.set(name, value) } else { value }]
             }

@@ -18,4 +18,5 @@ mod scripts;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod verdicts;
 mod walkthroughs;

@@ -16,6 +16,7 @@ const COMPARE: &[super::Opt] = &[
     DATA,
     opt("models", "[KIND, KIND]", "the models to fit; each gets the options that it takes (lda, logistic)"),
     opt("folds", "N|COLUMN", "a number of stratified folds (10), or the column that gives each row's fold"),
+    opt("repeats", "N", "how many times to deal the folds (10 for a small table, 1 from 50,000 rows)"),
     opt("test", "FRAME", "score on this frame in place of cross-validating"),
     SEED,
 ];
@@ -87,6 +88,9 @@ fn compare(call: &mut Call) -> Result<Outcome> {
     let mut plan = Compare::default()
         .control(call.control.clone())
         .with(folds, Compare::folds)
+        .with(call.whole("repeats")?, Compare::repeats)
+        .with(call.word("groups")?, Compare::groups)
+        .with(call.word("order")?, Compare::order)
         .with(call.frame_option("test")?, Compare::test)
         .with(call.seed()?, Compare::seed);
     let (comparison, fresh) = match call.arguments {
@@ -99,13 +103,16 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             }
             (plan.run_formula(&frame, formula)?, true)
         }
-        [] | [_] => return Err(call.usage()),
+        [] => return Err(call.usage()),
+        // A lone word that names nothing is more likely a formula's target than a misspelt model.
+        [word] if word.as_word().is_some_and(|name| call.session.variables.get(name).is_none()) => {
+            return Err(call.usage());
+        }
         names => {
-            if let Some((key, _)) = call
-                .options
-                .iter()
-                .find(|(key, _)| key.text == "models" || COMPARE.iter().all(|option| option.key != key.text))
-            {
+            let is_about_testing = |key: &str| {
+                matches!(key, "groups" | "order") || key != "models" && COMPARE.iter().any(|option| option.key == key)
+            };
+            if let Some((key, _)) = call.options.iter().find(|(key, _)| !is_about_testing(&key.text)) {
                 bail!(at key.span, "fitted models keep their own options; give `{}=` to `fit`, or compare a formula", key.text);
             }
             (

@@ -5,6 +5,7 @@ use super::{Kind, Opt, Outcome, REPLACE, SEED, Verb, opt};
 use crate::base::{Result, bail, ensure};
 use crate::data::problem::Problem;
 use crate::display::Value;
+use crate::evaluate::Comparison;
 use crate::model::{Method, Model};
 use crate::plot::*;
 use crate::session::call::{Call, With, as_whole, items};
@@ -13,7 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 const COMMON: &[Opt] = &[
-    opt("data", "FRAME", "the rows to draw, in place of those that the models were fitted to"),
+    opt("data", "FRAME", "the rows to draw, in place of the training rows or, after `compare`, the held-out ones"),
     opt("to", "\"FILE\"", "write a .png or .svg file in place of showing the plot"),
     REPLACE,
     opt("models", "[KIND, KIND]", "with a formula, the models to fit and draw (lda, logistic)"),
@@ -27,6 +28,9 @@ const Y: Opt = opt("y", "COLUMN", "the input along the vertical axis");
 
 const REPEATS: Opt = opt("repeats", "N", "the number of draws at each point (100)");
 
+const GROUPS: Opt = opt("groups", "COLUMN", "test on other groups than those trained on; `none` turns the default off");
+const ORDER: Opt = opt("order", "COLUMN", "test on the latest rows");
+
 const SURFACE: &[Opt] = &[
     opt("x", "COLUMN|b", "the term whose weight runs across"),
     opt("y", "COLUMN|b", "the term whose weight runs up"),
@@ -38,6 +42,8 @@ const NOISE: &[Opt] = &[
     opt("shares", "[0, 0.1, 0.2]", "the shares of training labels to flip"),
     opt("size", "N", "the number of training rows"),
     REPEATS,
+    GROUPS,
+    ORDER,
     SEED,
 ];
 
@@ -64,7 +70,7 @@ const KINDS: &[Kind] = &[
         "learning",
         "Held-out error against training size, with the crossover.",
         "plot learning repeats=50",
-        &[opt("sizes", "[10, 30, 100]", "the numbers of training rows"), REPEATS, SEED],
+        &[opt("sizes", "[10, 30, 100]", "the numbers of training rows"), REPEATS, GROUPS, ORDER, SEED],
     ),
     Kind::new("noise", "Held-out error against the share of flipped training labels.", "plot noise size=50", NOISE),
     Kind::new(
@@ -119,7 +125,24 @@ fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
     {
         bail!(at kinds.span, "`models=` goes with a formula; name fitted models after the kind, as in `plot roc lda logistic`");
     }
-    chart.draw_with(&models(call)?.iter().collect::<Vec<_>>(), call.frame_option("data")?.as_ref(), call.control)
+    let models = models(call)?;
+    let models: Vec<&Model> = models.iter().collect();
+    match (call.frame_option("data")?, comparison_of(call, &models)) {
+        (None, Some(comparison)) => chart.draw_compared(&models, comparison, call.control),
+        (frame, _) => chart.draw_with(&models, frame.as_ref(), call.control),
+    }
+}
+
+/// A comparison that all the models took part in: one that the arguments name, or else the latest.
+fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison> {
+    let variables = &call.session.variables;
+    let named = call.arguments[1..].iter().filter_map(|argument| match variables.get(argument.as_word()?)? {
+        Value::Comparison(comparison) => Some(&**comparison),
+        _ => None,
+    });
+    named
+        .chain(variables.last_comparison.as_deref())
+        .find(|comparison| models.iter().all(|model| comparison.includes(model)))
 }
 
 fn chart(call: &Call) -> Result<Plot> {
@@ -147,6 +170,8 @@ fn chart(call: &Call) -> Result<Plot> {
                 call,
                 Learning::default()
                     .with(sizes.as_deref(), Learning::sizes)
+                    .with(call.word("groups")?, Learning::groups)
+                    .with(call.word("order")?, Learning::order)
                     .with(repeats, Learning::repeats)
                     .with(seed, Learning::seed),
             )
@@ -154,6 +179,8 @@ fn chart(call: &Call) -> Result<Plot> {
         "noise" => {
             let noise = Noise::default()
                 .with(call.numbers("shares")?.as_deref(), Noise::shares)
+                .with(call.word("groups")?, Noise::groups)
+                .with(call.word("order")?, Noise::order)
                 .with(call.whole("size")?, Noise::size);
             draw(call, noise.with(repeats, Noise::repeats).with(seed, Noise::seed))
         }
