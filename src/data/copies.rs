@@ -116,16 +116,13 @@ fn chance_ties(different: &[(usize, u64)], cells: &[u64]) -> f64 {
     (others.len() - keys.len()) as f64 / share
 }
 
-/// Each table row's key, if `rows` hold more copies than chance explains.
-///
-/// Rows that are equal by chance have many neighbours that differ in one input only, and copies do not. So each input
-/// in turn is shuffled among the different rows. The other inputs keep their correlations, and the ties that the
-/// shuffle makes are what chance gives.
-pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows, counts: bool) -> Result<Option<Vec<u64>>> {
-    // One input has no others by which to tell a copy from a rounded value.
-    if inputs.len() < 2 {
-        return Ok(None);
-    }
+/// Each table row's key, if enough of `rows` are equal in these inputs to matter.
+pub(super) fn repeating_keys(
+    inputs: &[Input],
+    table_rows: usize,
+    rows: &Rows,
+    counts: bool,
+) -> Result<Option<Vec<u64>>> {
     let mut keys = vec![0; table_rows];
     for (number, input) in inputs.iter().enumerate() {
         add_cells(&mut keys, number, input)?;
@@ -136,7 +133,20 @@ pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows, counts: boo
             return Ok(None);
         }
     }
+    Ok(Some(keys))
+}
 
+/// Each table row's key, if `rows` hold more copies than chance explains.
+///
+/// Rows that are equal by chance have many neighbours that differ in one input only, and copies do not. So each input
+/// in turn is shuffled among the different rows. The other inputs keep their correlations, and the ties that the
+/// shuffle makes are what chance gives.
+pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows, counts: bool) -> Result<Option<Vec<u64>>> {
+    // One input has no others by which to tell a copy from a rounded value.
+    if inputs.len() < 2 {
+        return Ok(None);
+    }
+    let Some(keys) = repeating_keys(inputs, table_rows, rows, counts)? else { return Ok(None) };
     let mut sizes = PlHashMap::<u64, f64>::default();
     let mut different = Vec::new();
     for position in 0..rows.len() {

@@ -167,7 +167,8 @@ impl Partition {
         ensure!(
             later >= 2,
             "by the time that every class has appeared, `{name}` has {} left to test on, and folds in order need two; \
-             `filter` out a class that appears late, or hold out once with `train, test = split order={}` and `test=test`",
+             `filter` out a class that appears late, or hold out once with `train, test = split order={}` and \
+             compare with `test=test` in place of `order=`",
             counted(later, "value"),
             Expr::name(name)
         );

@@ -124,7 +124,7 @@ impl Evidence<'_> {
                 let size = self.rows.class_sizes(self.counts).iter().sum::<f64>() as usize;
                 let repeats = size - self.deck(&copies).groups();
                 let cause = format!(
-                    "{} of {} are copies of another, too many for chance",
+                    "{} of {} have the same inputs as another, too many for chance",
                     count(repeats),
                     counted(size, "row")
                 );
@@ -148,7 +148,7 @@ impl Evidence<'_> {
         if deck.groups() < MIN_DEFAULT_GROUPS {
             return Ok(given_up("the groups are too few to hold out"));
         }
-        let kept = if column.is_some() { "each group is" } else { "a row and its copies are" };
+        let kept = if column.is_some() { "each group is" } else { "such copies are" };
         let mut note = format!("{cause}, so {kept} held out together; `groups=none` turns this off.");
         let confined = if self.classes.is_empty() { Vec::new() } else { deck.confined_classes() };
         if !confined.is_empty() {

@@ -1,12 +1,12 @@
 //! Splits a frame into training and test rows.
 
-use super::Frame;
 use super::coded::Coded;
 use super::deal::Deck;
 use super::frame::{Kind, kind_of};
 use super::groups::{Dependence, Evidence, Structure};
 use super::input::Input;
 use super::usable::identifier_columns;
+use super::{Frame, copies};
 use crate::base::words::counted;
 use crate::base::{DEFAULT_SEED, Result, ensure, random, setters};
 use crate::numeric::Rows;
@@ -62,12 +62,26 @@ impl Split {
         }
         let mut identifiers = identifier_columns(frame)?;
         let mut inputs = Vec::new();
-        for name in frame.columns().into_iter().filter(|&name| !identifiers.iter().any(|other| other == name)) {
+        let mut categories = Vec::new();
+        // A copy may have been given a new identifier or row number.
+        let labels: Vec<&str> = identifiers
+            .iter()
+            .chain(&frame.facts.row_index)
+            .chain(&frame.facts.row_counter)
+            .map(String::as_str)
+            .collect();
+        for name in frame.columns().into_iter().filter(|name| !labels.contains(name)) {
             let column = frame.column(name)?;
             match kind_of(column.dtype()) {
                 Kind::Number | Kind::Date => inputs.push(Input::Numbers(column.clone())),
-                Kind::Flag | Kind::Text => inputs.push(Input::Categories(Coded::of(column)?)),
+                Kind::Flag | Kind::Text => categories.push(column),
                 Kind::Other => {}
+            }
+        }
+        // Text is slow to read, and cannot make copies of rows that differ in their numbers.
+        if copies::repeating_keys(&inputs, frame.rows(), rows, false)?.is_some() {
+            for column in categories {
+                inputs.push(Input::Categories(Coded::of(column)?));
             }
         }
         // `by=subject` asks for every subject in both parts.

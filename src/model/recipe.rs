@@ -227,6 +227,9 @@ impl Recipe {
         if reported && estimate.summary.log_lik.is_none() {
             estimate.summary.log_lik = estimate.parameters.log_likelihood(task.data)?;
         }
+        if reported && estimate.summary.chosen_l2.is_some() {
+            estimate.summary.notes.extend(task.origin.dependence()?.note());
+        }
         if !counts {
             let note = "The weights are not counts, so the probabilities have moved: they describe the weighted rows, not these.";
             estimate.summary.notes.push(note.into());
