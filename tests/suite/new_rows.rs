@@ -136,6 +136,20 @@ fn a_variance_that_rests_on_one_row_is_not_trusted_but_a_narrow_class_is() -> Te
 }
 
 #[test]
+fn a_term_that_varies_in_one_row_of_the_table_acts_as_in_lda() -> Test {
+    let mut x = [0.0; 40];
+    x[0] = 1.0;
+    let labels: Vec<i64> = (0..40).map(|row| row / 20).collect();
+    let frame = Frame::from_slices(&[("x", &x)], ("y", &labels))?;
+    let new = Frame::from_slices(&[("x", &[0.0, 3.0])], ("y", &[1i64, 1]))?;
+    let want = Lda::default().fit(&frame, "y ~ x")?.predict(&new)?.numbers("p_1")?;
+    for recipe in [Recipe::from(Qda::default()), Bayes::default().into()] {
+        assert_close(&recipe.fit(&frame, "y ~ x")?.predict(&new)?.numbers("p_1")?, &want, 1e-8);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_column_constant_within_every_class_gets_the_variance_of_one_stray_row() -> Test {
     // The total variance is ¼, so four rows give Σ = 1/16 and w = 16.
     let frame = Frame::from_slices(&[("x", &[0.0, 0.0, 1.0, 1.0])], ("y", &[0i64, 0, 1, 1]))?;

@@ -101,7 +101,7 @@ impl<'a> Matched<'a> {
         } else {
             "Correct the spelling in its file.".to_owned()
         };
-        Some((pairs.len(), format!("{name} seems to write {differences}. {remedy}")))
+        Some((pairs.len(), format!("The frame {name} seems to have {differences}. {remedy}")))
     }
 
     /// Makes the rows with these codes unusable.

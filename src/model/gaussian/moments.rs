@@ -158,7 +158,7 @@ impl<'a> Moments<'a> {
 
     /// The names of the first few kept terms at these places, as a phrase.
     pub fn term_names(&self, places: &[usize]) -> String {
-        listed(places.iter().map(|&place| self.task.encoding.name(self.columns[place])), 3)
+        listed(places.iter().map(|&place| self.task.encoding.name(self.columns[place])), 2)
     }
 
     /// Sets the heading and the estimator from how the covariance was made.

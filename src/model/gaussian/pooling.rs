@@ -25,6 +25,27 @@ const MIN_VARYING_ROWS: f64 = 5.0;
 /// Up to twice a Gaussian's kurtosis, a variance rests on few rows only because its class is small.
 const MAX_ORDINARY_KURTOSIS: f64 = 6.0;
 
+/// The places of the terms whose variances within a class cannot be trusted.
+struct FlatTerms {
+    /// Those that vary in only a few rows of the whole table. Even their shared variance may be far too small, which
+    /// does no harm only if every class has the same, so that the squared distances cancel.
+    sparse: Vec<usize>,
+    /// For each class, the others that are constant in it, or would be but for a few rows.
+    by_class: Vec<Vec<usize>>,
+}
+
+/// Whether a variance of `size` rows, with this kurtosis, comes from only a few of them.
+fn rests_on_few_rows(kurtosis: f64, size: f64) -> bool {
+    kurtosis > MAX_ORDINARY_KURTOSIS.max(size / MIN_VARYING_ROWS)
+}
+
+/// Gives term `j` this variance, and no covariance with any other term.
+fn isolate(covariance: &mut Matrix, j: usize, variance: f64) {
+    covariance.fill_row(j, 0.0);
+    covariance.fill_column(j, 0.0);
+    covariance[(j, j)] = variance;
+}
+
 impl Moments<'_> {
     /// Each class's variances, as a column. Those of terms that hardly vary in the class lean on the shared ones.
     pub fn class_variances(&mut self) -> Result<Vec<Matrix>> {
@@ -32,8 +53,11 @@ impl Moments<'_> {
         let mut variances: Vec<Matrix> = self.scatters.iter().zip(totals).map(|(sums, total)| sums / *total).collect();
         let mut shared = self.shared(&variances);
         self.floor_variances(shared.as_mut_slice());
-        let (pooling, mut causes) = (self.pooling(), Vec::new());
-        for (class, flat) in self.flat_terms(&variances, &shared)?.iter().enumerate() {
+        let FlatTerms { sparse, by_class } = self.flat_terms(&variances, &shared)?;
+        let pooling = self.pooling();
+        let mut causes = Vec::new();
+        for (class, flat) in by_class.iter().enumerate() {
+            sparse.iter().for_each(|&j| variances[class][j] = shared[j]);
             for &j in flat {
                 variances[class][j] = (1.0 - pooling) * variances[class][j] + pooling * shared[j];
             }
@@ -41,7 +65,7 @@ impl Moments<'_> {
                 causes.push((class, self.hardly_varying(flat)));
             }
         }
-        self.note_pooling(&causes, "variances");
+        self.note_pooling(&sparse, &causes, "variances");
         Ok(variances)
     }
 
@@ -50,8 +74,15 @@ impl Moments<'_> {
     pub fn pool_singular(&mut self, covariances: &mut [Matrix], shrunk: bool) -> Result<Vec<f64>> {
         let control = self.task.data.control;
         let mut shared = self.shared(covariances);
-        let shared_pivots = self.factor(&mut shared)?.pivots();
-        let flat = self.flat_terms(covariances, &shared)?;
+        let mut shared_pivots = self.factor(&mut shared)?.pivots();
+        let FlatTerms { sparse, by_class: flat } = self.flat_terms(covariances, &shared)?;
+        for &j in &sparse {
+            let variance = shared[(j, j)];
+            covariances.iter_mut().chain([&mut shared]).for_each(|covariance| isolate(covariance, j, variance));
+        }
+        if !sparse.is_empty() {
+            shared_pivots = Cholesky::new(shared.clone(), 0.0, control)?.pivots();
+        }
         let (mut log_determinants, mut causes) = (Vec::new(), Vec::new());
         for (class, covariance) in covariances.iter_mut().enumerate() {
             let mut factor = Cholesky::new(covariance.clone(), Cholesky::ALIASED, control)?;
@@ -75,7 +106,7 @@ impl Moments<'_> {
             }
             log_determinants.push(factor.log_determinant());
         }
-        self.note_pooling(&causes, "covariance");
+        self.note_pooling(&sparse, &causes, "covariance");
         Ok(log_determinants)
     }
 
@@ -89,19 +120,27 @@ impl Moments<'_> {
         covariances.iter().zip(rows.class_totals()).map(|(covariance, total)| covariance * (total / rows.total())).sum()
     }
 
-    /// For each class, the places of the terms that are constant in it, or would be but for a few rows.
-    fn flat_terms(&self, covariances: &[Matrix], shared: &Matrix) -> Result<Vec<Vec<usize>>> {
+    fn flat_terms(&self, covariances: &[Matrix], shared: &Matrix) -> Result<FlatTerms> {
+        let task = self.task;
+        let classes = 0..covariances.len();
         let share = |k: usize, j: usize| variance_in(&covariances[k], j) / variance_in(shared, j);
-        let (classes, places) = (0..covariances.len(), 0..self.columns.len());
-        let is_doubtful = |j: &usize| classes.clone().any(|k| (FLAT..NARROW).contains(&share(k, *j)));
-        let doubtful: Vec<usize> = places.clone().filter(is_doubtful).collect();
-        let kurtoses = self.kurtoses(&doubtful)?;
-        let rests_on_few_rows = |k: usize, j: usize| {
-            let least = MAX_ORDINARY_KURTOSIS.max(self.task.class_size(k) / MIN_VARYING_ROWS);
-            doubtful.binary_search(&j).is_ok_and(|place| kurtoses[(place, k)] > least)
-        };
-        let is_flat = |k: usize, j: usize| share(k, j) < FLAT || share(k, j) < NARROW && rests_on_few_rows(k, j);
-        Ok(classes.clone().map(|k| places.clone().filter(|&j| is_flat(k, j)).collect()).collect())
+        let is_narrow = |j: &usize| classes.clone().any(|k| share(k, *j) < NARROW);
+        let narrow: Vec<usize> = (0..self.columns.len()).filter(is_narrow).collect();
+        let mut terms = FlatTerms { sparse: Vec::new(), by_class: vec![Vec::new(); covariances.len()] };
+        for (&j, kurtoses) in narrow.iter().zip(self.kurtoses(&narrow)?.row_iter()) {
+            let is_flat = |k: &usize| {
+                share(*k, j) < FLAT || share(*k, j) < NARROW && rests_on_few_rows(kurtoses[*k], task.class_size(*k))
+            };
+            let flat_in: Vec<usize> = classes.clone().filter(is_flat).collect();
+            let fourth_powers: f64 =
+                classes.clone().map(|k| task.class_size(k) * share(k, j).powi(2) * kurtoses[k]).sum();
+            if !flat_in.is_empty() && rests_on_few_rows(fourth_powers / task.size(), task.size()) {
+                terms.sparse.push(j);
+            } else {
+                flat_in.into_iter().for_each(|k| terms.by_class[k].push(j));
+            }
+        }
+        Ok(terms)
     }
 
     /// The mean of ((x − μₖ) / σₖ)⁴, with a row for each of these terms and a column for each class. It reads only them.
@@ -129,8 +168,14 @@ impl Moments<'_> {
         format!("{} hardly {}", self.term_names(places), if places.len() == 1 { "varies" } else { "vary" })
     }
 
-    /// Tells which classes lean on the shared `spread`, each with its cause.
-    fn note_pooling(&mut self, causes: &[(usize, String)], spread: &str) {
+    /// Tells of the `sparse` terms, and which classes lean on the shared `spread`, each with its cause.
+    fn note_pooling(&mut self, sparse: &[usize], causes: &[(usize, String)], spread: &str) {
+        if !sparse.is_empty() {
+            let names = self.term_names(sparse);
+            self.note_fallback(format!(
+                "Only a few rows stand out in {names}, so all the classes share one variance there."
+            ));
+        }
         if causes.is_empty() {
             return;
         }
