@@ -77,8 +77,10 @@ fn a_fold_that_starts_from_the_whole_is_the_fold_fitted_alone() -> Test {
         Bayes::default().into(),
     ];
     for (frame, formula) in awkward_tables()? {
-        let compare = recipes.iter().cloned().fold(Compare::default().folds("fold"), Compare::model);
-        for (recipe, contender) in recipes.iter().zip(compare.run(&frame, &formula)?.contenders) {
+        for recipe in &recipes {
+            // Alone, a model cannot lose, so its fallback is never tuned.
+            let contender =
+                Compare::default().folds("fold").model(recipe.clone()).run(&frame, &formula)?.contenders.remove(0);
             let (mut loss, mut separated) = (0.0, 0);
             for fold in 0..7 {
                 let model = recipe.clone().fit(&frame.filter(&format!("fold != {fold}"))?, &formula)?;
