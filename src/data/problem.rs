@@ -217,9 +217,15 @@ fn check_named_inputs(frame: &Frame, formula: &Formula, screening: &Screening, a
         );
     }
     causes.extend(also.map(|error| format!("Besides, {error}")));
-    let mended = formula.mended(frame, &screening.substitutes(Origin::Named))?;
-    let lead = if also.is_some() { "With that, this works" } else { "This works" };
-    Err(Error::new(format!("{}. {lead}:", causes.join(". "))).at(&first.span).mended(&formula.source.span, &mended))
+    let substitutes = screening.substitutes(Origin::Named);
+    let mut lead = if also.is_some() { "With that, this works" } else { "This works" }.to_owned();
+    let is_removed = |expr: &&Expr| substitutes.get(&expr.to_string()).is_some_and(Option::is_none);
+    let removed: Vec<String> = refused.iter().map(|(expr, _)| *expr).filter(is_removed).map(Expr::label).collect();
+    if !removed.is_empty() {
+        lead += &format!(", without {}", listed(removed, MAX_EXPLAINED));
+    }
+    let error = Error::new(format!("{}. {lead}:", causes.join(". "))).at(&first.span);
+    Err(error.mended(&formula.source.span, &formula.mended(frame, &substitutes)?))
 }
 
 impl Problem {

@@ -231,7 +231,8 @@ impl Screening {
             return None;
         }
         if let Some(term) = self.left_out().find_map(|(candidate, _)| candidate.comeback()) {
-            details.push(format!("Naming a column, as in `. + {term}`, brings it back"));
+            let mark = if term.to_string().contains('`') { "" } else { "`" };
+            details.push(format!("Naming a column, as in {mark}. + {term}{mark}, brings it back"));
         }
         if self.left_out().any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. })) {
             details.push("With `missing=impute`, gaps are filled in instead".to_owned());
@@ -279,7 +280,8 @@ struct Reason {
 
 fn reason(flaw: &Flaw) -> Reason {
     let (one, many) = match flaw {
-        Flaw::IdentifierName { .. } | Flaw::Identifier => ("an identifier", "identifiers"),
+        Flaw::IdentifierName { .. } => ("an identifier", "identifiers"),
+        Flaw::Identifier => ("which seldom repeats, like an identifier", "which seldom repeat, like identifiers"),
         Flaw::RowNumbers { is_text: true } => ("which only names the rows", "which only name the rows"),
         Flaw::RowNumbers { is_text: false } => ("which only numbers the rows", "which only number the rows"),
         Flaw::FreeText => ("free text", "free text"),

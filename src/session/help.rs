@@ -9,7 +9,7 @@ use crate::syntax::Shape;
 
 const FORMULAS: &[(&str, &str)] = &[
     ("y ~ a + b", "predict y from a and b; there is always an intercept"),
-    ("y ~ . - id", "from every other column but id"),
+    ("y ~ . - id", "from every usable column but id"),
     ("a:b", "the product of two terms"),
     ("a * b", "a + b + a:b"),
     ("(a + b + c)^2", "the terms and all their pairs"),
