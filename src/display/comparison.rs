@@ -61,7 +61,13 @@ fn weights(models: &[Model]) -> Table {
     };
     let all: Vec<_> = models.iter().map(of_model).collect();
     let mut seen = std::collections::HashSet::new();
-    let terms: Vec<&String> = all.iter().flatten().map(|(term, _)| term).filter(|term| seen.insert(*term)).collect();
+    let terms: Vec<&String> = all
+        .iter()
+        .flatten()
+        .filter(|(_, weight)| weight.is_some())
+        .map(|(term, _)| term)
+        .filter(|term| seen.insert(*term))
+        .collect();
     let shown = if terms.len() > MOST_TERMS { MOST_TERMS - 1 } else { terms.len() };
 
     let corner = if terms.is_empty() {
@@ -90,7 +96,7 @@ fn weights(models: &[Model]) -> Table {
 
 pub(super) fn document(comparison: &Comparison) -> Document {
     let (mut document, models) = (Document::default(), &comparison.models);
-    let method = comparison.method();
+    let method = format!("{}{}", if comparison.folds.is_some() { "tested in " } else { "" }, comparison.method());
     let subject = if models.iter().all(|model| model.formula() == models[0].formula()) {
         models[0].formula()
     } else {

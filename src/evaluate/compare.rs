@@ -4,7 +4,7 @@ use super::cross_validation::CrossValidation;
 use super::entrant::{Entrant, shared_problems};
 use super::holdout::{Holdout, TestFrame};
 use super::judgement::Judgement;
-use super::wording::Wording;
+use super::wording::{Size, Wording};
 use super::{Assumption, Comparison, Contender, giveaway};
 use crate::base::words::{counted, listed};
 use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, setters};
@@ -24,7 +24,7 @@ const MAX_REPEATS: f64 = 10.0;
 /// The folds are repeated until about this many rows have been tested.
 const TESTED_ROWS: f64 = 50_000.0;
 /// Repeats stop at about this many multiply-adds in one solver step of each, so that wide tables stay quick.
-const REPEATED_WORK: f64 = 1e9;
+const REPEATED_WORK: f64 = 3e8;
 
 /// How to compare models. By default: LDA against logistic regression, over ten stratified folds, which a small table
 /// repeats.
@@ -269,19 +269,17 @@ impl Compare {
         let notes = notes(&judgement, &dependence);
         let Judgement { entrants, holdout, contest, verdict, .. } = judgement;
         let best = verdict.best();
-        let giveaway = giveaway::find(&entrants[best], contest.is_all_but_perfect(&contest.models[best]), control)?;
+        let giveaway = giveaway::find(&entrants[best], &contest, best, control)?;
 
         let Entrant { problem, rows, .. } = &entrants[0];
         let models: Vec<Model> = entrants.iter().map(|entrant| entrant.model.clone()).collect();
         let name = |model: usize| models[model].name().to_owned();
         let scored = self.test.as_ref().unwrap_or(&problem.frame);
-        let (folds, size) = match &holdout {
-            Holdout::Folds(folds) if dependence.group_of(0).is_some() => (Some(folds), (folds.observations, "group")),
-            Holdout::Folds(folds) if folds.observations > rows.len() as f64 => {
-                (Some(folds), (folds.observations, "observation"))
-            }
-            Holdout::Folds(folds) => (Some(folds), (contest.rows as f64, "row")),
-            Holdout::Test(_) => (None, (contest.rows as f64, "test row")),
+        let folds = if let Holdout::Folds(folds) = &holdout { Some(folds) } else { None };
+        let size = match folds.map(|folds| folds.observations) {
+            Some(groups) if dependence.group_of(0).is_some() => Size::Groups(groups),
+            Some(observations) if observations > rows.len() as f64 => Size::Observations(observations),
+            _ => Size::Rows(contest.rows as f64),
         };
         let wording = Wording {
             verdict: &verdict,

@@ -2,6 +2,7 @@
 
 use super::entrant::Entrant;
 use super::metrics::Tally;
+use super::record::Contest;
 use super::verdict::PERFECT_ERRORS;
 use crate::base::{Control, DEFAULT_SEED, Result};
 use crate::data::folds::Partition;
@@ -186,9 +187,11 @@ fn fewest_inputs(best: &Entrant, sample: &Rows, mut kept: Vec<usize>, control: &
     Ok(kept)
 }
 
-/// Looks among the inputs of the best model. If none tells the class alone, but the model `is_perfect`, it finds the
-/// fewest that do so together.
-pub(super) fn find(best: &Entrant, is_perfect: bool, control: &Control) -> Result<Option<Giveaway>> {
+/// Looks among the inputs of the best model. If none tells the class alone, but the model is all but perfect, it
+/// finds the fewest that do so together. `place` is the model's in the contest.
+pub(super) fn find(best: &Entrant, contest: &Contest, place: usize, control: &Control) -> Result<Option<Giveaway>> {
+    let record = &contest.models[place];
+    let is_perfect = contest.is_all_but_perfect(record);
     let Entrant { problem, rows, .. } = best;
     let counts = problem.weights_are_counts;
     if problem.inputs.is_empty() || !is_perfect && chance_could_part(problem, rows) {
@@ -224,5 +227,5 @@ pub(super) fn find(best: &Entrant, is_perfect: bool, control: &Control) -> Resul
         return Ok(None);
     }
     let columns = columns_of(problem, &fewest_inputs(best, sample, ranked, &control.quiet())?);
-    Ok(Some(Giveaway { columns, others: Vec::new(), is_exact: false }))
+    Ok(Some(Giveaway { columns, others: Vec::new(), is_exact: record.error_rate() < 1e-9 }))
 }

@@ -110,7 +110,7 @@ impl Judgement {
         if loss(&record) < loss(&self.contest.models[loser]) {
             let fallback = if entrant.model.kind() == "logistic" { "penalty" } else { "shrinkage" };
             self.notes.push(format!(
-                "{} needs a {fallback} here, and lost with our usual one. These are its scores with a {fallback} that was \
+                "{} needs a {fallback} here, and lost with the usual one. These are its scores with a {fallback} that was \
                  tuned on the training rows.",
                 entrant.model.name()
             ));

@@ -60,8 +60,8 @@ pub(super) struct Contest {
 #[derive(Clone, Copy)]
 pub(super) struct Gap {
     pub difference: Difference,
-    /// The gap in the capped log loss, if the interval's upper end comes from it.
-    pub capped: Option<f64>,
+    /// The estimate when each row's loss is capped.
+    pub capped: f64,
 }
 
 /// The most that one row's log loss is trusted: n rows cannot vouch for a probability below 1 / 10n.
@@ -185,14 +185,15 @@ impl Contest {
             let (estimate, margin) = self.units.mean_and_margin(&gaps);
             Difference { estimate, low: estimate - margin, high: estimate + margin }
         };
-        let plain = paired(&|losses| losses.by(measure));
-        if measure == Measure::LogLoss && plain.high >= 0.0 {
-            let capped = paired(&|losses| losses.capped_log_loss);
-            if capped.high < 0.0 && plain.estimate <= capped.high {
-                return Gap { difference: Difference { high: capped.high, ..plain }, capped: Some(capped.estimate) };
-            }
+        let mut difference = paired(&|losses| losses.by(measure));
+        if measure == Measure::ErrorRate {
+            return Gap { difference, capped: difference.estimate };
         }
-        Gap { difference: plain, capped: None }
+        let capped = paired(&|losses| losses.capped_log_loss);
+        if difference.high >= 0.0 && capped.high < 0.0 && difference.estimate <= capped.high {
+            difference.high = capped.high;
+        }
+        Gap { difference, capped: capped.estimate }
     }
 }
 

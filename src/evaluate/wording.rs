@@ -1,9 +1,9 @@
 //! A verdict in sentences that are true to the table of scores above them.
 
 use super::giveaway::Giveaway;
-use super::record::{Contest, Measure, Record};
+use super::record::{Contest, Gap, Measure, Record};
 use super::verdict::{Difference, Finding, Verdict};
-use crate::base::words::{count, counted, listed, significant};
+use crate::base::words::{counted, listed, significant};
 use crate::syntax::Expr;
 
 /// A lead in accuracy that a reader of the table would notice.
@@ -11,19 +11,31 @@ const NOTICEABLE_ACCURACY: f64 = 0.005;
 /// From this AUC on, a model can be said to rank the rows well.
 const GOOD_AUC: f64 = 0.7;
 
+/// How many independent observations the verdict rests on.
+#[derive(Clone, Copy)]
+pub(super) enum Size {
+    Rows(f64),
+    /// Rows that are weighted by their counts.
+    Observations(f64),
+    Groups(f64),
+}
+
 pub(super) struct Wording<'a> {
     pub verdict: &'a Verdict,
     pub contest: &'a Contest,
     pub names: Vec<&'a str>,
     pub target: String,
-    /// How many independent observations were scored, and what they are, such as "row".
-    pub size: (f64, &'a str),
+    pub size: Size,
     pub giveaway: Option<&'a Giveaway>,
 }
 
 /// A gap to two significant digits, without an exponent.
 fn amount(value: f64) -> String {
-    if value.abs() < 1e-4 { "under 0.0001".into() } else { significant(value.abs(), 2) }
+    match value.abs() {
+        size if size >= 1e-4 => significant(size, 2),
+        size if size >= 1e-6 => format!("{size:.6}"),
+        _ => "almost 0".into(),
+    }
 }
 
 /// Rounded up to one significant digit, or to two when the first is a 1.
@@ -41,7 +53,14 @@ impl Wording<'_> {
             Finding::Winner => self.winner(),
             Finding::Undecided => self.undecided(),
         };
-        let parts = [Some(finding), self.ruled_out(), self.poor_probabilities(), self.accuracy(), self.giveaway()];
+        let parts = [
+            Some(finding),
+            self.few_rows(),
+            self.ruled_out(),
+            self.poor_probabilities(),
+            self.accuracy(),
+            self.giveaway(),
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
@@ -69,7 +88,13 @@ impl Wording<'_> {
     }
 
     fn observations(&self) -> String {
-        counted(self.size.0.round() as usize, self.size.1)
+        match self.size {
+            Size::Rows(rows) => counted(rows as usize, "row"),
+            Size::Observations(size) => counted(size as usize, "observation"),
+            Size::Groups(groups) => {
+                format!("{} in {}", counted(self.contest.rows, "row"), counted(groups as usize, "group"))
+            }
+        }
     }
 
     fn perfect(&self) -> String {
@@ -124,21 +149,23 @@ impl Wording<'_> {
             2 => "suits this table better",
             _ => "suits this table best",
         };
-        let mut sentence = format!(
+        format!(
             "{best} {claim}: its {} is {} lower than {rival}'s{} (95% interval {} to {}).",
             self.measure(),
             amount(estimate),
             self.averaging(),
             amount(high),
             amount(low)
-        );
-        if let Some(capped) = self.verdict.gap.capped.filter(|capped| estimate < 1.5 * capped) {
-            sentence += &format!(
-                " A few rows that {rival} gets badly wrong widen that gap; it would be {} if they were ordinary misses.",
-                amount(capped)
-            );
-        }
-        sentence
+        )
+    }
+
+    /// Says so when the gap comes mostly from a few huge losses.
+    fn few_rows(&self) -> Option<String> {
+        let Gap { difference, capped } = self.verdict.gap;
+        let is_told = matches!(self.verdict.finding, Finding::Winner | Finding::Undecided);
+        let loser = if difference.estimate < 0.0 { self.rival().0 } else { self.best().0 };
+        (is_told && difference.estimate.abs() > self.verdict.tolerance && capped / difference.estimate < 0.5)
+            .then(|| format!("Most of that gap comes from a few rows where {loser} is sure and wrong."))
     }
 
     fn undecided(&self) -> String {
@@ -152,10 +179,15 @@ impl Wording<'_> {
                 amount(estimate)
             );
         }
-        let needed = round_up(self.size.0 * self.verdict.rows_needed().max(1.2));
+        let (size, unit) = match self.size {
+            Size::Rows(size) => (size, "row"),
+            Size::Observations(size) => (size, "observation"),
+            Size::Groups(size) => (size, "group"),
+        };
+        let needed = round_up(size * self.verdict.rows_needed().max(1.2));
         format!(
-            "These {} are too few to tell {best} from {rival}: its {} is {} {}{}, but could be anywhere from {} lower to {} \
-             higher. About {} {}s would tell.",
+            "These {} are too few to tell {best} from {rival}: {best}'s {} is {} {}{}, but could be from {} lower to {} \
+             higher. About {} would tell.",
             self.observations(),
             self.measure(),
             amount(estimate),
@@ -163,8 +195,7 @@ impl Wording<'_> {
             self.averaging(),
             amount(low),
             amount(high),
-            count(needed),
-            self.size.1
+            counted(needed, unit)
         )
     }
 
@@ -201,6 +232,9 @@ impl Wording<'_> {
             rankers.filter_map(|(name, record)| Some((name, record.auc?.value))).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let quality = if auc >= GOOD_AUC { "well" } else { "a little better than chance" };
         let is_ahead = best.pooled(Measure::LogLoss) < contest.baseline.pooled(Measure::LogLoss);
+        if is_ahead && auc < GOOD_AUC {
+            return None;
+        }
         let standing = match (self.is_alone(), is_ahead) {
             (true, true) => "its probabilities are not clearly",
             (true, false) => "its probabilities are no",
