@@ -166,7 +166,7 @@ impl CrossValidation {
     pub fn contest(&self, entrants: &[Entrant], control: &Control) -> Result<Contest> {
         let rows = &entrants[0].rows;
         let pool_auc = !self.partitions.iter().all(|partition| partition.spreads_classes(rows));
-        let cap = loss_cap(self.observations.max(rows.len() as f64));
+        let cap = loss_cap(rows.class_sizes(entrants[0].problem.weights_are_counts).iter().sum());
         let mut folds = self.map_folds(entrants, control, |number, control| {
             let keep = |entrant: &Entrant, found| FoldResult::of(found, entrant.recipe.threshold, cap, pool_auc);
             let (models, (train, test)) = self.run_fold(number, entrants, control, keep)?;

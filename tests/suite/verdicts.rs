@@ -146,7 +146,7 @@ fn the_filter_offered_for_lone_classes_works() -> Test {
 #[test]
 fn plots_after_compare_show_the_held_out_scores() -> Test {
     // Noise in many columns: the training rows are fitted well, and the held-out ones no better than chance.
-    let frame = Draws::new(8).table(80, 30, |_| 0.0);
+    let frame = Draws::new(8).table(77, 30, |_| 0.0);
     let comparison = frame.compare("y ~ .")?;
     let svg = comparison.plot(Confusion)?.svg();
     for contender in &comparison.contenders {
