@@ -6,15 +6,19 @@ mod contract;
 mod documents;
 mod family;
 mod files;
+mod formats;
 mod holding_out;
 mod large;
 mod logistic;
 mod new_rows;
 mod plots;
 mod program;
+mod reading;
 mod safety;
 mod saved_work;
 mod scripts;
+#[cfg(unix)]
+mod staying_alive;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -1,0 +1,1 @@
+//! Statistics packages' files, archives, and the formats that are only named.

@@ -1,0 +1,1 @@
+//! What typed files say of their cells, and the exports of other programs.
