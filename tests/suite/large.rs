@@ -19,6 +19,7 @@ fn awkward_tables() -> logitlab::Result<Vec<(Frame, String)>> {
     let plain = numbered(1, |x| x[0] - 0.5 * x[1] - 1.0)?;
     let with = |name: &str, values: &str| Ok((plain.derive(name, values)?, format!("y ~ {INPUTS} + {name}")));
     let lone_row = plain.filter("y == 0")?.numbers("row")?[20_000];
+    let wild_rows = plain.filter("y == 0 and fold == 2 and row > 30000")?.numbers("row")?;
     [
         Ok((plain.clone(), format!("y ~ {INPUTS}"))),
         Ok((plain.derive("k", "if(y == 1, 2, x3 + x4 * x5 > 0)")?, format!("k ~ {INPUTS}"))),
@@ -28,7 +29,8 @@ fn awkward_tables() -> logitlab::Result<Vec<(Frame, String)>> {
         with("separating", "y == 1 and mod(row, 100) == 0"),
         with("one_row_short_of_separating", &format!("y == 1 and mod(row, 10) == 0 or row == {lone_row}")),
         with("only_in_one_fold", "if(fold == 3, x0 * x1, 0)"),
-        with("wild_row", &format!("if(row == {lone_row}, 1e9, y + x0 * x1)")),
+        // Two of them, in one fold, since a comparison sets a single wild row aside.
+        with("wild_rows", &format!("if(row in [{}, {}], 1e9, y + x0 * x1)", wild_rows[0], wild_rows[1])),
         with("far_from_zero", "1e9 + x0 * x1"),
     ]
     .into_iter()

@@ -174,3 +174,15 @@ fn firth_is_offered_only_where_it_is_accepted() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn qda_survives_a_total_with_two_typing_errors() -> Test {
+    let frame = Draws::new(3).table(400, 2, |x| x[0]);
+    let slip = |class: i32| frame.filter(&format!("y == {class}")).and_then(|rows| rows.numbers("x0")).map(|x| x[5]);
+    let total = format!("x0 + x1 + 0.02 * (abs(x0 - {}) < 1e-12) + (abs(x0 - {}) < 1e-12)", slip(0)?, slip(1)?);
+    let both = Compare::default().model(Qda::default()).model(Lda::default());
+    let comparison = both.run(&frame.derive("total", &total)?, "y ~ .")?;
+    let loss = |model: usize| comparison.contenders[model].log_loss.unwrap().value;
+    assert!(loss(0) < loss(1) + 0.1, "{comparison}");
+    Ok(())
+}

@@ -10,7 +10,8 @@
 use super::Moments;
 use crate::base::Result;
 use crate::base::words::{counted, listed};
-use crate::numeric::{Cholesky, Matrix, variance_in};
+use crate::numeric::{Block, Cholesky, Matrix, variance_in};
+use std::collections::BTreeSet;
 
 /// The α, unless cross-validation chooses it. On real tables, less gave worse held-out log losses.
 const POOLING: f64 = 0.5;
@@ -74,16 +75,19 @@ impl Moments<'_> {
     pub fn pool_singular(&mut self, covariances: &mut [Matrix], shrunk: bool) -> Result<Vec<f64>> {
         let control = self.task.data.control;
         let mut shared = self.shared(covariances);
-        let mut shared_pivots = self.factor(&mut shared)?.pivots();
+        let mut shared_factor = self.factor(&mut shared)?;
         let FlatTerms { sparse, by_class: flat } = self.flat_terms(covariances, &shared)?;
         for &j in &sparse {
             let variance = shared[(j, j)];
             covariances.iter_mut().chain([&mut shared]).for_each(|covariance| isolate(covariance, j, variance));
         }
         if !sparse.is_empty() {
-            shared_pivots = Cholesky::new(shared.clone(), 0.0, control)?.pivots();
+            shared_factor = Cholesky::new(shared.clone(), 0.0, control)?;
         }
-        let (mut log_determinants, mut causes) = (Vec::new(), Vec::new());
+        let shared_pivots = shared_factor.pivots();
+        let mut factors = Vec::new();
+        let mut causes = Vec::new();
+        let mut narrow_anywhere = BTreeSet::new();
         for (class, covariance) in covariances.iter_mut().enumerate() {
             let mut factor = Cholesky::new(covariance.clone(), Cholesky::ALIASED, control)?;
             let pivots = factor.pivots();
@@ -104,10 +108,62 @@ impl Moments<'_> {
                 factor = Cholesky::new(covariance.clone(), 0.0, control)?;
                 causes.push((class, cause));
             }
-            log_determinants.push(factor.log_determinant());
+            narrow_anywhere.extend(narrow);
+            factors.push(factor);
         }
-        self.note_pooling(&sparse, &causes, "covariance");
-        Ok(log_determinants)
+        let broken = self.share_broken_relations(covariances, &mut factors, &shared_factor, &narrow_anywhere)?;
+        self.note_pooling(&[sparse, broken].concat(), &causes, "covariance");
+        Ok(factors.iter().map(Cholesky::log_determinant).collect())
+    }
+
+    /// A term that earlier ones determine in all but a few rows, as a total with two typing errors, is like a sparse
+    /// term in another direction. Every class gets the shared regression of it on those earlier terms, and the shared
+    /// variance about that. Column j of a whitener U⁻¹ is exactly that pair. Returns the terms so treated.
+    fn share_broken_relations(
+        &self,
+        covariances: &mut [Matrix],
+        factors: &mut [Cholesky],
+        shared: &Cholesky,
+        candidates: &BTreeSet<usize>,
+    ) -> Result<Vec<usize>> {
+        if candidates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let control = self.task.data.control;
+        let shared = shared.whitener(control)?;
+        let kurtoses = self.residual_kurtoses(&shared.select_columns(candidates.iter().collect::<Vec<_>>()))?;
+        let is_broken = |(_, kurtosis): &(&usize, f64)| rests_on_few_rows(*kurtosis, self.task.size());
+        let broken: Vec<usize> = candidates.iter().zip(kurtoses).filter(is_broken).map(|(&j, _)| j).collect();
+        if broken.is_empty() {
+            return Ok(broken);
+        }
+        for (covariance, factor) in covariances.iter_mut().zip(factors) {
+            let mut whitener = factor.whitener(control)?;
+            broken.iter().for_each(|&j| whitener.set_column(j, &shared.column(j)));
+            let mut root = Matrix::identity(whitener.nrows(), whitener.nrows());
+            whitener.solve_upper_triangular_mut(&mut root);
+            *covariance = root.transpose() * root;
+            *factor = Cholesky::new(covariance.clone(), 0.0, control)?;
+        }
+        Ok(broken)
+    }
+
+    /// The mean of ((x − μₖ)·a)⁴ over all the rows, for each column a of `directions`.
+    fn residual_kurtoses(&self, directions: &Matrix) -> Result<Vec<f64>> {
+        let design = self.task.data.design.clone().centred(&self.centre());
+        let weights: Vec<f64> = directions.column_iter().flat_map(|a| self.weights(0.0, &a.into_owned())).collect();
+        let offsets =
+            self.means.map_with_location(|j, _, mean| mean - design.centre()[self.columns[j]]).tr_mul(directions);
+        let count = directions.ncols();
+        let sums = self.task.data.with_design(&design).sum(count, count, |sums, scores: &mut Block, tile| {
+            tile.multiply(&weights, 0, scores);
+            for (place, sum) in sums.iter_mut().enumerate() {
+                for ((score, weight), &k) in scores.column(place).iter().zip(tile.weights_or_ones()).zip(tile.labels) {
+                    *sum += weight * (score - offsets[(k as usize, place)]).powi(4);
+                }
+            }
+        })?;
+        Ok(sums.into_iter().map(|sum| sum / self.task.data.rows.total()).collect())
     }
 
     fn pooling(&self) -> f64 {
