@@ -71,6 +71,9 @@ impl Table {
 
 #[derive(Clone)]
 pub(crate) enum Block {
+    /// A line of names and formulas, whose backticks are the user's own.
+    Heading(Vec<Text>),
+    /// Sentences, in which backticks mark code.
     Paragraph(Vec<Text>),
     /// A paragraph set in from the margin.
     Item(Vec<Text>),
@@ -105,7 +108,7 @@ impl Document {
 
     /// A name in bold, and what it is.
     pub(crate) fn heading(&mut self, name: &str, rest: impl Into<String>) -> &mut Self {
-        self.push(Block::Paragraph(vec![Role::Strong.of(name), Role::Plain.of(rest)]))
+        self.push(Block::Heading(vec![Role::Strong.of(name), Role::Plain.of(rest)]))
     }
 
     pub(crate) fn notes(&mut self, notes: &[String]) -> &mut Self {

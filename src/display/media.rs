@@ -1,8 +1,9 @@
 //! A document as Jupyter shows it: pieces that each come in several forms.
 
-use super::{Block, Document, Terminal};
-use crate::plot::Plot;
-use base64::Engine;
+use super::html::escaped;
+use super::{Block, Document, Role, Terminal, Text, code_spans};
+use crate::plot::{Colours, Plot};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::BTreeMap;
 
 /// One thing in several forms, by MIME type. Images that are not text are in base64.
@@ -12,16 +13,48 @@ fn media<const N: usize>(forms: [(&str, String); N]) -> Media {
     forms.into_iter().map(|(mime, content)| (mime.to_owned(), content)).collect()
 }
 
+/// An SVG document as a `data:` address.
+pub(crate) fn svg_address(svg: &str) -> String {
+    format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(svg))
+}
+
+/// Browsers show the SVG, which is sharp and can move, and LaTeX takes the PNG.
+///
+/// The SVG goes inside HTML because nbconvert hands every `image/svg+xml` to Inkscape, and fails without it. It is an
+/// `img` because Jupyter strips an `svg` element from a notebook that is not yet trusted.
 fn plot_media(plot: &Plot) -> Media {
-    let mut forms =
-        media([("text/plain", plot.text(80, 16, crate::plot::Colours::None)), ("image/svg+xml", plot.svg())]);
-    forms.extend(
-        plot.png().ok().map(|png| ("image/png".to_owned(), base64::engine::general_purpose::STANDARD.encode(png))),
+    let image = format!(
+        "<img src=\"{}\" alt=\"{}\" style=\"max-width:100%\">",
+        svg_address(&plot.svg()),
+        escaped(plot.title())
     );
+    let mut forms = media([("text/plain", plot.text(80, 16, Colours::None)), ("text/html", image)]);
+    forms.extend(plot.png().ok().map(|png| ("image/png".to_owned(), BASE64_STANDARD.encode(png))));
     forms
 }
 
+/// Text that stands out does so in bold, in the theme's own colour.
+fn uncoloured(text: &Text) -> Text {
+    let role = if text.role == Role::Plain { Role::Plain } else { Role::Strong };
+    role.of(&text.text)
+}
+
 impl Document {
+    /// An error as the lines of a Jupyter traceback. They have no colour: JupyterLab puts them on pink or on dark red,
+    /// by its theme, and no one colour can be read on both.
+    pub fn traceback(&self) -> Vec<String> {
+        let restyled = |block: &Block| match block {
+            Block::Paragraph(parts) => {
+                Block::Paragraph(parts.iter().flat_map(code_spans::split).map(|part| uncoloured(&part)).collect())
+            }
+            Block::Verbatim(text) => Block::Verbatim(uncoloured(text)),
+            other => other.clone(),
+        };
+        let document = Self { blocks: self.blocks.iter().map(restyled).collect() };
+        let terminal = Terminal { colours: Colours::Palette, ..Terminal::default() };
+        document.text(terminal).lines().map(str::to_owned).collect()
+    }
+
     /// A plot, a note or Rust's output stands alone; the blocks between go together as HTML and plain text.
     pub(crate) fn media(&self) -> Vec<Media> {
         let alone = |block: &Block| matches!(block, Block::Plot(_) | Block::Markdown(_) | Block::Media(_));

@@ -2,6 +2,7 @@
 //!
 //! Users' text enters a document as it is. Each renderer makes it harmless in its own medium.
 
+mod code_spans;
 mod comparison;
 mod document;
 mod evaluation;
@@ -9,6 +10,8 @@ mod evcxr;
 mod frame;
 pub(crate) mod html;
 mod json;
+pub(crate) mod markdown;
+mod math;
 mod media;
 mod model;
 mod text;
@@ -17,6 +20,6 @@ mod value;
 pub use document::Document;
 pub(crate) use document::{Block, Role, Table, Text};
 pub use json::error_json;
-pub(crate) use media::Media;
+pub(crate) use media::{Media, svg_address};
 pub use text::Terminal;
 pub use value::Value;

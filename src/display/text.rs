@@ -114,7 +114,7 @@ impl Terminal {
 
     pub(crate) fn block(self, block: &Block, out: &mut String) {
         match block {
-            Block::Paragraph(parts) => self.paragraph(parts, "", 0, out),
+            Block::Heading(parts) | Block::Paragraph(parts) => self.paragraph(parts, "", 0, out),
             Block::Item(parts) => self.paragraph(parts, "  ", 4, out),
             Block::Note(note) => self.paragraph(&[Role::Code.of("note: "), note.into()], "", 6, out),
             Block::Table(table) => self.table(table, out),

@@ -2,7 +2,8 @@
 
 use crate::base::files::extension;
 use crate::base::{Control, Error, Result, bail, ensure};
-use crate::display::{Document, Media};
+use crate::display::markdown::Attachments;
+use crate::display::{Document, Media, svg_address};
 use crate::session::{Entry, Output, Session};
 use serde_json::{Value as Json, json};
 use std::path::Path;
@@ -14,11 +15,32 @@ pub struct Notebook {
     shown: Vec<Vec<Document>>,
 }
 
+/// A cell as a page shows it.
+pub(super) struct Cell<'a> {
+    pub kind: &'a str,
+    pub source: String,
+    pub attachments: Attachments,
+    pub shown: &'a [Document],
+}
+
+/// How editors and nbconvert should treat the code. Notebooks and the kernel share it.
+pub(crate) fn language_info() -> Json {
+    // Of the languages that they know, R suits the formulas, strings and comments best.
+    json!({
+        "codemirror_mode": "r",
+        "file_extension": ".lab",
+        "mimetype": "text/x-logitlab",
+        "name": "logitlab",
+        "pygments_lexer": "r",
+        "version": env!("CARGO_PKG_VERSION"),
+    })
+}
+
 /// The type and the content of the Jupyter output for a piece of a document. Notebooks and the kernel share it.
 pub(crate) fn output(media: Media, count: usize) -> (&'static str, Json) {
     match media.get("text/plain") {
         Some(text) if media.len() == 1 => ("stream", json!({"name": "stdout", "text": format!("{text}\n")})),
-        _ if media.contains_key("text/html") => {
+        _ if media.contains_key("text/html") && !media.contains_key("image/png") => {
             ("execute_result", json!({"data": media, "execution_count": count, "metadata": {}}))
         }
         _ => ("display_data", json!({"data": media, "metadata": {}})),
@@ -30,11 +52,32 @@ fn lines(text: &str) -> Json {
     text.split_inclusive('\n').collect()
 }
 
-fn source_of(cell: &Json) -> String {
-    match &cell["source"] {
+/// Text that a notebook holds whole or as a list of lines.
+fn joined(text: &Json) -> String {
+    match text {
         Json::Array(lines) => lines.iter().filter_map(Json::as_str).collect(),
         other => other.as_str().unwrap_or_default().to_owned(),
     }
+}
+
+fn source_of(cell: &Json) -> String {
+    joined(&cell["source"])
+}
+
+/// The `data:` address of the image among an attachment's forms.
+fn image_address(forms: &Json) -> Option<String> {
+    let (mime, content) = forms.as_object()?.iter().find(|(mime, _)| mime.starts_with("image/"))?;
+    let content = joined(content);
+    // An SVG may be stored as its text. All else is base64, which has no `<`.
+    if content.contains('<') {
+        return Some(svg_address(&content));
+    }
+    Some(format!("data:{mime};base64,{}", content.split_whitespace().collect::<String>()))
+}
+
+fn attachments_of(cell: &Json) -> Attachments {
+    let attached = cell["attachments"].as_object().into_iter().flatten();
+    attached.filter_map(|(name, forms)| Some((name.clone(), image_address(forms)?))).collect()
 }
 
 fn store_outputs(cell: &mut Json, count: Option<usize>, shown: &[Document]) {
@@ -56,7 +99,7 @@ impl Notebook {
         };
         let metadata = json!({
             "kernelspec": {"display_name": "logitlab", "language": "logitlab", "name": "logitlab"},
-            "language_info": {"file_extension": ".lab", "mimetype": "text/x-logitlab", "name": "logitlab"},
+            "language_info": language_info(),
         });
         let cells: Json = (1..).zip(transcript).map(cell).collect();
         let json = json!({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5});
@@ -83,10 +126,14 @@ impl Notebook {
         Ok(Self { shown: vec![Vec::new(); cells.len()], json })
     }
 
-    /// Each cell's type, its source, and what it showed.
-    pub(super) fn cells(&self) -> impl Iterator<Item = (&str, String, &[Document])> {
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         let cells = self.json["cells"].as_array().into_iter().flatten().zip(&self.shown);
-        cells.map(|(cell, shown)| (cell["cell_type"].as_str().unwrap_or_default(), source_of(cell), shown.as_slice()))
+        cells.map(|(cell, shown)| Cell {
+            kind: cell["cell_type"].as_str().unwrap_or_default(),
+            source: source_of(cell),
+            attachments: attachments_of(cell),
+            shown,
+        })
     }
 
     /// Runs the code cells in order. A failure comes with the source of its cell.
@@ -97,7 +144,7 @@ impl Notebook {
         show: &mut dyn FnMut(&Output),
     ) -> Result<(), (Error, String)> {
         let sources: Vec<Option<String>> =
-            self.cells().map(|(kind, source, _)| (kind == "code").then_some(source)).collect();
+            self.cells().map(|cell| (cell.kind == "code").then_some(cell.source)).collect();
         for (number, (source, shown)) in (1..).zip(sources.into_iter().zip(&mut self.shown)) {
             shown.clear();
             let Some(source) = source.filter(|_| !session.is_finished()) else { continue };
@@ -124,7 +171,12 @@ impl Notebook {
         if extension(path) == "html" {
             return Ok(super::page::html(self).into_bytes());
         }
-        let (mut json, mut count) = (self.json.clone(), 0);
+        let mut json = self.json.clone();
+        // A kernel would do this too, and nbconvert finds its lexer here.
+        if let Some(metadata) = json["metadata"].as_object_mut() {
+            metadata.insert("language_info".into(), language_info());
+        }
+        let mut count = 0;
         for (cell, shown) in json["cells"]
             .as_array_mut()
             .into_iter()

@@ -3,18 +3,38 @@
 use crate::base::{Error, Result};
 use resvg::{tiny_skia, usvg};
 use std::sync::{Arc, LazyLock};
+use ttf_parser::Face;
 
-/// Viewers without Noto Sans fall back on fonts that are no wider, so measured text still fits.
 pub(super) const FAMILY: &str = "Noto Sans, Helvetica, Arial, sans-serif";
+/// With a larger share of characters that the font lacks, a width is too rough a guess to stretch the text to.
+const MAX_UNKNOWN_SHARE: f64 = 0.1;
 
-static FACE: LazyLock<ttf_parser::Face<'static>> =
-    LazyLock::new(|| ttf_parser::Face::parse(notosans::REGULAR_TTF, 0).expect("the embedded font is valid"));
+static FACE: LazyLock<Face> = LazyLock::new(|| embedded(notosans::REGULAR_TTF));
+static BOLD_FACE: LazyLock<Face> = LazyLock::new(|| embedded(notosans::BOLD_TTF));
+
+fn embedded(data: &'static [u8]) -> Face<'static> {
+    Face::parse(data, 0).expect("the embedded font is valid")
+}
+
+fn width_in(face: &Face, text: &str, size: f64) -> f64 {
+    let advance =
+        |c: char| face.glyph_index(c).and_then(|glyph| face.glyph_hor_advance(glyph)).unwrap_or(face.units_per_em());
+    text.chars().map(|c| f64::from(advance(c))).sum::<f64>() * size / f64::from(face.units_per_em())
+}
 
 /// The width of `text` at a font size. A character that the font lacks counts as a square.
 pub(super) fn width(text: &str, size: f64) -> f64 {
-    let advance =
-        |c: char| FACE.glyph_index(c).and_then(|glyph| FACE.glyph_hor_advance(glyph)).unwrap_or(FACE.units_per_em());
-    text.chars().map(|c| f64::from(advance(c))).sum::<f64>() * size / f64::from(FACE.units_per_em())
+    width_in(&FACE, text, size)
+}
+
+/// The width that SVG gives `text` in the embedded font, unless the text is in a script that the font lacks.
+pub(super) fn drawn_width(text: &str, size: f64, bold: bool) -> Option<f64> {
+    let face: &Face = if bold { &BOLD_FACE } else { &FACE };
+    // SVG draws a run of spaces as one, and none at either end.
+    let text = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    let unknown = text.chars().filter(|&c| face.glyph_index(c).is_none()).count();
+    let is_known = (unknown as f64) < MAX_UNKNOWN_SHARE * text.chars().count() as f64;
+    is_known.then(|| width_in(face, &text, size))
 }
 
 /// `text` cut to fit `room`. The `…` goes inside it, since long labels often differ only in their endings.

@@ -79,7 +79,13 @@ impl Canvas {
         let turn = if lettering.upright { FontTransform::None } else { FontTransform::Rotate270 };
         let face = (font::FAMILY, lettering.size * OVERSIZE * 1.24).into_font().style(style).transform(turn);
         let style = face.color(&rgb(lettering.colour)).pos(Pos::new(lettering.anchor, VPos::Center));
-        self.add(|svg| svg.draw_text(&printable(text), &style, whole(at)));
+        let text = printable(text);
+        let mut element = Self::default();
+        element.add(|svg| svg.draw_text(&text, &style, whole(at)));
+        // A viewer that lacks our font may use a wider one, so the text is held to the width that it was laid out for.
+        let length = font::drawn_width(&text, lettering.size * OVERSIZE, lettering.bold)
+            .map(|width| format!(" textLength=\"{width:.0}\" lengthAdjust=\"spacingAndGlyphs\""));
+        self.0 += &element.0.replacen("<text", &format!("<text{}", length.unwrap_or_default()), 1);
     }
 
     fn line(&mut self, points: &[Point], stroke: Stroke) {

@@ -1,0 +1,96 @@
+//! Markdown as HTML that runs none of its author's markup and makes no request.
+
+use super::html::{SCROLLING_BOX, escaped, printable_lines};
+use super::math;
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_latex::config::DisplayMode;
+use std::collections::BTreeMap;
+
+/// The images pasted into a notebook's cell: the `data:` address of each, by its name.
+pub(crate) type Attachments = BTreeMap<String, String>;
+
+/// The `data:` address of an image that the notebook itself holds. In an `img`, even SVG runs and fetches nothing.
+fn embedded(address: &str, attachments: &Attachments) -> Option<String> {
+    if address.starts_with("data:image/") {
+        return Some(address.to_owned());
+    }
+    let name = address.strip_prefix("attachment:")?;
+    let decoded = percent_decode_str(name).decode_utf8_lossy();
+    attachments.get(name).or(attachments.get(&*decoded)).cloned()
+}
+
+/// The value of an attribute in the text of a tag.
+fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = tag.split_once(&format!(" {name}="))?;
+    match rest.chars().next()? {
+        quote @ ('"' | '\'') => rest[1..].split(quote).next(),
+        _ => rest.split([' ', '>']).next(),
+    }
+}
+
+/// An `img` tag of an embedded image, written anew with its description and width alone.
+fn rebuilt_image(tag: &str, attachments: &Attachments) -> Option<String> {
+    let tag = tag.replace('\n', " ");
+    let source = embedded(attribute(tag.strip_prefix("<img")?, "src")?, attachments)?;
+    let kept = |name: &str| Some(format!(" {name}=\"{}\"", escaped(attribute(&tag, name)?)));
+    Some(format!(
+        "<img src=\"{}\"{}>",
+        escaped(&source),
+        ["alt", "width"].into_iter().filter_map(kept).collect::<String>()
+    ))
+}
+
+/// Raw HTML stays text, except for `img`, which is the only way to give a pasted image a size.
+fn raw_html<'a>(html: &str, attachments: &Attachments) -> Vec<Event<'a>> {
+    let mut events = Vec::new();
+    for piece in html.split_inclusive('>') {
+        let (text, tag) = piece.split_at(piece.rfind('<').unwrap_or(0));
+        events.push(Event::Text(text.to_owned().into()));
+        events.push(match rebuilt_image(tag, attachments) {
+            Some(image) => Event::InlineHtml(image.into()),
+            None => Event::Text(tag.to_owned().into()),
+        });
+    }
+    events
+}
+
+fn is_safe_link(address: &str) -> bool {
+    !address.contains(':') || ["http://", "https://", "mailto:"].iter().any(|scheme| address.starts_with(scheme))
+}
+
+/// Embedded images are kept, and any other becomes a link. Only web and relative links lead anywhere.
+pub(crate) fn html(source: &str, attachments: &Attachments) -> String {
+    let source = printable_lines(source);
+    let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let mut events = Vec::new();
+    // How each image or link that is open must end.
+    let mut ends = Vec::new();
+    for event in Parser::new_ext(&source, options) {
+        match event {
+            Event::Html(html) | Event::InlineHtml(html) => events.extend(raw_html(&html, attachments)),
+            Event::InlineMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Inline).into())),
+            Event::DisplayMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Block).into())),
+            Event::Start(Tag::Image { link_type, dest_url, title, id })
+                if let Some(address) = embedded(&dest_url, attachments) =>
+            {
+                events.push(Event::Start(Tag::Image { link_type, dest_url: address.into(), title, id }));
+                ends.push(TagEnd::Image);
+            }
+            Event::Start(
+                Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
+            ) => {
+                let dest_url = if is_safe_link(&dest_url) { dest_url } else { "#".into() };
+                events.push(Event::Start(Tag::Link { link_type, dest_url, title, id }));
+                ends.push(TagEnd::Link);
+            }
+            Event::End(TagEnd::Image | TagEnd::Link) => events.extend(ends.pop().map(Event::End)),
+            Event::Start(Tag::Table(_)) => events.extend([Event::Html(SCROLLING_BOX.into()), event]),
+            Event::End(TagEnd::Table) => events.extend([event, Event::Html("</div>\n".into())]),
+            other => events.push(other),
+        }
+    }
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events.into_iter());
+    html
+}
