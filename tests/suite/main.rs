@@ -10,6 +10,7 @@ mod formats;
 mod holding_out;
 mod large;
 mod logistic;
+mod markup;
 mod new_rows;
 mod plots;
 mod program;
