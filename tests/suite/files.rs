@@ -6,14 +6,14 @@ use logitlab::data::{Cell, DateOrder, Decimal};
 use logitlab::prelude::*;
 use std::io::Write;
 
-fn read(options: Load, bytes: impl AsRef<[u8]>) -> logitlab::Result<Frame> {
+pub fn read(options: Load, bytes: impl AsRef<[u8]>) -> logitlab::Result<Frame> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("my table.txt");
     std::fs::write(&path, bytes)?;
     options.read(path)
 }
 
-fn plain(text: &str) -> Frame {
+pub fn plain(text: &str) -> Frame {
     read(Load::default(), text).unwrap_or_else(|error| panic!("{text}: {error}"))
 }
 

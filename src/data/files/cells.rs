@@ -10,6 +10,24 @@ pub(super) const MISSING: [&str; 16] = [
     "#NUM!", "#NAME?",
 ];
 
+/// How SAS, Stata and SPSS write a missing number. In a column of text it is text.
+pub(super) const MISSING_NUMBER: &str = ".";
+
+/// Whether a cell would be a missing value in a column of numbers.
+pub(super) fn is_gap(cell: &str) -> bool {
+    cell.is_empty() || cell == MISSING_NUMBER || MISSING.contains(&cell)
+}
+
+/// Whether digits would lose something as a number: a zero or plus sign in front, or the end of a long code.
+pub(super) fn is_code(cell: &str) -> bool {
+    let digits = cell.strip_prefix('+').unwrap_or(cell);
+    let is_padded = digits.len() > 1 && digits.starts_with('0');
+    // A sign before this many digits begins a telephone number.
+    let is_telephone = digits.len() < cell.len() && digits.len() >= 8;
+    digits.bytes().all(|byte| byte.is_ascii_digit())
+        && (is_padded || is_telephone || digits.len() > f64::DIGITS as usize)
+}
+
 /// The mark between a number's whole part and its fraction. The other of the two may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decimal {
@@ -79,9 +97,11 @@ pub(super) fn moment(cell: &str, order: DateOrder) -> Option<NaiveDateTime> {
     let local = time.parse().ok().or_else(|| {
         ["%I:%M:%S %p", "%I:%M %p"].iter().find_map(|format| chrono::NaiveTime::parse_from_str(time, format).ok())
     });
-    local
-        .map(|time| date.and_time(time))
-        .or_else(|| Some(format!("{date}T{time}").parse::<DateTime<chrono::FixedOffset>>().ok()?.naive_utc()))
+    let zoned = || {
+        let stamp = format!("{date}T{time}");
+        stamp.parse().or_else(|_| DateTime::parse_from_str(&stamp, "%Y-%m-%dT%H:%M %#z")).ok()
+    };
+    local.map(|time| date.and_time(time)).or_else(|| Some(zoned()?.naive_utc()))
 }
 
 /// Whether a cell holds a number, a truth value or a date, by any convention.
@@ -97,9 +117,8 @@ pub(super) fn is_fragile(text: &str) -> bool {
         && !matches!(text, "+" | "-")
         && !text.parse::<f64>().is_ok_and(f64::is_finite);
     formula
-        || text.is_empty()
+        || is_gap(text)
         || text.trim() != text
-        || MISSING.contains(&text)
         || text.starts_with(['#', '\u{feff}'])
         || !text.is_ascii() && !is_nfc(text)
 }

@@ -133,9 +133,11 @@ fn read_clean(body: &str, sep: u8, rows: &[Row], names: &[String], options: &Loa
     let trusts_points = sep == b','
         || any_cell(&|cell| needs(cell, Decimal::Point, Decimal::Comma))
         || sep != b';' && !any_cell(&|cell| needs(cell, Decimal::Comma, Decimal::Point));
+    let markers_in = |column: usize| MISSING.into_iter().filter(move |marker| cells(column).any(|cell| cell == marker));
     let dtype = |column: usize| {
         let mut values = cells(column).filter(|cell| !MISSING.contains(&cell.as_str())).peekable();
-        match values.peek().is_some() && plain && !options.text.contains(&names[column]) {
+        let has_one_marker = markers_in(column).count() <= 1;
+        match values.peek().is_some() && plain && has_one_marker && !options.text.contains(&names[column]) {
             true if values.clone().all(|cell| cell.parse::<i64>().is_ok()) => DataType::Int64,
             true if trusts_points && values.all(|cell| cell.parse::<f64>().is_ok()) => DataType::Float64,
             _ => DataType::String,
@@ -145,10 +147,13 @@ fn read_clean(body: &str, sep: u8, rows: &[Row], names: &[String], options: &Loa
         return None;
     }
     let schema: Schema = (0..names.len()).map(|column| Field::new(column.to_string().into(), dtype(column))).collect();
-    // Each marker costs every cell a comparison, so only those that were seen are looked for.
-    let is_seen = |marker: &&str| plain && (*marker == "NA" && na || any_cell(&|cell| cell == marker));
-    let markers: Vec<PlSmallStr> = MISSING.into_iter().filter(is_seen).map(PlSmallStr::from).collect();
-    let markers = (!markers.is_empty()).then_some(NullValues::AllColumns(markers));
+    // Polars looks for one marker in each column of numbers. Text keeps its markers, so that typing can report them.
+    let usual = if na { Some("NA") } else { (0..names.len()).flat_map(markers_in).next() };
+    let numeric = schema.iter().enumerate().filter(|(_, (_, dtype))| !dtype.is_string());
+    let markers: Vec<(PlSmallStr, PlSmallStr)> = numeric
+        .filter_map(|(column, (name, _))| Some((name.clone(), markers_in(column).next().or(usual)?.into())))
+        .collect();
+    let markers = (!markers.is_empty()).then_some(NullValues::Named(markers));
     let parsing = CsvParseOptions::default()
         .with_separator(sep)
         .with_quote_char(quotes.then_some(b'"'))
@@ -234,7 +239,7 @@ pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
         Some(columns) => loaded.columns = columns,
         None => read_carefully(&text, start, sep, layout.names.len(), options, &mut loaded)?,
     }
-    name_columns(&mut loaded, &layout, options);
+    name_columns(&mut loaded, &layout.names, layout.has_index);
     typing::read_columns(&mut loaded, options, sep != b';')?;
     Ok(loaded)
 }

@@ -1,7 +1,6 @@
 //! Gathers a table's rows into columns of text, and gives the columns their names.
 
 use super::cells::{Decimal, number};
-use super::layout::Layout;
 use super::{Load, Loaded};
 use crate::base::words::{count, counted, listed};
 use crate::base::{Result, bail};
@@ -107,26 +106,28 @@ pub(super) fn mentions_total(text: &str) -> bool {
         .any(|word| ["total", "totals", "sum", "summe", "gesamt"].iter().any(|known| word.eq_ignore_ascii_case(known)))
 }
 
-/// Names the columns, dropping those that have neither a name nor a value, and marks a row index.
-pub(super) fn name_columns(loaded: &mut Loaded, layout: &Layout, options: &Load) {
+/// Names the columns, dropping those that have neither a name nor a value, and marks a row index. `has_index` says
+/// whether the first column is one, if that is known. Returns the place that each remaining column had.
+pub(super) fn name_columns(loaded: &mut Loaded, names: &[String], has_index: Option<bool>) -> Vec<usize> {
     let is_empty = |column: &Series| {
         column.null_count() == column.len()
             || column.str().is_ok_and(|text| text.iter().flatten().all(|cell| cell.trim().is_empty()))
     };
     let named = std::mem::take(&mut loaded.columns)
         .into_iter()
-        .zip(&layout.names)
+        .zip(names)
         .enumerate()
         .filter(|(_, (column, name))| !name.is_empty() || !is_empty(column));
     let (mut taken, mut renamed): (PlHashSet<String>, _) = (PlHashSet::default(), Vec::new());
-    let given: PlHashSet<&str> = layout.names.iter().map(String::as_str).collect();
+    let given: PlHashSet<&str> = names.iter().map(String::as_str).collect();
+    let mut places = Vec::new();
     for (place, (column, name)) in named {
+        places.push(place);
         // Row names never repeat, so an unnamed first column that does is data.
         let unnamed = place == 0 && matches!(name.as_str(), "" | "Unnamed: 0" | "row.names" | "rownames");
         let is_index = loaded.columns.is_empty()
-            && options.index.unwrap_or_else(|| {
-                layout.short_header || unnamed && column.n_unique().is_ok_and(|distinct| 4 * distinct > column.len())
-            });
+            && has_index
+                .unwrap_or_else(|| unnamed && column.n_unique().is_ok_and(|distinct| 4 * distinct > column.len()));
         let stem = match name.as_str() {
             "" if is_index => "index".to_owned(),
             "" => format!("V{}", place + 1),
@@ -147,4 +148,5 @@ pub(super) fn name_columns(loaded: &mut Loaded, layout: &Layout, options: &Load)
     loaded
         .decisions
         .extend((!renamed.is_empty()).then(|| format!("empty or repeated names became {}", listed(renamed, 4))));
+    places
 }

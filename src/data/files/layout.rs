@@ -1,7 +1,7 @@
 //! Finds the table among a file's first rows: where it starts, how wide it is, and whether it has names.
 
 use super::Load;
-use super::cells::{MISSING, is_typed, tidy, unguarded};
+use super::cells::{is_gap, is_typed, tidy, unguarded};
 use crate::base::words::counted;
 use polars::prelude::PlHashSet;
 
@@ -26,6 +26,11 @@ impl Row {
         self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
     }
 
+    fn names(&self) -> Vec<String> {
+        let name = |cell: &String| unguarded(cell).map_or_else(|| tidy(cell).into_owned(), str::to_owned);
+        self.cells.iter().map(name).collect()
+    }
+
     fn distinct(&self) -> usize {
         self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty()).collect::<PlHashSet<_>>().len()
     }
@@ -40,13 +45,31 @@ pub(super) struct Layout {
     pub first: usize,
     /// A name for each column; an empty one where the file has none.
     pub names: Vec<String>,
-    /// Whether the header lacks a name for the first column, as R writes it.
-    pub short_header: bool,
+    /// The row of names, counted in the same way.
+    pub header: Option<usize>,
+    /// Whether the first column is a row index, if the options or the header settle that.
+    pub has_index: Option<bool>,
     pub decisions: Vec<String>,
 }
 
-fn is_blank(cell: &str) -> bool {
-    cell.is_empty() || MISSING.contains(&cell)
+/// What SurveyMonkey writes under a question that has only one column.
+const PLAIN_ANSWERS: [&str; 2] = ["Response", "Open-Ended Response"];
+
+/// Names from a header of two rows. A name in the upper row also covers the empty cells to its right.
+pub(super) fn joined_names(upper: &Row, lower: &Row) -> Vec<String> {
+    let mut group = "";
+    let name = |column: usize| {
+        let (own, part) = (upper.cell(column), lower.cell(column));
+        if !own.is_empty() {
+            group = own;
+        }
+        if part.is_empty() || part == own || PLAIN_ANSWERS.contains(&part) {
+            tidy(own).into_owned()
+        } else {
+            tidy(&format!("{group} {part}")).into_owned()
+        }
+    };
+    (0..upper.cells.len().max(lower.cells.len())).map(name).collect()
 }
 
 /// The rows, with what most of them are like.
@@ -71,7 +94,7 @@ impl<'a> Sample<'a> {
         let width = median(|row| row.cells.len());
         let is_typed_column = |&column: &usize| {
             let cells: Vec<&str> =
-                body.iter().take(40).map(|row| row.cell(column)).filter(|cell| !is_blank(cell)).collect();
+                body.iter().take(40).map(|row| row.cell(column)).filter(|cell| !is_gap(cell)).collect();
             3 * cells.iter().filter(|cell| is_typed(cell)).count() > 2 * cells.len()
         };
         Self { rows, width, typed: (0..width).filter(is_typed_column).collect(), filled: median(Row::filled) }
@@ -102,7 +125,7 @@ impl<'a> Sample<'a> {
     fn words(&self, row: &Row) -> usize {
         let shift = usize::from(row.cells.len() + 1 == self.width);
         let cells = self.typed.iter().filter_map(|column| Some(row.cell(column.checked_sub(shift)?)));
-        cells.filter(|cell| !is_blank(cell) && !is_typed(cell)).count()
+        cells.filter(|cell| !is_gap(cell) && !is_typed(cell)).count()
     }
 
     /// Whether a row has words, and no values, where the others have numbers.
@@ -124,6 +147,18 @@ impl<'a> Sample<'a> {
         };
         (first + 1..(self.rows.len() - 1).min(first + 12))
             .fold(first, |top, next| if better(top, next) { next } else { top })
+    }
+
+    /// Whether rows with one field more than the header start with a label, such as a class. They might instead hold
+    /// an unquoted separator, in a text or as a decimal comma.
+    fn starts_with_labels(&self, below: &[Row]) -> bool {
+        let is_whole = |column: usize| below.iter().all(|row| row.cell(column).parse::<i64>().is_ok());
+        let has_points = self.typed.iter().any(|&column| below.iter().any(|row| row.cell(column).contains('.')));
+        let may_be_cut = !has_points && (2..self.width).any(|column| is_whole(column - 1) && is_whole(column));
+        self.typed.first() == Some(&1)
+            && self.typed.last() == Some(&(self.width - 1))
+            && below.iter().all(|row| row.cells.len() == self.width)
+            && !may_be_cut
     }
 
     /// A first row that looks like the rows below it is data.
@@ -164,8 +199,33 @@ impl<'a> Sample<'a> {
 }
 
 impl Layout {
+    /// The layout of a survey's export, if this is one. Qualtrics writes names, questions and then import codes.
+    /// SurveyMonkey writes questions, and under them their parts.
+    fn of_survey(rows: &[Row], options: &Load) -> Option<Self> {
+        if options.extras == Some(true) || options.header == Some(false) {
+            return None;
+        }
+        let (upper, lower) = (rows.first()?, rows.get(1)?);
+        let has_codes = |row: &Row| row.cell(0).starts_with("{\"ImportId\"");
+        let has_parts = lower.cell(0).is_empty()
+            && (upper.cell(0) == "Respondent ID" || lower.cells.iter().any(|cell| cell == PLAIN_ANSWERS[1]));
+        let (first, names, decision) = match rows.iter().skip(1).take(2).position(has_codes) {
+            Some(questions) => {
+                let skipped = counted(questions + 1, "row");
+                let decision = format!("{skipped} of survey headings skipped (`extras=true` keeps them)");
+                (questions + 2, upper.names(), decision)
+            }
+            None if has_parts => (2, joined_names(upper, lower), "names from the survey's two header rows".to_owned()),
+            None => return None,
+        };
+        Some(Self { first, names, header: Some(0), has_index: options.index, decisions: vec![decision] })
+    }
+
     /// `rows` is not empty.
     pub fn of(rows: &[Row], options: &Load) -> Self {
+        if let Some(survey) = Self::of_survey(rows, options) {
+            return survey;
+        }
         let sample = Sample::of(rows);
         let top = if options.skip.is_some() { 0 } else { sample.top() };
         let mut decisions =
@@ -180,19 +240,25 @@ impl Layout {
                     String::new()
                 }
             });
-            return Self { first: top, names: names.collect(), short_header: false, decisions };
+            return Self { first: top, names: names.collect(), header: None, has_index: options.index, decisions };
         }
-        let mut names: Vec<String> = header
-            .cells
-            .iter()
-            .map(|cell| unguarded(cell).map_or_else(|| tidy(cell).into_owned(), str::to_owned))
-            .collect();
-        // Row names never repeat. If these do, the surplus field is something else, such as an unquoted decimal comma.
-        let short_header = names.len() + 1 == sample.width
-            && options.index != Some(false)
-            && below.iter().any(|row| row.reach() == sample.width)
-            && below.iter().map(|row| row.cell(0)).collect::<PlHashSet<_>>().len() == below.len();
-        names.splice(0..0, short_header.then(String::new));
+        let mut names = header.names();
+        // A separator at the end of the header alone makes no column.
+        let reach = below.iter().chain([header]).map(Row::reach).max().unwrap_or_default();
+        names.truncate(reach.max(sample.width));
+        let mut has_index = options.index;
+        if names.len() + 1 == sample.width && below.iter().any(|row| row.reach() == sample.width) {
+            // R leaves out the name above its row names, which never repeat.
+            let is_unique = below.iter().map(|row| row.cell(0)).collect::<PlHashSet<_>>().len() == below.len();
+            if options.index.unwrap_or(is_unique) {
+                names.insert(0, String::new());
+                has_index = Some(true);
+            } else if sample.starts_with_labels(below) {
+                names.insert(0, "V1".to_owned());
+                has_index = Some(false);
+                decisions.push("the header is one name short, so the first column is V1".into());
+            }
+        }
         let is_unit = |row: &&Row| {
             sample.is_wordy(row)
                 && (sample.words(row) > 1 || row.cells.iter().any(|cell| cell.trim().starts_with(['(', '['])))
@@ -200,6 +266,6 @@ impl Layout {
         let units = below.first().filter(is_unit).filter(|_| below.len() > 1 && options.extras != Some(true));
         decisions
             .extend(units.map(|_| "the row under the header skipped as units (`extras=true` keeps it)".to_owned()));
-        Self { first: top + 1 + usize::from(units.is_some()), names, short_header, decisions }
+        Self { first: top + 1 + usize::from(units.is_some()), names, header: Some(top), has_index, decisions }
     }
 }
