@@ -104,6 +104,9 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             (plan.run_formula(&frame, formula)?, true)
         }
         [] => return Err(call.usage()),
+        [formula, extra, ..] if formula.as_formula().is_some() => {
+            bail!(at extra.span, "a formula's inputs are joined by `+`, as in `{formula} + {extra}`")
+        }
         // A lone word that names nothing is more likely a formula's target than a misspelt model.
         [word] if word.as_word().is_some_and(|name| call.session.variables.get(name).is_none()) => {
             return Err(call.usage());
