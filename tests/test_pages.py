@@ -139,11 +139,11 @@ class Pages(InFolder):
         png = base64.encodebytes((self.folder / "beside.png").read_bytes()).decode()
         active = square(30, '<script>top.document.title = "ran"</script><image href="beside.png"/>')
         cell = new_markdown_cell(
-            f"![a](attachment:my%20caf%C3%A9.png) ![b](data:image/svg+xml;base64,{encoded(square(20))})\n\n"
+            f"![a](attachment:my%20caf%C3%A9%20(1).png) ![b](data:image/svg+xml;base64,{encoded(square(20))})\n\n"
             "![c](attachment:active.svg) ![outside](beside.png) ![](attachment:gone.png)\n\n"
-            '<div><img src="attachment:my café.png" width=50 onload="document.title = 1"><img src="beside.png"></div>'
+            '<div><img src="attachment:my café (1).png" width=50 onload="document.title = 1"><img src="beside.png"></div>'
         )
-        cell.attachments = {"my café.png": {"image/png": png}, "active.svg": {"image/svg+xml": active}}
+        cell.attachments = {"my café (1).png": {"image/png": png}, "active.svg": {"image/svg+xml": active}}
         page = self.show(cell)
         widths = page.evaluate("[...document.images].map(image => [image.naturalWidth, image.width])")
         self.assertEqual(widths, [[800, PHONE - 32], [20, 20], [30, 30], [800, 50]])

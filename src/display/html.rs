@@ -1,8 +1,7 @@
 //! Renders a document as HTML. Styles are inline and take their colours from the page, so they survive a notebook's
 //! sanitiser and read well in light and dark themes.
 
-use super::markdown::{self, Attachments};
-use super::{Block, Document, Role, Table, Text, code_spans};
+use super::{Block, Document, Role, Table, Text, code_spans, markdown};
 use crate::base::words::printable;
 
 const RULE: &str = "1px solid rgba(128,128,128,.45)";
@@ -74,7 +73,7 @@ fn block(block: &Block) -> String {
             })
             .collect(),
         Block::Verbatim(text) => format!("<pre style=\"margin:0\">{}</pre>", span(text)),
-        Block::Markdown(source) => markdown::html(source, &Attachments::new()),
+        Block::Markdown(source) => markdown::html(source),
         Block::Plot(plot) => plot.svg(),
         Block::Media(forms) => {
             ["text/html", "image/svg+xml"].iter().find_map(|mime| forms.get(*mime).cloned()).unwrap_or_else(|| {

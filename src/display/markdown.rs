@@ -2,22 +2,12 @@
 
 use super::html::{SCROLLING_BOX, escaped, printable_lines};
 use super::math;
-use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use pulldown_latex::config::DisplayMode;
-use std::collections::BTreeMap;
 
-/// The images pasted into a notebook's cell: the `data:` address of each, by its name.
-pub(crate) type Attachments = BTreeMap<String, String>;
-
-/// The `data:` address of an image that the notebook itself holds. In an `img`, even SVG runs and fetches nothing.
-fn embedded(address: &str, attachments: &Attachments) -> Option<String> {
-    if address.starts_with("data:image/") {
-        return Some(address.to_owned());
-    }
-    let name = address.strip_prefix("attachment:")?;
-    let decoded = percent_decode_str(name).decode_utf8_lossy();
-    attachments.get(name).or(attachments.get(&*decoded)).cloned()
+/// Whether an address is the image itself, which needs no request. In an `img`, even SVG runs and fetches nothing.
+fn is_embedded(address: &str) -> bool {
+    address.starts_with("data:image/")
 }
 
 /// The value of an attribute in the text of a tag.
@@ -30,24 +20,24 @@ fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// An `img` tag of an embedded image, written anew with its description and width alone.
-fn rebuilt_image(tag: &str, attachments: &Attachments) -> Option<String> {
+fn rebuilt_image(tag: &str) -> Option<String> {
     let tag = tag.replace('\n', " ");
-    let source = embedded(attribute(tag.strip_prefix("<img")?, "src")?, attachments)?;
+    let source = attribute(tag.strip_prefix("<img")?, "src").filter(|address| is_embedded(address))?;
     let kept = |name: &str| Some(format!(" {name}=\"{}\"", escaped(attribute(&tag, name)?)));
     Some(format!(
         "<img src=\"{}\"{}>",
-        escaped(&source),
+        escaped(source),
         ["alt", "width"].into_iter().filter_map(kept).collect::<String>()
     ))
 }
 
 /// Raw HTML stays text, except for `img`, which is the only way to give a pasted image a size.
-fn raw_html<'a>(html: &str, attachments: &Attachments) -> Vec<Event<'a>> {
+fn raw_html<'a>(html: &str) -> Vec<Event<'a>> {
     let mut events = Vec::new();
     for piece in html.split_inclusive('>') {
         let (text, tag) = piece.split_at(piece.rfind('<').unwrap_or(0));
         events.push(Event::Text(text.to_owned().into()));
-        events.push(match rebuilt_image(tag, attachments) {
+        events.push(match rebuilt_image(tag) {
             Some(image) => Event::InlineHtml(image.into()),
             None => Event::Text(tag.to_owned().into()),
         });
@@ -60,7 +50,7 @@ fn is_safe_link(address: &str) -> bool {
 }
 
 /// Embedded images are kept, and any other becomes a link. Only web and relative links lead anywhere.
-pub(crate) fn html(source: &str, attachments: &Attachments) -> String {
+pub(crate) fn html(source: &str) -> String {
     let source = printable_lines(source);
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut events = Vec::new();
@@ -68,13 +58,11 @@ pub(crate) fn html(source: &str, attachments: &Attachments) -> String {
     let mut ends = Vec::new();
     for event in Parser::new_ext(&source, options) {
         match event {
-            Event::Html(html) | Event::InlineHtml(html) => events.extend(raw_html(&html, attachments)),
+            Event::Html(html) | Event::InlineHtml(html) => events.extend(raw_html(&html)),
             Event::InlineMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Inline).into())),
             Event::DisplayMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Block).into())),
-            Event::Start(Tag::Image { link_type, dest_url, title, id })
-                if let Some(address) = embedded(&dest_url, attachments) =>
-            {
-                events.push(Event::Start(Tag::Image { link_type, dest_url: address.into(), title, id }));
+            Event::Start(Tag::Image { ref dest_url, .. }) if is_embedded(dest_url) => {
+                events.push(event);
                 ends.push(TagEnd::Image);
             }
             Event::Start(

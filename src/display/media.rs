@@ -14,7 +14,7 @@ fn media<const N: usize>(forms: [(&str, String); N]) -> Media {
 }
 
 /// An SVG document as a `data:` address.
-pub(crate) fn svg_address(svg: &str) -> String {
+pub(super) fn svg_address(svg: &str) -> String {
     format!("data:image/svg+xml;base64,{}", BASE64_STANDARD.encode(svg))
 }
 

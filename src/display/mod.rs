@@ -14,12 +14,13 @@ pub(crate) mod markdown;
 mod math;
 mod media;
 mod model;
+pub(crate) mod saved_cell;
 mod text;
 mod value;
 
 pub use document::Document;
 pub(crate) use document::{Block, Role, Table, Text};
 pub use json::error_json;
-pub(crate) use media::{Media, svg_address};
+pub(crate) use media::Media;
 pub use text::Terminal;
 pub use value::Value;

@@ -2,8 +2,7 @@
 
 use crate::base::files::extension;
 use crate::base::{Control, Error, Result, bail, ensure};
-use crate::display::markdown::Attachments;
-use crate::display::{Document, Media, svg_address};
+use crate::display::{Document, Media, saved_cell};
 use crate::session::{Entry, Output, Session};
 use serde_json::{Value as Json, json};
 use std::path::Path;
@@ -19,7 +18,6 @@ pub struct Notebook {
 pub(super) struct Cell<'a> {
     pub kind: &'a str,
     pub source: String,
-    pub attachments: Attachments,
     pub shown: &'a [Document],
 }
 
@@ -50,34 +48,6 @@ pub(crate) fn output(media: Media, count: usize) -> (&'static str, Json) {
 /// Text as a list of lines, as Jupyter saves it, so that versions compare line by line.
 fn lines(text: &str) -> Json {
     text.split_inclusive('\n').collect()
-}
-
-/// Text that a notebook holds whole or as a list of lines.
-fn joined(text: &Json) -> String {
-    match text {
-        Json::Array(lines) => lines.iter().filter_map(Json::as_str).collect(),
-        other => other.as_str().unwrap_or_default().to_owned(),
-    }
-}
-
-fn source_of(cell: &Json) -> String {
-    joined(&cell["source"])
-}
-
-/// The `data:` address of the image among an attachment's forms.
-fn image_address(forms: &Json) -> Option<String> {
-    let (mime, content) = forms.as_object()?.iter().find(|(mime, _)| mime.starts_with("image/"))?;
-    let content = joined(content);
-    // An SVG may be stored as its text. All else is base64, which has no `<`.
-    if content.contains('<') {
-        return Some(svg_address(&content));
-    }
-    Some(format!("data:{mime};base64,{}", content.split_whitespace().collect::<String>()))
-}
-
-fn attachments_of(cell: &Json) -> Attachments {
-    let attached = cell["attachments"].as_object().into_iter().flatten();
-    attached.filter_map(|(name, forms)| Some((name.clone(), image_address(forms)?))).collect()
 }
 
 fn store_outputs(cell: &mut Json, count: Option<usize>, shown: &[Document]) {
@@ -130,8 +100,7 @@ impl Notebook {
         let cells = self.json["cells"].as_array().into_iter().flatten().zip(&self.shown);
         cells.map(|(cell, shown)| Cell {
             kind: cell["cell_type"].as_str().unwrap_or_default(),
-            source: source_of(cell),
-            attachments: attachments_of(cell),
+            source: saved_cell::source(cell),
             shown,
         })
     }
@@ -184,7 +153,7 @@ impl Notebook {
             .zip(&self.shown)
             .filter(|(cell, _)| cell["cell_type"] == "code")
         {
-            let is_empty = source_of(cell).trim().is_empty();
+            let is_empty = saved_cell::source(cell).trim().is_empty();
             count += usize::from(!is_empty);
             store_outputs(cell, (!is_empty).then_some(count), shown);
         }

@@ -14,7 +14,7 @@ fn first_heading(notebook: &Notebook) -> Option<String> {
 
 fn cell_html(cell: Cell) -> String {
     match cell.kind {
-        "markdown" => format!("<div class=\"prose\">\n{}</div>\n", markdown::html(&cell.source, &cell.attachments)),
+        "markdown" => format!("<div class=\"prose\">\n{}</div>\n", markdown::html(&cell.source)),
         "code" => {
             let output = |document: &Document| format!("<div class=\"output\">{}</div>\n", document.html());
             let outputs: String = cell.shown.iter().map(output).collect();
