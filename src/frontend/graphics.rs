@@ -1,5 +1,6 @@
 //! Pictures in a terminal, by the kitty, iTerm2 or sixel protocol.
 
+use super::query;
 use crate::display::Terminal;
 use crate::plot::Plot;
 use base64::Engine;
@@ -18,65 +19,56 @@ enum Protocol {
 #[derive(Default)]
 pub(super) struct Graphics(Option<Protocol>);
 
-fn from_environment() -> Option<Protocol> {
-    let variable = |name: &str| std::env::var(name).unwrap_or_default();
-    let (term, program) = (variable("TERM"), variable("TERM_PROGRAM"));
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+fn is_set(name: &str) -> bool {
+    !variable(name).is_empty()
+}
+
+/// The protocol when there is nothing to ask: the user chose one, or only text can be shown.
+fn settled() -> Option<Protocol> {
+    let term = variable("TERM");
     Some(match variable("LOGITLAB_GRAPHICS").as_str() {
         "kitty" => Protocol::Kitty,
         "iterm2" => Protocol::Iterm2,
         "sixel" => Protocol::Sixel,
         "text" => Protocol::Text,
-        // A multiplexer inherits its terminal's variables but passes no images on.
-        _ if !std::io::stdout().is_terminal() || !variable("TMUX").is_empty() => Protocol::Text,
-        _ if term == "dumb" || term.starts_with("screen") || term.starts_with("tmux") => Protocol::Text,
-        _ if term.contains("kitty") || term.contains("ghostty") => Protocol::Kitty,
-        _ if program == "iTerm.app" || program == "WezTerm" || variable("LC_TERMINAL") == "iTerm2" => Protocol::Iterm2,
+        _ if !std::io::stdout().is_terminal() || term == "dumb" => Protocol::Text,
+        // A multiplexer may claim sixel whether or not the terminal around it can show that.
+        _ if term.starts_with("screen") || term.starts_with("tmux") => Protocol::Text,
+        _ if ["TMUX", "STY", "ZELLIJ"].into_iter().any(is_set) => Protocol::Text,
         // It would print the question in place of answering it.
-        _ if program == "Apple_Terminal" => Protocol::Text,
+        _ if variable("TERM_PROGRAM") == "Apple_Terminal" => Protocol::Text,
         _ => return None,
     })
 }
 
-/// Asks whether the terminal takes a kitty image, and then for its attributes, which all terminals answer and among
-/// which 4 means sixel. Gives nothing if the user has typed ahead, since reading the answer would swallow that.
-#[cfg(unix)]
-fn ask_terminal() -> Option<Protocol> {
-    use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
-    let input = std::io::stdin();
-    let Ok(usual) = tcgetattr(&input) else { return Some(Protocol::Text) };
-    let mut raw = usual.clone();
-    raw.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
-    tcsetattr(&input, OptionalActions::Now, &raw).ok()?;
-    let ready = |nanoseconds: i32| {
-        poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec { tv_sec: 0, tv_nsec: nanoseconds.into() }))
-            .is_ok_and(|count| count > 0)
-    };
-    let answer = (!ready(0)).then(|| {
-        super::console::print("\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\\x1b[c");
-        let (mut answer, mut byte) = (String::new(), [0u8]);
-        while !(answer.ends_with('c') && answer.contains("[?"))
-            && ready(300_000_000)
-            && rustix::io::read(&input, &mut byte) == Ok(1)
-        {
-            answer.push(char::from(byte[0]));
-        }
-        super::console::print("\r\x1b[K");
-        answer
-    });
-    tcsetattr(&input, OptionalActions::Now, &usual).ok()?;
-    answer.map(|answer| match answer.rsplit_once("[?") {
-        _ if answer.contains("i=31;OK") => Protocol::Kitty,
-        Some((_, attributes)) if attributes.split([';', 'c']).skip(1).any(|attribute| attribute == "4") => {
-            Protocol::Sixel
-        }
-        _ => Protocol::Text,
-    })
+/// The protocol by the terminal's own reply to [`query::ask`].
+fn from_reply(reply: &str) -> Protocol {
+    let attributes = reply.rsplit_once("[?").map_or("", |(_, attributes)| attributes);
+    if reply.contains(">|iTerm2") || reply.contains(">|WezTerm") {
+        Protocol::Iterm2
+    } else if reply.contains("i=31;OK") {
+        Protocol::Kitty
+    } else if attributes.split([';', 'c']).skip(1).any(|attribute| attribute == "4") {
+        Protocol::Sixel
+    } else {
+        Protocol::Text
+    }
 }
 
-#[cfg(not(unix))]
-fn ask_terminal() -> Option<Protocol> {
-    Some(Protocol::Text)
+/// A guess for a terminal that gave no reply. Variables are inherited by an editor that is started from a terminal, and
+/// so by the editor's own terminal, where an image would vanish. So a program's name counts only if nothing denies it.
+fn from_variables() -> Protocol {
+    let is_in_editor = ["NVIM", "VIM_TERMINAL", "INSIDE_EMACS", "TERMINAL_EMULATOR"].into_iter().any(is_set);
+    match (variable("TERM_PROGRAM").as_str(), variable("TERM").as_str()) {
+        _ if is_in_editor => Protocol::Text,
+        ("" | "ghostty", "xterm-kitty" | "xterm-ghostty") => Protocol::Kitty,
+        ("iTerm.app" | "WezTerm", _) => Protocol::Iterm2,
+        _ => Protocol::Text,
+    }
 }
 
 /// The pixels of one cell, if the terminal tells.
@@ -97,8 +89,11 @@ fn cell_size() -> Option<(f64, f64)> {
 impl Graphics {
     /// The escape sequence that shows `plot`, unless the terminal takes only text.
     pub fn image(&mut self, plot: &Plot, terminal: Terminal) -> Option<String> {
-        self.0 = self.0.or_else(from_environment).or_else(ask_terminal);
-        let protocol = self.0.filter(|&protocol| protocol != Protocol::Text)?;
+        self.0 = self.0.or_else(settled).or_else(|| query::ask().map(|reply| from_reply(&reply)));
+        let protocol = self.0.unwrap_or_else(from_variables);
+        if protocol == Protocol::Text {
+            return None;
+        }
         // A plot of the usual size takes about a hundred cells, at the screen's own resolution, and fit the window.
         let ((cell_width, cell_height), (width, height)) = (cell_size().unwrap_or((10.0, 20.0)), plot.size());
         let fitting = (terminal.columns as f64 * cell_width / f64::from(width))

@@ -6,6 +6,7 @@ mod graphics;
 mod highlight;
 mod interrupt;
 mod kernel;
+mod query;
 mod repl;
 mod rust;
 

@@ -2,7 +2,7 @@
 
 use super::console::{Console, print, terminal_of};
 use super::highlight::highlighted;
-use super::interrupt;
+use super::{interrupt, query};
 use crate::base::{Error, Result};
 use crate::display::{Block, Document, Role};
 use crate::plot::Colours;
@@ -13,7 +13,7 @@ use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{ColorMode, CompletionType, Config, Context, Editor};
+use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Event, EventHandler};
 use std::borrow::Cow;
 use std::path::PathBuf;
 
@@ -107,6 +107,7 @@ pub(super) fn run(session: Session, console: &mut Console) -> Result<()> {
     let mut editor: Editor<Helper, FileHistory> = Editor::with_config(config.build()).map_err(failed)?;
     // After the editor, which sets a handler of its own.
     interrupt::listen();
+    editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(query::LateReply::default())));
     editor.set_helper(Some(Helper(session)));
     // Work goes on without a history if its file cannot be read or written.
     let history = history_file().filter(|path| editor.load_history(path).is_ok());
