@@ -14,6 +14,7 @@ enum Kind {
     Failed,
     Interrupted,
     Incomplete,
+    OutOfMemory,
 }
 
 /// What went wrong and what to do about it.
@@ -38,6 +39,10 @@ impl Error {
 
     pub(crate) fn incomplete(message: impl Into<String>) -> Self {
         Self { kind: Kind::Incomplete, ..Self::new(message) }
+    }
+
+    pub(crate) fn out_of_memory(message: impl Into<String>) -> Self {
+        Self { kind: Kind::OutOfMemory, ..Self::new(message) }
     }
 
     /// Points at `span`, unless the error already points somewhere more exact.
@@ -72,7 +77,7 @@ impl Error {
 
     /// Says what was being done when the error arose.
     pub(crate) fn during(mut self, context: impl fmt::Display) -> Self {
-        if self.kind == Kind::Failed {
+        if matches!(self.kind, Kind::Failed | Kind::OutOfMemory) {
             self.message = format!("{context}: {}", self.message);
         }
         self
@@ -97,6 +102,11 @@ impl Error {
     /// Whether the work was stopped through its [`Control`](crate::Control).
     pub fn is_interrupted(&self) -> bool {
         self.kind == Kind::Interrupted
+    }
+
+    /// Whether the work was refused because too little memory was free.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.kind == Kind::OutOfMemory
     }
 
     /// Whether more input could complete the statement.

@@ -2,7 +2,7 @@
 
 use super::{Control, Error, Result};
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// `path` with a leading `~` replaced by the home folder.
@@ -30,10 +30,22 @@ struct Stoppable<'a> {
     control: &'a Control,
 }
 
+/// A failed write in words that say what to do. They are put in here because libraries pass on only an error's text.
+fn with_remedy(error: std::io::Error) -> std::io::Error {
+    let message = match error.kind() {
+        ErrorKind::FileTooLarge => {
+            "it would pass the limit on a file's size; write less, or raise the limit that `ulimit -f` shows"
+        }
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "the disk is full; free some space, or use another folder",
+        _ => return error,
+    };
+    std::io::Error::new(error.kind(), message)
+}
+
 impl Write for Stoppable<'_> {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         self.control.check().map_err(std::io::Error::other)?;
-        self.file.write(bytes)
+        self.file.write(bytes).map_err(with_remedy)
     }
 
     fn flush(&mut self) -> std::io::Result<()> {

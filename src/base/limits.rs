@@ -1,12 +1,14 @@
 //! The limits on input, all far above real use. `docs/limits.md` lists them.
 
 use super::words::count;
-use super::{Result, ensure};
+use super::{Result, ensure, memory};
 
 /// Brackets, calls and signs inside each other.
 pub const NESTING: usize = 100;
 /// Terms of a formula after expansion.
 pub const TERMS: usize = 100_000;
+/// Rows of a frame, which are numbered with 32 bits.
+pub const ROWS: usize = 4_000_000_000;
 /// Levels of one categorical input.
 pub const LEVELS: usize = 10_000;
 /// Classes of a target.
@@ -23,7 +25,7 @@ pub const STEPS: usize = 10_000_000;
 pub const PLOT_SIZE: usize = 4_000;
 /// What a gzipped file or a pipe may unpack to.
 pub const UNPACKED_BYTES: u64 = 8 << 30;
-/// The working memory of one job, beyond the frames that it reads.
+/// The matrices of one job, however much memory is free. Larger ones would take hours to factor.
 pub const MEMORY_BYTES: f64 = 4e9;
 
 /// Refuses `value` when it is past `limit`.
@@ -32,7 +34,7 @@ pub(crate) fn at_most(value: usize, limit: usize, what: &str, remedy: &str) -> R
     Ok(())
 }
 
-/// Refuses, before it is allocated, work that would hold `numbers` doubles at once.
+/// Refuses, before it is allocated, work that would hold `numbers` doubles at once: more than the limit, or than is free.
 pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<()> {
     let bytes = numbers * 8.0;
     let (needed, limit) = (bytes / 1e9, MEMORY_BYTES / 1e9);
@@ -40,5 +42,7 @@ pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<(
         bytes <= MEMORY_BYTES,
         "{what} would need {needed:.1} GB of memory, past the limit of {limit} GB; {remedy}"
     );
-    Ok(())
+    // Each thread of the pool may be about to take as much. `map_tasks` runs a job that is refused here again, alone.
+    let jobs = if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 };
+    memory::claim(bytes * jobs as f64, what, remedy)
 }

@@ -1,9 +1,10 @@
-//! What every other module needs: errors, cancellation, limits, wording and safe writes.
+//! What every other module needs: errors, cancellation, limits, free memory, wording and safe writes.
 
 pub mod control;
 pub mod error;
 pub mod files;
 pub mod limits;
+pub(crate) mod memory;
 pub mod words;
 
 pub use control::{Control, Progress};

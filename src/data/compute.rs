@@ -4,11 +4,14 @@
 use super::coded::Coded;
 use super::frame::{Kind, kind_of};
 use super::{Frame, functions, numbers};
-use crate::base::{Result, bail, ensure};
+use crate::base::{Result, bail, ensure, memory};
 use crate::syntax::{Expr, Node, Op};
 use chrono::{NaiveDate, NaiveDateTime};
 use polars::prelude::*;
 use std::cmp::Ordering;
+
+/// A column as numbers, the result of an operation on it, and that result as a column of numbers or text.
+const BYTES_PER_ROW: f64 = 32.0;
 
 /// A value for each row, or one for all of them.
 pub(super) enum Values {
@@ -190,6 +193,7 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
         Node::Text(text) => Values::Text(Coded::of_text(&[Some(text.as_str())].into_iter().collect())?),
         Node::Name(name) => {
             let column = usable_column(frame, name, expr)?;
+            memory::claim(column.len() as f64 * BYTES_PER_ROW, "computing with a column", memory::FEWER_ROWS)?;
             match kind_of(column.dtype()) {
                 Kind::Text => Values::Text(Coded::of(column)?),
                 // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is typed.
@@ -225,6 +229,7 @@ impl Frame {
             return usable_column(self, name, expr).cloned();
         }
         let name = expr.label();
+        memory::claim(self.rows() as f64 * BYTES_PER_ROW, "a new column", memory::FEWER_ROWS)?;
         let column = match evaluate(self, expr)? {
             Values::Text(text) => text.to_series(&name),
             Values::Numeric(Kind::Flag, values) => numbers::to_series(&name, values).cast(&DataType::Boolean)?,

@@ -6,11 +6,14 @@ use super::formula::{Formula, Substitutes};
 use super::input::{Input, read_target};
 use super::usable::Screening;
 use crate::base::words::{count, counted, listed, suggestion};
-use crate::base::{Error, Result, bail, ensure};
+use crate::base::{Error, Result, bail, ensure, memory};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+
+/// A row's class, its place among the usable rows, its weight, and its key in the search for identifiers.
+const BYTES_PER_ROW: f64 = 24.0;
 
 /// How much each row counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -234,6 +237,7 @@ impl Problem {
         let groups = handling.groups.as_deref().filter(|word| super::groups::Dependence::names_a_column(frame, word));
         let options = handling.weight_column().into_iter().chain(groups);
         let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
+        memory::claim(frame.rows() as f64 * BYTES_PER_ROW, "preparing the rows", memory::FEWER_ROWS)?;
         let mut formula = Formula::expand(formula, frame, &reserved, &Substitutes::default())?;
         ensure!(frame.rows() > 0, "`{}` has no rows; check the `filter` that made it", frame.name());
         let target = read_target(frame, &formula.target)?;

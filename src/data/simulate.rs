@@ -2,7 +2,7 @@
 
 use super::truth::{Class, Truth};
 use super::{Frame, numbers};
-use crate::base::{DEFAULT_SEED, Result, ensure, limits, random, setters};
+use crate::base::{DEFAULT_SEED, Result, ensure, limits, memory, random, setters};
 use crate::numeric::special::normal_cdf;
 use crate::numeric::{Matrix, Vector};
 use polars::prelude::{NamedFrom, Series};
@@ -139,12 +139,12 @@ impl Simulate {
             "`noise=` must be above 0 and `distance=` 0 or more, and both at most 1e6"
         );
         limits::at_most(self.classes, limits::CLASSES, "classes", "simulate fewer")?;
-        let (rows, columns) = (self.rows as f64, self.columns as f64);
-        limits::fits_in_memory(
-            rows * (columns + 1.0) + 3.0 * self.classes as f64 * columns * columns,
-            "this simulation",
-            "use fewer rows or columns",
-        )?;
+        limits::at_most(self.rows, limits::ROWS, "rows", "simulate fewer")?;
+        let columns = self.columns as f64;
+        let covariances = 3.0 * self.classes as f64 * columns * columns;
+        limits::fits_in_memory(covariances, "this simulation", "use fewer columns")?;
+        // The labels are copied once, so they count as two columns.
+        memory::claim(8.0 * self.rows as f64 * (columns + 2.0), "this simulation", "use fewer rows or columns")?;
         let priors = self.priors.clone().unwrap_or_else(|| vec![1.0 / self.classes as f64; self.classes]);
         let sum: f64 = priors.iter().sum();
         ensure!(

@@ -8,7 +8,7 @@ use super::input::Input;
 use super::usable::identifier_columns;
 use super::{Frame, copies};
 use crate::base::words::counted;
-use crate::base::{DEFAULT_SEED, Result, ensure, random, setters};
+use crate::base::{DEFAULT_SEED, Result, ensure, memory, random, setters};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
 use polars::prelude::*;
@@ -16,6 +16,8 @@ use rand::seq::SliceRandom;
 
 /// A test part whose share is further than this from the one asked for is remarked on.
 const SHARE_TOLERANCE: f64 = 0.05;
+/// A row's level, its key in the search for copies, its group, and its place in the shuffle.
+const BYTES_PER_ROW: f64 = 32.0;
 
 /// How to split a frame into training and test rows.
 #[derive(Clone, Debug)]
@@ -132,6 +134,7 @@ impl Frame {
             split.by.is_none() || split.order.is_none(),
             "`order=` holds out the latest rows, whatever their levels; leave out `by=`"
         );
+        memory::claim(self.rows() as f64 * BYTES_PER_ROW, "this split", memory::FEWER_ROWS)?;
         let strata = split.strata(self)?;
         let dependence = split.dependence(self, &Rows::unlabelled(None, self.rows()))?;
         let held_out = match &dependence.structure {
@@ -140,8 +143,8 @@ impl Frame {
             Structure::Ordered(times) => split.latest(times),
         };
         let mask = BooleanChunked::from_slice("".into(), &held_out);
-        let train = self.derived(self.table().filter(&!&mask)?);
-        let test = self.derived(self.table().filter(&mask)?);
+        let train = self.rows_where(&!&mask)?;
+        let test = self.rows_where(&mask)?;
         ensure!(
             train.rows() > 0 && test.rows() > 0,
             "test={} of {} leaves one part empty; choose a share nearer 0.5",

@@ -4,7 +4,7 @@ use super::Frame;
 use super::frame::without_nan;
 use super::truth::Truth;
 use crate::base::words::counted;
-use crate::base::{Result, bail, ensure};
+use crate::base::{Result, bail, ensure, memory};
 use crate::syntax::{Expr, Node, Op, parse_expression};
 use polars::prelude::*;
 use std::sync::Arc;
@@ -37,12 +37,26 @@ impl Frame {
         self.filter_by(&parse_expression(condition)?)
     }
 
+    /// A copy of the rows where `mask` is true.
+    pub(super) fn rows_where(&self, mask: &BooleanChunked) -> Result<Self> {
+        // A copy shares the text itself, and takes 16 bytes a cell to point at it.
+        let column_bytes = |column: &Column| match column.dtype() {
+            DataType::String => 16 * column.len(),
+            _ => column.as_materialized_series().estimated_size(),
+        };
+        let bytes: usize = self.table().columns().iter().map(column_bytes).sum();
+        let share = mask.num_trues() as f64 / self.rows().max(1) as f64;
+        let remedy = "`select` fewer columns first, or close other programs";
+        memory::claim(bytes as f64 * share, "a copy of these rows", remedy)?;
+        Ok(self.derived(self.table().filter(mask)?))
+    }
+
     pub(crate) fn filter_by(&self, condition: &Expr) -> Result<Self> {
         let mask = self.compute(condition)?;
         let Ok(mask) = mask.bool() else {
             bail!(at condition.span, "`{condition}` is not true or false; compare it with something, as in `{condition} > 0`");
         };
-        let mut kept = self.derived(self.table().filter(mask)?);
+        let mut kept = self.rows_where(mask)?;
         // The rows that are left no longer follow the distribution that they were drawn from.
         Arc::make_mut(&mut kept.facts).truth = None;
         let mut note = format!(

@@ -7,7 +7,7 @@ use super::judgement::Judgement;
 use super::wording::{Size, Wording};
 use super::{Assumption, Comparison, Contender, giveaway};
 use crate::base::words::{counted, listed};
-use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, setters};
+use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, memory, setters};
 use crate::data::encoding::Encoding;
 use crate::data::folds::Partition;
 use crate::data::groups::Dependence;
@@ -18,6 +18,9 @@ use crate::numeric::{Data, Matrix, Rows, Spread};
 use crate::syntax::{Expr, Node, parse_expression, quote_text};
 use std::collections::HashSet;
 use std::sync::Arc;
+
+/// A row's key in the search for copies, its fold, and its place and class in a fold's training rows.
+const BYTES_PER_ROW: f64 = 40.0;
 
 /// Past ten repeats, the luck of the deal no longer shows beside the luck of the sample.
 const MAX_REPEATS: f64 = 10.0;
@@ -264,6 +267,8 @@ impl Compare {
 
     fn judge(&self, entrants: Vec<Entrant>, fresh: bool) -> Result<Comparison> {
         let control = &self.control;
+        let bytes = entrants[0].rows.len() as f64 * BYTES_PER_ROW;
+        memory::claim(bytes, "this comparison", memory::FEWER_ROWS)?;
         let (holdout, dependence) = self.holdout(&entrants)?;
         let judgement = Judgement::of(entrants, holdout, fresh, control)?;
         let notes = notes(&judgement, &dependence);

@@ -1,7 +1,7 @@
 //! The command line.
 
-use super::console::{Console, print};
-use super::{kernel, repl, rust};
+use super::console::{Console, final_status, print};
+use super::{caps, kernel, repl, rust};
 use crate::base::files::{extension, write_bytes};
 use crate::base::{Error, Result, ensure};
 use crate::notebook::{self, Notebook};
@@ -129,10 +129,20 @@ fn dispatch(Arguments { statements, command, .. }: Arguments, console: &mut Cons
 pub fn main() -> ExitCode {
     // evcxr starts this same program to run the user's code and to wrap the compiler.
     evcxr::runtime_hook();
-    let arguments = Arguments::parse();
+    caps::prepare();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        // The help or the version, which clap would take for written even if it was not.
+        Err(text) => {
+            print(&text.to_string());
+            return final_status(ExitCode::SUCCESS);
+        }
+    };
     // A panic becomes an error where it is caught, so the hook has nothing to add.
     std::panic::set_hook(Box::new(|_| {}));
     let mut console = Console::new(arguments.json);
-    crate::base::error::catch_panic(|| dispatch(arguments, &mut console))
-        .unwrap_or_else(|error| console.complain(&error, "", 0.0))
+    let status = crate::base::error::catch_panic(|| dispatch(arguments, &mut console))
+        .unwrap_or_else(|error| console.complain(&error, "", 0.0));
+    final_status(status)
 }

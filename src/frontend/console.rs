@@ -9,7 +9,7 @@ use crate::session::{Output, Session};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 /// The status of a process that Ctrl-C stopped, by the shells' convention.
@@ -44,17 +44,28 @@ pub(super) fn terminal_of(stream: impl IsTerminal) -> Terminal {
     }
 }
 
-/// Writes to standard output. When nobody reads it any more, as after `| head`, the program ends quietly.
+/// Why standard output stopped taking text, once it has.
+static OUTPUT_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
+
+/// Writes to standard output. If that fails the statements still run, since a later one may save their results.
 pub(super) fn print(text: &str) {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
-        Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: cannot write the output: {error}");
-            std::process::exit(1)
-        }
+    // Output with a hole in it would mislead, so nothing follows a failure.
+    if OUTPUT_FAILURE.get().is_some() {
+        return;
     }
+    let mut out = std::io::stdout().lock();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        OUTPUT_FAILURE.get_or_init(|| error);
+    }
+}
+
+/// The program's `status`, or a failure if output was lost. A reader that left early, as `head` does, lost nothing.
+pub(super) fn final_status(status: ExitCode) -> ExitCode {
+    let Some(error) = OUTPUT_FAILURE.get().filter(|error| error.kind() != ErrorKind::BrokenPipe) else {
+        return status;
+    };
+    let _ = writeln!(std::io::stderr(), "error: cannot write the output, so it is incomplete: {error}");
+    if status == ExitCode::SUCCESS { ExitCode::FAILURE } else { status }
 }
 
 /// A bar on standard error that appears at the first tick and goes when there is something to show.
@@ -113,7 +124,9 @@ impl Console {
     pub fn complain(&self, error: &Error, source: &str, seconds: f64) -> ExitCode {
         if self.json {
             print(&format!("{}\n", error_json(error, source, seconds)));
-        } else {
+        }
+        // An error that standard output could not take is still told.
+        if !self.json || OUTPUT_FAILURE.get().is_some() {
             let first_line = (self.numbers_lines && source.trim_end().contains('\n')).then_some(1);
             let document = Document::of_error(error, if error.is_interrupted() { "" } else { source }, first_line);
             let _ = std::io::stderr().write_all(document.text(terminal_of(std::io::stderr())).as_bytes());

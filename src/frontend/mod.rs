@@ -1,5 +1,6 @@
 //! The program's faces: the command line, the REPL, the Jupyter kernel and the Rust host. Only this module prints.
 
+mod caps;
 mod cli;
 mod console;
 mod graphics;

@@ -252,12 +252,12 @@ impl Rule for Parameters {
         &self.hidden.centre
     }
 
-    fn scorer(&self, design: &Design, _: usize) -> (Scorer<'_>, usize) {
+    fn scorer(&self, design: &Design, _: usize, _: &Control) -> Result<(Scorer<'_>, usize)> {
         let (hidden, output) = (self.hidden.about(design.centre()), self.output.concat());
-        (
+        Ok((
             Box::new(move |tile, scores, units| forward(tile, hidden.as_slice(), &output, units, scores)),
             2 * self.hidden.weights.len(),
-        )
+        ))
     }
 
     fn is_sound(&self, width: usize, classes: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use super::recipe::Origin;
 use super::{Affine, Gaussians, Kinship, Model, Parameters, Section};
-use crate::base::Result;
+use crate::base::{Control, Result};
 use crate::data::encoding::Encoding;
 use crate::data::folds::Partition;
 use crate::numeric::{Block, Data, Design, Tile};
@@ -68,8 +68,8 @@ pub(crate) trait Rule {
     }
 
     /// A scorer for the tiles of `design`, and its multiply-adds for each number read.
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
-        self.linear().expect("a rule that is not linear has its own scorer").scorer(design, classes)
+    fn scorer(&self, design: &Design, classes: usize, _: &Control) -> Result<(Scorer<'_>, usize)> {
+        Ok(self.linear().expect("a rule that is not linear has its own scorer").scorer(design, classes))
     }
 
     /// Whether the parameters have the shapes for a design of this width, as a loaded file's might not.

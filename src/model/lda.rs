@@ -7,7 +7,7 @@
 use super::gaussian::{Moments, fit_with_fallback, gaussian_settings};
 use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Model, Rule, Section, Shrinkage, Task};
 use crate::base::{Result, ensure, limits};
-use crate::numeric::{Cholesky, Matrix, Scatter, Vector};
+use crate::numeric::{Cholesky, Matrix, Scatter, Vector, product};
 use serde::{Deserialize, Serialize};
 
 gaussian_settings! {
@@ -111,7 +111,9 @@ fn solve_through_rows(
     let correlation_norm = |k: usize| {
         let (sd, members) = (moments.class_sd(k), (0..rows.len()).filter(|&i| class_of(i) == k).collect::<Vec<_>>());
         let standard = z.select_rows(&members).map_with_location(|_, j, x| if sd[j] > 0.0 { x / sd[j] } else { 0.0 });
-        (&standard * standard.transpose() / rows.class_totals()[k]).norm_squared()
+        // If this is stopped, so is the next product, before the value is used for a result.
+        product(&standard, &standard.transpose(), data.control)
+            .map_or(0.0, |products| (products / rows.class_totals()[k]).norm_squared())
     };
     let amounts = moments.shrinkages(shrinkage, &vec![true; rows.classes()], &correlation_norm)?;
     let shrunk = moments.scatters.iter().zip(&amounts).map(|(scatter, &amount)| scatter.column(0) * (amount / divisor));
@@ -119,7 +121,8 @@ fn solve_through_rows(
     moments.floor_variances(diagonal.as_mut_slice());
     let root = diagonal.map(f64::sqrt);
     z = z.map_with_location(|i, j, x| x * ((1.0 - amounts[class_of(i)]) / divisor).sqrt() / root[j]);
-    let factor = Cholesky::new(&z * z.transpose() + Matrix::identity(rows.len(), rows.len()), 0.0, data.control)?;
+    let row_products = product(&z, &z.transpose(), data.control)?;
+    let factor = Cholesky::new(row_products + Matrix::identity(rows.len(), rows.len()), 0.0, data.control)?;
     let solve = |difference: &Vector| {
         let scaled = difference.component_div(&root);
         (&scaled - z.tr_mul(&factor.solve(&(&z * &scaled)))).component_div(&root)

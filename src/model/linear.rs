@@ -6,8 +6,8 @@
 
 use super::gaussian::Moments;
 use super::{Affine, Estimate, Estimator, EstimatorKind, Model, Rule, Scorer, Section, Task};
-use crate::base::{Result, limits};
-use crate::numeric::{Cholesky, Design, Matrix, Scatter, Vector};
+use crate::base::{Control, Result, limits};
+use crate::numeric::{Cholesky, Design, Matrix, Scatter, Vector, product};
 use serde::{Deserialize, Serialize};
 
 /// Linear regression on class indicators; the largest fitted value wins. It has no probabilities.
@@ -24,13 +24,13 @@ pub(crate) struct Parameters {
 fn shortest_solutions(moments: &Moments, classes: std::ops::Range<usize>) -> Result<Vec<Vector>> {
     let (data, sd) = (moments.task.data, moments.total_variance.map(f64::sqrt));
     let rows = data.rows;
-    limits::fits_in_memory(4.0 * (rows.len() * sd.len()) as f64, "least squares on so many terms", "use fewer terms")?;
+    limits::fits_in_memory(5.0 * (rows.len() * sd.len()) as f64, "least squares on so many terms", "use fewer terms")?;
     let z = data
         .to_matrix()
         .select_columns(&moments.columns)
         .map_with_location(|i, j, x| (x - moments.grand_mean[j]) / sd[j] * rows.weight(i).sqrt());
     let ridge = Matrix::identity(rows.len(), rows.len()) * (1e-9 * sd.len() as f64);
-    let factor = Cholesky::new(&z * z.transpose() + ridge, 0.0, data.control)?;
+    let factor = Cholesky::new(product(&z, &z.transpose(), data.control)? + ridge, 0.0, data.control)?;
     let solve = |k: usize| {
         let centred =
             |i: usize| f64::from(u8::from(rows.labels()[i] as usize == k)) - rows.class_totals()[k] / rows.total();
@@ -71,13 +71,13 @@ impl Estimator for Linear {
 }
 
 impl Rule for Parameters {
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
+    fn scorer(&self, design: &Design, classes: usize, _: &Control) -> Result<(Scorer<'_>, usize)> {
         let mut weights = self.scores.per_class(design.centre(), classes);
         if self.scores.weights.len() < classes {
             weights.set_column(0, &-weights.column(1));
             weights[(0, 0)] += 1.0;
         }
-        (Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), 0, out)), classes)
+        Ok((Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), 0, out)), classes))
     }
 
     fn is_probabilistic(&self) -> bool {

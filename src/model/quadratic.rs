@@ -5,7 +5,7 @@
 //! ```
 
 use super::{Affine, Gaussians, Model, Rule, Scorer, Section};
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 use crate::numeric::{Cholesky, Design, Matrix, Vector, vectorised};
 use serde::{Deserialize, Serialize};
 
@@ -52,18 +52,16 @@ impl Quadratic {
     }
 
     /// The triangular map of the design's columns to a class's independent standard normals.
-    fn whitener(&self, class: usize, design: &Design) -> Matrix {
-        let (gaussians, control) = (&self.gaussians, Control::default());
+    fn whitener(&self, class: usize, design: &Design, control: &Control) -> Result<Matrix> {
+        let gaussians = &self.gaussians;
         let size = gaussians.columns.len();
         let covariance = Matrix::from_fn(size, size, |i, j| gaussians.covariance(class, i, j));
-        let root = Cholesky::new(covariance, 0.0, &control)
-            .and_then(|factor| factor.whitener(&control))
-            .expect("nothing can stop this control");
+        let root = Cholesky::new(covariance, 0.0, control)?.whitener(control)?;
         let offset = Vector::from_fn(size, |j, _| design.centre()[gaussians.columns[j]] - gaussians.means[class][j]);
         let mut map = Matrix::zeros(design.width(), size);
         map.set_row(0, &offset.tr_mul(&root));
         gaussians.columns.iter().enumerate().for_each(|(j, &column)| map.set_row(column, &root.row(j)));
-        map
+        Ok(map)
     }
 }
 
@@ -72,12 +70,15 @@ impl Rule for Quadratic {
         &self.offsets.centre
     }
 
-    fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
+    fn scorer(&self, design: &Design, classes: usize, control: &Control) -> Result<(Scorer<'_>, usize)> {
         let offsets = self.offsets.about(design.centre());
         if self.gaussians.covariances.iter().all(|rows| rows.len() <= 1) {
-            return (self.diagonal_scorer(design, offsets), 4 * classes);
+            return Ok((self.diagonal_scorer(design, offsets), 4 * classes));
         }
-        let whiteners: Vec<Matrix> = (0..classes).map(|class| self.whitener(class, design)).collect();
+        // A whitener for each class, and two more matrices while one is made.
+        let bytes = (8 * (classes + 2) * design.width().pow(2)) as f64;
+        memory::claim(bytes, "scoring with these covariances", "use fewer terms, or close other programs")?;
+        let whiteners = (0..classes).map(|class| self.whitener(class, design, control)).collect::<Result<Vec<_>>>()?;
         let scorer: Scorer = Box::new(move |tile, out, distances| {
             tile.multiply(offsets.as_slice(), 0, out);
             for (k, whitener) in whiteners.iter().enumerate() {
@@ -87,7 +88,7 @@ impl Rule for Quadratic {
                 }
             }
         });
-        (scorer, classes * design.dense_width() / 2)
+        Ok((scorer, classes * design.dense_width() / 2))
     }
 
     fn is_sound(&self, width: usize, classes: usize) -> bool {

@@ -6,7 +6,7 @@ use super::{
     linear, logistic,
 };
 use crate::base::words::suggestion;
-use crate::base::{Control, Result, bail, ensure};
+use crate::base::{Control, Result, bail, ensure, memory};
 use crate::data::encoding::Encoding;
 use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
@@ -72,6 +72,9 @@ register! {
     "linear" Linear linear::Parameters: "Least squares on class indicators.",
     "cascade" Cascade cascade::Parameters: "Logistic units feeding a logistic output.",
 }
+
+/// What any fit may keep for each row: its weight, its place in a sample or an inner fold, and a value being sorted.
+const TRAINING_BYTES_PER_ROW: f64 = 24.0;
 
 /// A model's settings together with those that all models share.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -201,6 +204,7 @@ impl Recipe {
                 problem.classes[class]
             );
         }
+        memory::claim(rows.len() as f64 * TRAINING_BYTES_PER_ROW, "this fit", memory::FEWER_ROWS)?;
         let encoding = Encoding::learn(problem, rows)?;
         let design = encoding.bind(&problem.inputs)?;
         let balanced = self.handling.weights == Some(Weights::Balanced);

@@ -1,7 +1,7 @@
 //! Applies a model's parameters to rows.
 
 use super::Parameters;
-use crate::base::{Result, ensure, limits};
+use crate::base::{Result, ensure, memory};
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::{Block, Data, Softmax};
 
@@ -27,14 +27,12 @@ impl Parameters {
 
     /// [`Self::scores`] for rows that carry no labels.
     pub fn scores_of(&self, data: Data, classes: usize) -> Result<Scores> {
-        limits::fits_in_memory(
-            data.rows.len() as f64 * classes as f64,
-            "a score for each row and class",
-            "work on a part of the rows",
-        )?;
+        // The scores, and what callers make of them: as many probabilities and a column of text, or a ranking.
+        let row_bytes = (16 * classes + 24) as f64;
+        memory::claim(data.rows.len() as f64 * row_bytes, "a score for each row and class", memory::FEWER_ROWS)?;
         let (rule, probabilistic) = (self.rule(), self.rule().is_probabilistic());
         let design = data.design.clone().centred(rule.centre());
-        let (scorer, products) = rule.scorer(&design, classes);
+        let (scorer, products) = rule.scorer(&design, classes, data.control)?;
         let values = data.with_design(&design).map(products, classes, |out, scratch: &mut Scratch, tile| {
             scorer(tile, &mut scratch.scores, &mut scratch.work);
             if probabilistic {
@@ -62,7 +60,7 @@ impl Parameters {
             return Ok(None);
         }
         let design = data.design.clone().centred(rule.centre());
-        let (scorer, products) = rule.scorer(&design, data.rows.classes());
+        let (scorer, products) = rule.scorer(&design, data.rows.classes(), data.control)?;
         let sum = data.with_design(&design).sum(products, 1, |sum, scratch: &mut Scratch, tile| {
             scorer(tile, &mut scratch.scores, &mut scratch.work);
             scratch.softmax.apply(&mut scratch.scores);

@@ -2,7 +2,7 @@
 //! order, so the number of threads never changes a digit.
 
 use super::{Design, Matrix, Rows, Tile, symmetrise};
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, memory};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -161,7 +161,9 @@ impl<'a> Data<'a> {
     /// `table_rows`.
     pub fn compact(self, table_rows: usize) -> Subset {
         let is_small = self.rows.len() * self.design.dense_width() <= SMALL_COPY || 6 * self.rows.len() <= table_rows;
-        match self.rows.index().filter(|index| is_small && !index.is_empty()) {
+        let bytes = (8 * self.rows.len() * self.design.dense_width()) as f64;
+        let fits = || memory::claim(bytes, "a copy of the rows", "they are read in place").is_ok();
+        match self.rows.index().filter(|index| is_small && !index.is_empty() && fits()) {
             Some(index) => Subset { design: self.design.gathered(index), rows: self.rows.renumbered() },
             None => Subset { design: self.design.clone(), rows: self.rows.clone() },
         }
@@ -238,5 +240,11 @@ pub(crate) fn map_tasks<T: Send>(
         return (0..count).map(run).collect();
     }
     // Collected in two steps so that the error reported is the first in order, whichever thread met one first.
-    (0..count).into_par_iter().map(run).collect::<Vec<_>>().into_iter().collect()
+    let results: Vec<Result<T>> = (0..count).into_par_iter().map(run).collect();
+    // A job that found no room beside the others may find it alone.
+    let retried = |(number, result): (usize, Result<T>)| match result {
+        Err(error) if error.is_out_of_memory() => job(number, &quiet),
+        result => result,
+    };
+    results.into_iter().enumerate().map(retried).collect()
 }

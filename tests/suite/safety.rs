@@ -17,7 +17,7 @@ fn seeded(cases: u32) -> Config {
 #[cfg(unix)]
 fn capped(limits: &str, folder: &std::path::Path, script: &str) -> std::io::Result<std::process::Output> {
     std::fs::write(folder.join("script.lab"), script)?;
-    let line = format!("trap '' XFSZ; {limits}; exec \"$0\" --json run script.lab");
+    let line = format!("{limits}; exec \"$0\" --json run script.lab");
     let mut shell = std::process::Command::new("sh");
     shell.current_dir(folder).env("RAYON_NUM_THREADS", "2").env("POLARS_MAX_THREADS", "2");
     shell.args(["-c", &line, env!("CARGO_BIN_EXE_logitlab")]).output()

@@ -7,12 +7,13 @@ use super::terms::Terms;
 use crate::base::Result;
 use crate::model::{EstimatorKind, Inference, Summary, Task};
 use crate::numeric::special::chi_squared_tail;
-use crate::numeric::{Cholesky, Matrix, Vector};
+use crate::numeric::{Cholesky, Matrix, Vector, product};
 use crate::solver::{NewtonStep, Objective, Point};
 use std::sync::Arc;
 
 /// Past this many parameters for each row, the intervals would show the penalty and not the data.
 const MOST_PARAMETERS_PER_ROW: f64 = 1.0;
+const TOO_MANY_TERMS: &str = "There are too many terms for standard errors.";
 
 /// The Hessian at `end`, which also takes the Newton step that it gives.
 fn hessian_at_optimum(objective: &Likelihood, end: &mut Point) -> Result<Arc<Cholesky>> {
@@ -36,8 +37,13 @@ pub(super) fn standard_errors(
     robust: bool,
     summary: &mut Summary,
 ) -> Result<()> {
-    if (terms.columns.len() - 1) as f64 > MOST_PARAMETERS_PER_ROW * terms.task.size() || terms.hessian_fits().is_err() {
-        summary.notes.push("There are too many terms for standard errors.".into());
+    if (terms.columns.len() - 1) as f64 > MOST_PARAMETERS_PER_ROW * terms.task.size() {
+        summary.notes.push(TOO_MANY_TERMS.into());
+        return Ok(());
+    }
+    if let Err(error) = terms.hessian_fits() {
+        let short = "There is too little free memory for the standard errors of so many terms.";
+        summary.notes.push(if error.is_out_of_memory() { short } else { TOO_MANY_TERMS }.into());
         return Ok(());
     }
     let objective = terms.objective();
@@ -50,13 +56,15 @@ pub(super) fn standard_errors(
     let sandwich = if robust {
         summary.description += ", with robust standard errors";
         let meat = objective.sums(end.theta.clone(), Some(Curvature::Residuals { counts: terms.task.counts }))?.hessian;
-        meat.map(|meat| &root * (root.transpose() * meat * &root))
+        let times = |left: &Matrix, right: &Matrix| product(left, right, terms.task.data.control);
+        meat.map(|meat| times(&root, &times(&times(&root.transpose(), &meat)?, &root)?)).transpose()?
     } else {
         None
     };
     let reported = |matrix: &Matrix, column: usize| terms.affine(Vector::from(matrix.column(column)).as_slice()).raw();
     let mut variances = reported(&root, 0) * 0.0;
     for column in 0..terms.dimension() {
+        terms.task.data.control.check()?;
         let left = reported(&root, column);
         variances += sandwich
             .as_ref()

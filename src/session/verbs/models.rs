@@ -1,9 +1,9 @@
 //! The verbs that fit, use and judge models.
 
 use super::{DATA, Kind, Outcome, SEED, Verb, opt};
-use crate::base::{Result, bail, ensure};
-use crate::data::Folds;
+use crate::base::{Control, Result, bail, ensure};
 use crate::data::problem::Problem;
+use crate::data::{Folds, Frame};
 use crate::display::Value;
 use crate::evaluate::Compare;
 use crate::model::Model;
@@ -60,11 +60,31 @@ pub(super) const VERBS: &[Verb] = &[
     },
 ];
 
+/// On a table with fewer cells no step is long, and starting a thread would be much of a statement's time.
+const SMALL_TABLE_CELLS: usize = 10_000;
+
+/// Runs `work` on `frame` so that an interrupt is answered at once. The work itself ends at its next look at the control.
+fn promptly<T: Send + 'static>(
+    call: &Call,
+    frame: Frame,
+    work: impl FnOnce(&Frame, &Control) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    if frame.rows() * frame.table().width() < SMALL_TABLE_CELLS {
+        return work(&frame, call.control);
+    }
+    let control = call.control.clone();
+    call.control.abandonable(move || work(&frame, &control))
+}
+
 fn fit(call: &mut Call) -> Result<Outcome> {
     let ([_, formula], frame) = (call.exactly()?, call.frame()?);
     let recipe = recipe(call, call.kind()?, &frame, formula)?;
-    let problem = Problem::new(&frame, formula, &recipe.handling, &[])?;
-    Ok(Outcome::Fitted(Model::fit(recipe, Arc::new(problem), call.control)?))
+    let formula = formula.clone();
+    let model = promptly(call, frame, move |frame, control| {
+        let problem = Problem::new(frame, &formula, &recipe.handling, &[])?;
+        Model::fit(recipe, Arc::new(problem), control)
+    })?;
+    Ok(Outcome::Fitted(model))
 }
 
 /// The kinds that `models=` lists, or the usual two.
@@ -101,7 +121,8 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             for kind in kinds {
                 plan = plan.model(recipe(call, kind, &frame, formula)?);
             }
-            (plan.run_formula(&frame, formula)?, true)
+            let formula = formula.clone();
+            (promptly(call, frame, move |frame, _| plan.run_formula(frame, &formula))?, true)
         }
         [] => return Err(call.usage()),
         [formula, extra, ..] if formula.as_formula().is_some() => {
@@ -118,23 +139,25 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             if let Some((key, _)) = call.options.iter().find(|(key, _)| !is_about_testing(&key.text)) {
                 bail!(at key.span, "fitted models keep their own options; give `{}=` to `fit`, or compare a formula", key.text);
             }
-            (
-                plan.run_fitted(&call.models(names)?.iter().collect::<Vec<_>>(), call.frame_option("data")?.as_ref())?,
-                false,
-            )
+            let models = call.models(names)?;
+            let frame = call.frame_option("data")?;
+            let run = move || plan.run_fitted(&models.iter().collect::<Vec<_>>(), frame.as_ref());
+            (call.control.abandonable(run)?, false)
         }
     };
     Ok(Outcome::Compared { comparison: Arc::new(comparison), fresh })
 }
 
 fn predict(call: &mut Call) -> Result<Outcome> {
-    Ok(Outcome::Shown(
-        call.model()?.predict_with(&call.frame()?, call.flag("keep")?.unwrap_or(false), call.control)?.into(),
-    ))
+    let model = call.model()?;
+    let frame = call.frame()?;
+    let keep = call.flag("keep")?.unwrap_or(false);
+    Ok(Outcome::Shown(promptly(call, frame, move |frame, control| model.predict_with(frame, keep, control))?.into()))
 }
 
 fn evaluate(call: &mut Call) -> Result<Outcome> {
-    Ok(Outcome::Shown(call.model()?.evaluate_with(&call.frame()?, call.control)?.into()))
+    let model = call.model()?;
+    Ok(Outcome::Shown(promptly(call, call.frame()?, move |frame, control| model.evaluate_with(frame, control))?.into()))
 }
 
 fn explain(call: &mut Call) -> Result<Outcome> {
