@@ -1,15 +1,14 @@
 //! One call of a verb: its arguments and options, converted to the library's types with errors that point at them.
 
 use super::Session;
+use super::outputs::Content;
 use super::verbs::{Kind, Opt, Verb};
-use crate::base::files::{expand_home, write_atomically};
+use crate::base::files::expand_home;
 use crate::base::words::{alternatives, nearest, suggestion};
 use crate::base::{Control, Error, Result, bail, ensure};
 use crate::data::Frame;
 use crate::model::Model;
 use crate::syntax::{Expr, Name, Node, Shape};
-use std::io::{BufReader, Read, Write};
-use std::path::Path;
 
 pub(super) struct Call<'a> {
     pub session: &'a mut Session,
@@ -17,24 +16,6 @@ pub(super) struct Call<'a> {
     pub arguments: &'a [Expr],
     pub options: &'a [(Name, Expr)],
     pub control: &'a Control,
-}
-
-/// Compares what is written with what a file holds.
-struct Matcher<R> {
-    old: R,
-    same: bool,
-}
-
-impl<R: Read> Write for Matcher<R> {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        let mut old = vec![0; bytes.len()];
-        self.same = self.same && self.old.read_exact(&mut old).is_ok() && old == bytes;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
 }
 
 impl<'a> Call<'a> {
@@ -187,23 +168,11 @@ impl<'a> Call<'a> {
         self.number("threshold")?.map_or_else(|| Ok(model.clone()), |threshold| model.at_threshold(threshold))
     }
 
-    /// Writes a file atomically. Changing one that was there before this run takes `replace=true`.
-    pub fn write(&mut self, path: &str, write: &dyn Fn(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
-        let (path, replace) = (self.session.folder.join(expand_home(path)), self.flag("replace")?.unwrap_or(false));
-        let is_ours = |path: &Path| path.canonicalize().is_ok_and(|path| self.session.written.contains(&path));
-        if path.is_file() && !replace && !is_ours(&path) {
-            let mut matcher = Matcher { old: BufReader::new(std::fs::File::open(&path)?), same: true };
-            write(&mut matcher)?;
-            ensure!(
-                matcher.same && matcher.old.read(&mut [0])? == 0,
-                "{} exists already, with other content; choose another name, or add `replace=true`",
-                path.display()
-            );
-        } else {
-            write_atomically(&path, self.control, write)?;
-        }
-        self.session.written.extend(path.canonicalize());
-        Ok(())
+    /// Writes a file atomically. Changing one that is not this work's own output takes `replace=true`.
+    pub fn write(&mut self, path: &str, content: Content) -> Result<()> {
+        let path = self.session.folder.join(expand_home(path));
+        let replace = self.flag("replace")?.unwrap_or(false);
+        self.session.outputs.write(&path, replace, self.control, content)
     }
 }
 

@@ -44,6 +44,18 @@ fn last_statement(source: &str) -> Vec<Token> {
     tokens
 }
 
+/// The tokens of the statement that byte `cursor` is in, to the end of its line.
+fn statement_at(source: &str, cursor: usize) -> Vec<Token> {
+    let ends = |token: &Token| token.span.start >= cursor && (token.kind == TokenKind::Newline || is(token, ";"));
+    last_statement(&source[..Lexer::new(source).find(ends).map_or(source.len(), |end| end.span.start)])
+}
+
+/// A candidate that opens with `quote` and leaves the closing to the one that is there already.
+fn left_open(candidate: &str, quote: char) -> String {
+    let inside = candidate.strip_prefix(quote).unwrap_or(candidate);
+    format!("{quote}{}", inside.strip_suffix(quote).unwrap_or(inside))
+}
+
 /// Files and folders that start as `typed` does, each as the start of a string.
 fn paths(typed: &str) -> Vec<String> {
     let (folder, stem) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
@@ -135,35 +147,66 @@ impl Session {
         let mut before = last_statement(typed);
         let partial = before.pop_if(|last| last.span.end == cursor && !matches!(last.kind, TokenKind::Symbol(_)));
         let start = partial.as_ref().map_or(cursor, |token| token.span.start);
-        let mut candidates = match partial.map(|token| token.kind) {
+        let mut candidates = match partial.as_ref().map(|token| &token.kind) {
             Some(TokenKind::Unclosed('"')) => paths(&typed[start + 1..]),
             None | Some(TokenKind::Word(_) | TokenKind::Unclosed(_)) => {
-                let line_end = source[cursor..].find(['\n', ';']).map_or(source.len(), |end| cursor + end);
                 let prefix = typed[start..].trim_start_matches('`').to_lowercase();
-                let all = self.candidates(&before, &last_statement(&source[..line_end]), !prefix.is_empty());
+                let all = self.candidates(&before, &statement_at(source, cursor), !prefix.is_empty());
                 all.into_iter()
                     .filter(|candidate| candidate.trim_start_matches('`').to_lowercase().starts_with(&prefix))
                     .collect()
             }
             _ => Vec::new(),
         };
+        // Editors type the closing quote along with the opening one.
+        if let Some(TokenKind::Unclosed(quote)) = partial.map(|token| token.kind)
+            && source[cursor..].starts_with(quote)
+        {
+            candidates = candidates.iter().map(|candidate| left_open(candidate, quote)).collect();
+        }
         let mut seen = std::collections::HashSet::new();
         candidates.retain(|candidate| seen.insert(candidate.clone()) && !candidate.contains(char::is_control));
         Completions { start, candidates }
     }
 
-    /// The value, column or help for the word at byte `cursor` of `source`, or else for its statement's verb.
+    /// The value, the column or the help that goes by this name.
+    fn about(&self, name: &str) -> Option<Document> {
+        let column =
+            || Some(Value::Table(self.variables.current.as_ref()?.select(&[name]).ok()?.describe().ok()?).document());
+        self.variables.get(name).map(Value::document).or_else(column).or_else(|| help::on(&[name]).ok())
+    }
+
+    /// The option, value, column or help for the word at byte `cursor` of `source`, or else the help for its statement.
     pub fn inspect(&self, source: &str, cursor: usize) -> Option<Document> {
-        let about = |name: &str| {
-            let column = || {
-                Some(Value::Table(self.variables.current.as_ref()?.select(&[name]).ok()?.describe().ok()?).document())
-            };
-            self.variables.get(name).map(Value::document).or_else(|| help::on(&[name]).ok()).or_else(column)
+        source.get(..cursor)?;
+        let touches = |token: &Token| token.span.start <= cursor && cursor <= token.span.end;
+        let about_word = || {
+            Lexer::new(source).filter(touches).find_map(|token| match &token.kind {
+                TokenKind::Word(name) | TokenKind::Quoted(name) => self.about(name),
+                _ => None,
+            })
         };
-        let at_cursor = Lexer::new(source).filter(|token| token.span.start <= cursor && cursor <= token.span.end);
-        let verb = last_statement(source.get(..cursor)?).into_iter().take(1);
-        at_cursor.chain(verb).find_map(|token| {
-            if let TokenKind::Word(name) | TokenKind::Quoted(name) = token.kind { about(&name) } else { None }
-        })
+        let tokens = statement_at(source, cursor);
+        let Some(verb) = tokens.first().and_then(word).and_then(Verb::named) else {
+            return about_word().or_else(|| self.about(word(tokens.first()?)?));
+        };
+        // Alone, a name is a variable before it is a verb.
+        if let ([_], Some(value)) = (&tokens[..], self.variables.get(verb.name)) {
+            return Some(value.document());
+        }
+        let kind = match tokens.get(1).and_then(word) {
+            Some(name) if verb.shape == Shape::KindFirst => verb.kinds.iter().find(|kind| kind.name == name),
+            _ => None,
+        };
+        let statement_help = || Some(help::entry(verb, kind));
+        // The `logistic` of `fit logistic` is the kind, even when a model has that name.
+        if tokens.iter().take(1 + usize::from(kind.is_some())).any(touches) {
+            return statement_help();
+        }
+        let option = tokens.windows(2).rfind(|pair| is(&pair[1], "=") && pair[0].span.start <= cursor);
+        let Some([key, equals]) = option else { return about_word().or_else(statement_help) };
+        let option_help = || help::on_option(verb, kind, word(key)?);
+        let found = if cursor <= equals.span.end { option_help() } else { about_word().or_else(option_help) };
+        found.or_else(statement_help)
     }
 }

@@ -54,7 +54,7 @@ fn overview() -> Document {
     document
 }
 
-fn entry(verb: &Verb, kind: Option<&Kind>) -> Document {
+pub(super) fn entry(verb: &Verb, kind: Option<&Kind>) -> Document {
     let mut document = Document::default();
     let synopsis = kind.map_or_else(|| verb.synopsis(), |kind| verb.synopsis().replacen("KIND", kind.name, 1));
     document.heading(&synopsis, format!(": {}", kind.map_or(verb.about, |kind| kind.about)));
@@ -70,6 +70,14 @@ fn entry(verb: &Verb, kind: Option<&Kind>) -> Document {
         .say(Role::Strong.of("Example"))
         .push(Block::Item(vec![Role::Code.of(kind.map_or(verb.example, |kind| kind.example))]));
     document
+}
+
+/// The help on one option of a verb, or of its kind if one is named.
+pub(super) fn on_option(verb: &Verb, kind: Option<&Kind>, key: &str) -> Option<Document> {
+    let kinds = kind.map_or(verb.kinds, std::slice::from_ref);
+    let option =
+        kinds.iter().flat_map(|kind| kind.options).chain(verb.all_options()).find(|option| option.key == key)?;
+    Some(Document::of(Block::Definitions(options([option]))))
 }
 
 /// Every verb that has kinds of its own, with each of them.

@@ -5,9 +5,11 @@
 
 mod backticks;
 mod call;
+mod cells;
 mod complete;
 mod help;
 mod options;
+mod outputs;
 mod rust;
 mod tour;
 mod transcript;
@@ -16,6 +18,7 @@ mod verbs;
 
 pub use complete::Completions;
 pub use help::reference;
+pub use outputs::Author;
 pub use rust::{RustHost, RustOutput, lab};
 pub use tour::{LESSON_FILE, LESSONS, Lesson};
 pub use transcript::{Entry, Exporter};
@@ -26,7 +29,8 @@ use crate::base::{Control, Error, Result, bail, ensure};
 use crate::display::{Block, Document, Value};
 use crate::syntax::{Body, Expr, Name, Script, Shape, Statement};
 use call::Call;
-use std::collections::HashSet;
+use cells::Transcript;
+use outputs::Outputs;
 use std::path::PathBuf;
 use std::time::Instant;
 use variables::Variables;
@@ -54,9 +58,8 @@ pub struct Output {
 #[derive(Default)]
 pub struct Session {
     variables: Variables,
-    /// Files that this run wrote, which it may write again unasked.
-    written: HashSet<PathBuf>,
-    transcript: Vec<Entry>,
+    outputs: Outputs,
+    transcript: Transcript,
     exporter: Option<Exporter>,
     rust: Option<Box<dyn RustHost>>,
     tour: Option<Box<tour::Tour>>,
@@ -84,6 +87,21 @@ pub fn syntax_error(source: &str) -> Option<Error> {
     Script::new(source, shape_of).find_map(Result::err)
 }
 
+/// `error`, in words that stay true if it is an interrupt that came after `earlier` statements had run.
+fn after_statements(error: Error, earlier: usize) -> Error {
+    if !error.is_interrupted() || earlier == 0 {
+        return error;
+    }
+    let ran = if earlier == 1 { "the first statement".to_owned() } else { format!("the first {earlier} statements") };
+    // Rust code has words of its own, since an interrupt loses its variables.
+    let message = if error.message() == Error::interrupted().message() {
+        format!("interrupted; {ran} ran, and the rest changed nothing")
+    } else {
+        format!("{error}; {ran} ran")
+    };
+    error.worded(message)
+}
+
 impl Session {
     /// With a way to write files for `export`. [`crate::notebook::session`] has one.
     #[must_use]
@@ -99,7 +117,28 @@ impl Session {
 
     /// The statements that succeeded, but for those that only export or leave.
     pub fn transcript(&self) -> &[Entry] {
-        &self.transcript
+        self.transcript.entries()
+    }
+
+    /// Names the script or notebook that is being run, which may then replace the files that its earlier runs wrote.
+    pub fn set_author(&mut self, author: Author) {
+        self.outputs.author = Some(author);
+    }
+
+    /// Says that the statements to come are a cell of a live notebook. In the transcript they take the place of an
+    /// earlier run of the cell with this `id`.
+    pub fn begin_cell(&mut self, id: Option<&str>, source: &str) {
+        self.transcript.begin_cell(id, source);
+    }
+
+    /// Takes a deleted cell out of the transcript.
+    pub fn remove_cell(&mut self, id: &str) {
+        self.transcript.remove_cell(id);
+    }
+
+    /// Adds a Markdown cell to the transcript, as a `note`.
+    pub fn add_markdown(&mut self, text: &str) {
+        self.transcript.push(Entry::of_markdown(text));
     }
 
     /// Whether a lesson is under way.
@@ -123,20 +162,22 @@ impl Session {
     /// `source`. The statement that fails changes nothing.
     pub fn execute(&mut self, source: &str, control: &Control, show: &mut dyn FnMut(&Output)) -> Result<()> {
         let mut consumed = 0;
-        for statement in Script::new(source, shape_of) {
+        for (earlier, statement) in Script::new(source, shape_of).enumerate() {
             let statement = statement.map_err(|error| self.explain_bare_names(error, source, consumed))?;
             let start = Instant::now();
-            control.check()?;
+            control.check().map_err(|error| after_statements(error, earlier))?;
             control.report("working", 0, 0);
-            let values = catch_panic(|| self.statement(&statement, control)).map_err(|error| match statement.body {
-                // The compiler's messages carry pointers of their own.
-                Body::Rust(_) if error.message().contains('\n') => error,
-                Body::Rust(_) => error.at(&statement.span),
-                Body::Call { .. } => {
-                    let error = error.at(&statement.span).in_statement(source, &statement.span);
-                    self.explain_bare_names(error, source, consumed)
-                }
-            })?;
+            let values = catch_panic(|| self.statement(&statement, control));
+            let values =
+                values.map_err(|error| after_statements(error, earlier)).map_err(|error| match statement.body {
+                    // The compiler's messages carry pointers of their own.
+                    Body::Rust(_) if error.message().contains('\n') => error,
+                    Body::Rust(_) => error.at(&statement.span),
+                    Body::Call { .. } => {
+                        let error = error.at(&statement.span).in_statement(source, &statement.span);
+                        self.explain_bare_names(error, source, consumed)
+                    }
+                })?;
             let seconds = start.elapsed().as_secs_f64();
             let outputs: Vec<Output> =
                 values.into_iter().map(|value| Output { document: value.document(), value, seconds }).collect();

@@ -1,7 +1,8 @@
 //! The statements that succeeded, with what they showed.
 
 use crate::base::{Result, Span};
-use crate::display::Document;
+use crate::display::{Block, Document};
+use crate::syntax::quote_text;
 use std::path::Path;
 
 /// One statement of a transcript. It keeps documents and not values, so it holds no frame in memory.
@@ -13,6 +14,14 @@ pub struct Entry {
     pub shown: Vec<Document>,
     /// Its text, if it is a `note`.
     pub note: Option<String>,
+}
+
+impl Entry {
+    /// The `note` that stands for a Markdown cell.
+    pub(super) fn of_markdown(text: &str) -> Self {
+        let shown = vec![Document::of(Block::Markdown(text.to_owned()))];
+        Self { source: format!("note {}", quote_text(text)), shown, note: Some(text.to_owned()) }
+    }
 }
 
 /// Turns a transcript into the bytes of the file that a path names.

@@ -5,6 +5,7 @@ use crate::base::files::extension;
 use crate::base::words::counted;
 use crate::base::{Result, bail};
 use crate::display::{Block, Document, Role, Table, Value};
+use crate::session::Author;
 use crate::session::call::{Call, as_whole};
 use crate::session::tour::Tour;
 use crate::syntax::{Expr, Node, Shape};
@@ -109,11 +110,29 @@ fn export(call: &mut Call) -> Result<Outcome> {
     let Some(exporter) = call.session.exporter else {
         bail!("this session cannot export; make it with `logitlab::notebook::session`")
     };
-    let (transcript, file) = (call.session.transcript.clone(), std::path::PathBuf::from(path));
-    let bytes = call.control.abandonable(move || exporter(&transcript, &file))?;
+    let session = &call.session;
+    let with_markdown = match &session.outputs.author {
+        Some(Author::Notebook(Some(notebook))) if session.transcript.is_of_cells() => {
+            session.transcript.within_notebook(notebook)
+        }
+        _ => None,
+    };
+    let caveat = session.transcript.is_of_cells().then_some(if with_markdown.is_some() {
+        "Its Markdown cells are those of the notebook as last saved. If you have changed them since, save and export again."
+    } else {
+        "It lacks the notebook's Markdown cells, which Jupyter does not send. To keep them, save the notebook and \
+         run `logitlab run NOTEBOOK.ipynb --out FILE.html` in a terminal."
+    });
+    let entries = with_markdown.unwrap_or_else(|| session.transcript().to_vec());
+    let written = format!("Wrote {path}: {}", counted(entries.len(), "statement"));
+    let file = std::path::PathBuf::from(path);
+    let bytes = call.control.abandonable(move || exporter(&entries, &file))?;
     call.write(path, &|file| Ok(file.write_all(&bytes)?))?;
-    let written = format!("Wrote {path}: {}", counted(call.session.transcript.len(), "statement"));
-    Ok(Outcome::Shown(Document::of(Block::Paragraph(vec![written.into()])).into()))
+    let mut document = Document::of(Block::Paragraph(vec![written.into()]));
+    if let Some(caveat) = caveat {
+        document.say(caveat);
+    }
+    Ok(Outcome::Shown(document.into()))
 }
 
 fn tour(call: &mut Call) -> Result<Outcome> {
