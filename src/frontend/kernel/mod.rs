@@ -1,8 +1,10 @@
 //! The Jupyter kernel. This thread serves the sockets, so heartbeats and interrupts are answered while another thread
 //! runs the cells.
 
+mod broadcast;
 mod history;
 mod install;
+mod output_area;
 mod shell;
 mod wire;
 
@@ -10,17 +12,15 @@ pub(super) use install::install;
 
 use super::interrupt;
 use crate::base::{Error, Result};
-use crate::session::Session;
+use crate::session::{Author, Session};
+use broadcast::Broadcast;
 use serde_json::{Value as Json, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use wire::{Connection, Request, Signer};
-use zeromq::{RepSocket, RouterSocket, Socket, SocketRecv, SocketSend, XPubSocket, ZmqMessage};
-
-/// Broadcasts kept for a client that has not subscribed yet.
-const MOST_HELD: usize = 1000;
+use zeromq::{PubSocket, RepSocket, RouterSocket, Socket, SocketEvent, SocketRecv, SocketSend, ZmqMessage};
 
 #[derive(Clone, Copy)]
 enum Channel {
@@ -78,7 +78,9 @@ fn parent() -> u32 {
 }
 
 async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
-    let mut broadcast: XPubSocket = bound(&connection, connection.iopub_port).await?;
+    let mut iopub: PubSocket = bound(&connection, connection.iopub_port).await?;
+    let mut subscribers = iopub.monitor();
+    let mut broadcast = Broadcast::new(iopub);
     let mut shell: RouterSocket = bound(&connection, connection.shell_port).await?;
     let mut control: RouterSocket = bound(&connection, connection.control_port).await?;
     let mut heartbeat: RepSocket = bound(&connection, connection.hb_port).await?;
@@ -88,22 +90,22 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     let outbox = Outbox { signer: Arc::new(Signer::new(&connection)), queue };
     let cells = shell::Shell::new(session, outbox.clone());
     let cells = std::thread::Builder::new().stack_size(8 << 20).spawn(move || cells.run(&inbox))?;
-    let (mut held, mut watch) = (Some(Vec::new()), tokio::time::interval(Duration::from_secs(1)));
+    let mut watch = tokio::time::interval(Duration::from_secs(1));
     // Jupyter sets this when it wants the kernel to end with it.
     let owner = std::env::var_os("JPY_PARENT_PID").map(|_| parent());
     // A failed send or receive concerns one client that has gone, so the kernel carries on.
     loop {
         tokio::select! {
-            next = outgoing.recv() => match (next.flatten(), &mut held) {
-                (Some((Channel::Shell, message)), _) => drop(shell.send(message).await),
-                (Some((Channel::Control, message)), _) => drop(control.send(message).await),
-                (Some((Channel::Broadcast, message)), Some(held)) => held.extend((held.len() < MOST_HELD).then_some(message)),
-                (Some((Channel::Broadcast, message)), None) => drop(broadcast.send(message).await),
-                (None, _) => break,
+            next = outgoing.recv() => match next.flatten() {
+                Some((Channel::Shell, message)) => drop(shell.send(message).await),
+                Some((Channel::Control, message)) => drop(control.send(message).await),
+                Some((Channel::Broadcast, message)) => broadcast.publish(message).await,
+                None => break,
             },
-            subscription = broadcast.recv() => for message in held.take_if(|_| subscription.is_ok()).into_iter().flatten() {
-                let _ = broadcast.send(message).await;
+            Ok(event) = subscribers.recv() => if matches!(event, SocketEvent::Accepted(..)) {
+                broadcast.client_connected();
             },
+            () = broadcast.due() => broadcast.release().await,
             message = shell.recv() => if let Some(request) = message.ok().and_then(|message| outbox.signer.open(message)) {
                 let _ = requests.send(request);
             },
@@ -120,6 +122,7 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     }
     // The running cell gets a moment to stop and tidy up, and the last messages get one to leave.
     drop(requests);
+    broadcast.release().await;
     for _ in 0..40 {
         interrupt::stop();
         tokio::time::sleep(Duration::from_millis(25)).await;
@@ -130,8 +133,17 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     Ok(())
 }
 
+/// The notebook that Jupyter started this kernel for. Its path may start from the server's root, but the kernel runs
+/// in the notebook's own folder.
+fn notebook() -> Option<Author> {
+    let path = PathBuf::from(std::env::var_os("JPY_SESSION_NAME")?);
+    let path = if path.is_absolute() { path } else { path.file_name()?.into() };
+    Some(Author::of_file(&path)).filter(|author| matches!(author, Author::Notebook(_)))
+}
+
 /// Serves `session` where the connection file says, until a client shuts the kernel down.
-pub(super) fn run(connection_file: &Path, session: Session) -> Result<()> {
+pub(super) fn run(connection_file: &Path, mut session: Session) -> Result<()> {
+    session.set_author(notebook().unwrap_or(Author::Notebook(None)));
     interrupt::listen();
     let connection = Connection::read(connection_file)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve_sockets(connection, session))

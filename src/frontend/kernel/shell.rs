@@ -1,11 +1,11 @@
 //! Answers the requests of the shell channel, one at a time, from the session.
 
 use super::history::History;
+use super::output_area::OutputArea;
 use super::wire::{PROTOCOL_VERSION, Request};
 use super::{Channel, Outbox};
+use crate::base::Error;
 use crate::base::error::catch_panic;
-use crate::base::{Error, Progress};
-use crate::display::html::escaped;
 use crate::display::{Document, Terminal};
 use crate::frontend::interrupt;
 use crate::notebook::output;
@@ -23,42 +23,6 @@ pub(super) fn kernel_info() -> Json {
         "language_info": {"name": "logitlab", "version": version, "mimetype": "text/x-logitlab", "file_extension": ".lab", "codemirror_mode": "r", "pygments_lexer": "r"},
         "banner": format!("logitlab {version}: try `load penguins`, then `help`"), "help_links": [],
     })
-}
-
-/// A cell's progress bar: a display that is made at the first tick, updated after that, and emptied at the end.
-struct Bar<'a> {
-    outbox: &'a Outbox,
-    request: &'a Request,
-    display_id: Mutex<Option<String>>,
-}
-
-impl Bar<'_> {
-    fn show(&self, progress: Option<Progress>) {
-        let mut id = self.display_id.lock().unwrap_or_else(PoisonError::into_inner);
-        let kind = if id.is_some() { "update_display_data" } else { "display_data" };
-        let (data, id) = match progress {
-            Some(Progress { task, done, total }) => {
-                let (text, extent) = if total > 0 {
-                    (format!("{task}: {done} of {total}"), format!(" value=\"{done}\" max=\"{total}\""))
-                } else {
-                    (format!("{task}…"), String::new())
-                };
-                let html = format!("<progress{extent}></progress> {}", escaped(&text));
-                (
-                    json!({"text/plain": text, "text/html": html}),
-                    Some(id.get_or_insert_with(|| format!("{:032x}", rand::random::<u128>())).clone()),
-                )
-            }
-            None => (json!({}), id.take()),
-        };
-        if let Some(id) = id {
-            self.outbox.publish(
-                self.request,
-                kind,
-                &json!({"data": data, "metadata": {}, "transient": {"display_id": id}}),
-            );
-        }
-    }
 }
 
 pub(super) struct Shell {
@@ -106,11 +70,20 @@ impl Shell {
                 Some(reply)
             });
             for request in skipped {
-                let aborted = json!({"status": "aborted", "execution_count": self.history.count()});
+                self.remove_deleted_cells(&request);
+                // Clients number a cell whose reply has an execution count, as if it had run.
+                let aborted = json!({"status": "aborted"});
                 outbox.serve(Channel::Shell, &request, || {
                     if request.kind() == "execute_request" { Some(aborted) } else { self.answer(&request) }
                 });
             }
+        }
+    }
+
+    /// JupyterLab names each deleted cell once, with the next cell that it sends, whether or not that one runs.
+    fn remove_deleted_cells(&mut self, request: &Request) {
+        for id in request.metadata["deletedCells"].as_array().into_iter().flatten().filter_map(Json::as_str) {
+            self.session.remove_cell(id);
         }
     }
 
@@ -148,21 +121,30 @@ impl Shell {
         if stored {
             self.history.add(code);
         }
-        let (count, outbox, control) = (self.history.count(), &self.outbox, interrupt::control());
-        let publish = |kind: &str, content: &Json| (!silent).then(|| outbox.publish(request, kind, content));
-        publish("execute_input", &json!({"code": code, "execution_count": count}));
-        let bar = Bar { outbox, request, display_id: Mutex::default() };
+        self.remove_deleted_cells(request);
+        self.session.begin_cell(request.metadata["cellId"].as_str(), code);
+        let count = self.history.count();
+        let control = interrupt::control();
+        // The thread that ticks shares it.
+        let area = Mutex::new(OutputArea::new(&self.outbox, request));
+        let area = || area.lock().unwrap_or_else(PoisonError::into_inner);
+        area().publish("execute_input", &json!({"code": code, "execution_count": count}));
         let mut show = |shown: &Output| {
-            bar.show(None);
             for media in shown.document.media() {
-                self.history.answer(media.get("text/plain").filter(|_| stored));
+                if stored {
+                    self.history.answer(media.get("text/plain"));
+                }
                 let (kind, content) = output(media, count);
-                publish(kind, &content);
+                area().add(kind, content);
             }
         };
-        let tick = || bar.show(control.progress().filter(|_| !silent));
+        let tick = || {
+            if let Some(progress) = control.progress() {
+                area().show_progress(progress);
+            }
+        };
         let outcome = interrupt::with_ticks(tick, || self.session.execute(code, &control, &mut show));
-        bar.show(None);
+        area().remove_bar();
         let payload: Vec<Json> =
             self.session.resume().then(|| json!({"source": "ask_exit", "keepkernel": false})).into_iter().collect();
         let mut reply = outcome.map_or_else(
@@ -170,7 +152,7 @@ impl Shell {
             |()| json!({"status": "ok", "payload": payload, "user_expressions": {}}),
         );
         if reply["status"] == "error" {
-            publish(
+            area().publish(
                 "error",
                 &json!({"ename": reply["ename"], "evalue": reply["evalue"], "traceback": reply["traceback"]}),
             );

@@ -49,6 +49,7 @@ impl Connection {
 pub(super) struct Request {
     identities: Vec<Bytes>,
     header: Json,
+    pub metadata: Json,
     pub content: Json,
 }
 
@@ -90,7 +91,8 @@ impl Signer {
             mac.verify_slice(&hex::decode(signature).ok()?).ok()?;
         }
         let (header, content) = (serde_json::from_slice(&parts[0]).ok()?, serde_json::from_slice(&parts[3]).ok()?);
-        Some(Request { identities: frames[..split].to_vec(), header, content })
+        let metadata = serde_json::from_slice(&parts[2]).unwrap_or_default();
+        Some(Request { identities: frames[..split].to_vec(), header, metadata, content })
     }
 
     /// A message that follows from `parent`: to its sender if it is a reply, and otherwise to everyone.
