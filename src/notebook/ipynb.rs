@@ -112,14 +112,30 @@ impl Notebook {
         control: &Control,
         show: &mut dyn FnMut(&Output),
     ) -> Result<(), (Error, String)> {
-        let sources: Vec<Option<String>> =
-            self.cells().map(|cell| (cell.kind == "code").then_some(cell.source)).collect();
-        for (number, (source, shown)) in (1..).zip(sources.into_iter().zip(&mut self.shown)) {
-            shown.clear();
-            let Some(source) = source.filter(|_| !session.is_finished()) else { continue };
-            let outcome =
-                session.execute(&source, control, &mut |output| (show(output), shown.push(output.document.clone())).0);
-            outcome.map_err(|error| (error.during(format!("cell {number}")), source))?;
+        let cells: Vec<(String, String)> = self.cells().map(|cell| (cell.kind.to_owned(), cell.source)).collect();
+        self.shown.iter_mut().for_each(Vec::clear);
+        let mut any_ran = false;
+        for (number, ((kind, source), shown)) in (1..).zip(cells.into_iter().zip(&mut self.shown)) {
+            if kind == "markdown" {
+                session.add_markdown(&source);
+            }
+            if kind != "code" || session.is_finished() {
+                continue;
+            }
+            let outcome = session.execute(&source, control, &mut |output| {
+                show(output);
+                shown.push(output.document.clone());
+            });
+            match outcome {
+                Ok(()) => any_ran = true,
+                Err(error) if error.is_interrupted() && any_ran => {
+                    return Err((
+                        error.worded(format!("interrupted in cell {number}; the cells before it ran")),
+                        source,
+                    ));
+                }
+                Err(error) => return Err((error.during(format!("cell {number}")), source)),
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ mod page;
 
 pub use ipynb::Notebook;
 #[cfg(feature = "frontend")]
-pub(crate) use ipynb::output;
+pub(crate) use ipynb::{language_info, output};
 
 use crate::base::files::extension;
 use crate::base::{Result, bail};

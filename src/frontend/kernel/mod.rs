@@ -29,7 +29,7 @@ enum Channel {
     Broadcast,
 }
 
-/// One queue for everything sent, so that a cell's outputs always go before its reply. `None` ends the kernel.
+/// One queue for everything sent, which keeps it in order. `None` ends the kernel.
 #[derive(Clone)]
 struct Outbox {
     signer: Arc<Signer>,
@@ -41,24 +41,32 @@ impl Outbox {
         let _ = self.queue.send(Some((Channel::Broadcast, self.signer.seal(parent, kind, content))));
     }
 
+    fn reply(&self, channel: Channel, request: &Request, content: &Json) {
+        let kind = request.kind().replace("_request", "_reply");
+        let _ = self.queue.send(Some((channel, self.signer.seal(request, &kind, content))));
+    }
+
     /// Says that the kernel is busy, sends the reply that `answer` makes, if any, and says that it is idle.
     fn serve(&self, channel: Channel, request: &Request, answer: impl FnOnce() -> Option<Json>) {
-        self.publish(request, "status", &json!({"execution_state": "busy"}));
-        let reply = match request.kind() {
-            "kernel_info_request" => Some(shell::kernel_info()),
-            "interrupt_request" => (interrupt::stop(), Some(json!({"status": "ok"}))).1,
-            "shutdown_request" => Some(json!({"status": "ok", "restart": request.content["restart"] == true})),
-            _ => answer(),
-        };
-        if let Some(reply) = reply {
-            let _ = self.queue.send(Some((
-                channel,
-                self.signer.seal(request, &request.kind().replace("_request", "_reply"), &reply),
-            )));
-        }
-        self.publish(request, "status", &json!({"execution_state": "idle"}));
-        if request.kind() == "shutdown_request" {
-            let _ = self.queue.send(None);
+        // An interrupt and a shutdown go without a status. Jupyter's manager numbers its messages as its client does,
+        // so after a restart the client would take their "idle" for the end of its next cell, and miss the output.
+        match request.kind() {
+            "interrupt_request" => {
+                interrupt::stop();
+                self.reply(channel, request, &json!({"status": "ok"}));
+            }
+            "shutdown_request" => {
+                self.reply(channel, request, &json!({"status": "ok", "restart": request.content["restart"] == true}));
+                let _ = self.queue.send(None);
+            }
+            kind => {
+                self.publish(request, "status", &json!({"execution_state": "busy"}));
+                let reply = if kind == "kernel_info_request" { Some(shell::kernel_info()) } else { answer() };
+                if let Some(reply) = reply {
+                    self.reply(channel, request, &reply);
+                }
+                self.publish(request, "status", &json!({"execution_state": "idle"}));
+            }
         }
     }
 }

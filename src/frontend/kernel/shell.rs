@@ -6,10 +6,9 @@ use super::wire::{PROTOCOL_VERSION, Request};
 use super::{Channel, Outbox};
 use crate::base::Error;
 use crate::base::error::catch_panic;
-use crate::display::{Document, Terminal};
+use crate::display::Document;
 use crate::frontend::interrupt;
-use crate::notebook::output;
-use crate::plot::Colours;
+use crate::notebook::{language_info, output};
 use crate::session::{Output, Session, syntax_error};
 use serde_json::{Value as Json, json};
 use std::sync::mpsc::Receiver;
@@ -19,8 +18,7 @@ pub(super) fn kernel_info() -> Json {
     let version = env!("CARGO_PKG_VERSION");
     json!({
         "status": "ok", "protocol_version": PROTOCOL_VERSION, "implementation": "logitlab", "implementation_version": version,
-        // Of the modes that editors know, R's suits the formulas, strings and comments best.
-        "language_info": {"name": "logitlab", "version": version, "mimetype": "text/x-logitlab", "file_extension": ".lab", "codemirror_mode": "r", "pygments_lexer": "r"},
+        "language_info": language_info(),
         "banner": format!("logitlab {version}: try `load penguins`, then `help`"), "help_links": [],
     })
 }
@@ -41,10 +39,9 @@ fn code_and_cursor(request: &Request) -> (&str, usize) {
 }
 
 fn failure(error: &Error, code: &str) -> Json {
-    let terminal = Terminal { colours: Colours::Palette, ..Terminal::default() };
     let (name, source) = if error.is_interrupted() { ("Interrupted", "") } else { ("Error", code) };
-    let text = Document::of_error(error, source, code.trim().contains('\n').then_some(1)).text(terminal);
-    json!({"status": "error", "ename": name, "evalue": error.message(), "traceback": text.lines().collect::<Vec<_>>()})
+    let traceback = Document::of_error(error, source, code.trim().contains('\n').then_some(1)).traceback();
+    json!({"status": "error", "ename": name, "evalue": error.message(), "traceback": traceback})
 }
 
 impl Shell {
