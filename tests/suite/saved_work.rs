@@ -66,3 +66,36 @@ fn a_file_from_before_this_run_changes_only_when_asked() -> Test {
     assert!(run("load wine; export \"a.lab\" replace=true")?);
     Ok(())
 }
+
+#[test]
+fn a_script_replaces_its_own_outputs_and_no_others() -> Test {
+    let folder = tempfile::tempdir()?;
+    let output = folder.path().join("rows.csv");
+    let run = |name: &str, dataset: &str, options: &str| -> std::io::Result<String> {
+        write(folder.path().join(name), format!("load {dataset}; save df \"rows.csv\" {options}"))?;
+        let done = program(folder.path()).env("XDG_DATA_HOME", folder.path()).args(["run", name]).output()?;
+        Ok(String::from_utf8_lossy(&done.stderr).into_owned())
+    };
+    assert_eq!(run("mine.lab", "iris", "")?, "");
+    assert_eq!(run("mine.lab", "penguins", "")?, "");
+    assert!(run("other.lab", "wine", "")?.contains("exists already"));
+
+    let edited = read_to_string(&output)?.replacen("Adelie", "Gentoo", 1);
+    write(&output, &edited)?;
+    assert!(run("mine.lab", "penguins", "")?.contains("has been changed"));
+    assert_eq!(read_to_string(&output)?, edited);
+    assert_eq!(run("mine.lab", "iris", "replace=true")?, "");
+    assert_eq!(run("mine.lab", "wine", "")?, "");
+    Ok(())
+}
+
+#[test]
+fn a_markdown_cell_survives_as_a_note_in_a_script() -> Test {
+    let text = "# \"Odds\"\nSee $\\theta \\\\ \\nu$ and\n$$\n\\tau\n$$\nin C:\\temp\\new, for $5.";
+    let mut session = logitlab::notebook::session();
+    session.add_markdown(text);
+    let script = logitlab::notebook::export(session.transcript(), "a.lab".as_ref())?;
+    session.run(std::str::from_utf8(&script)?)?;
+    assert_eq!(session.transcript()[1].note.as_deref(), Some(text));
+    Ok(())
+}

@@ -82,5 +82,30 @@ fn completion_knows_verbs_options_names_columns_and_paths() -> Test {
     assert_eq!(complete("evaluate first data=fl"), "flowers");
     assert_eq!(complete("load ir"), "iris");
     assert_eq!(complete("load \"Cargo.t"), "\"Cargo.toml\"");
+    assert_eq!(complete("load \"Cargo.t|\""), "\"Cargo.toml");
+    assert_eq!(complete("select `bill_l|`"), "`bill_length_mm");
+    Ok(())
+}
+
+#[test]
+fn inspection_explains_the_word_in_its_statement() -> Test {
+    let mut session = Session::default();
+    session.run("load penguins; fit logistic sex ~ year")?;
+    let inspect = |source: &str| {
+        let cursor = source.find('|').unwrap_or(source.len());
+        let found = session.inspect(&source.replace('|', ""), cursor);
+        found.map(|document| document.text(Terminal::default())).unwrap_or_default()
+    };
+    for source in ["fit logistic|", "f|it logistic sex ~ .", "m = fit logi|stic sex ~ .", "fit logistic sex ~ . "] {
+        assert!(inspect(source).starts_with("fit logistic"), "{source}");
+    }
+    for source in ["fit logistic sex ~ . sol|ver=gd", "fit logistic sex ~ . solver=", "fit logistic sex ~ . solver=gd"]
+    {
+        assert!(inspect(source).trim_start().starts_with("solver="), "{source}");
+    }
+    assert!(inspect("compare sex ~ . da|ta=df").trim_start().starts_with("data="));
+    assert!(inspect("compare sex ~ . data=df").contains("344 rows"));
+    assert!(inspect("evaluate logistic").contains("log-likelihood"));
+    assert!(inspect("fit logistic sex ~ ye|ar").contains("2009"));
     Ok(())
 }
