@@ -57,7 +57,8 @@ pub(super) const fn opt(key: &'static str, values: &'static str, about: &'static
 
 const DATA: Opt = opt("data", "FRAME", "the frame to read, in place of the current one");
 const SEED: Opt = opt("seed", "N", "another seed gives another draw");
-const REPLACE: Opt = opt("replace", "true|false", "allow changing a file that was there before this run");
+const REPLACE: Opt =
+    opt("replace", "true|false", "allow changing a file that this work did not write, or that was edited since");
 
 /// A kind of model or plot: the word after a verb, with options of its own.
 pub(super) struct Kind {
