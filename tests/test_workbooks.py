@@ -53,6 +53,7 @@ class TypedFiles(unittest.TestCase):
         columns, notes = self.sheet([["x", "n"], [1.5, "1,250"], [2.5, "2,500"]])
         self.assertEqual(columns["n"], ["1,250", "2,500"])
         self.assertIn("two ways", notes)
+        self.assertNotIn("read as numbers", notes)
 
     def test_codes_stay_text_and_dates_are_dates(self):
         rows = [
@@ -65,6 +66,13 @@ class TypedFiles(unittest.TestCase):
         self.assertEqual(columns["card"], ["12345678901234567", "12345678901234568"])
         self.assertEqual(columns["day"], [dt.date(2024, 2, 1), dt.date(2024, 1, 31)])
         self.assertEqual(self.sheet(rows, options='text=["n"]')[0]["n"], ["7", "8"])
+
+    def test_the_advice_in_the_notes_works(self):
+        self.sheet([["region", "zip", "x"], ["NA", "012", "NA"], ["EU", "034", 2]])
+        self.assertEqual(
+            self.loaded("t.xlsx", 'na=""')[0], {"region": ["NA", "EU"], "zip": ["012", "034"], "x": [None, 2]}
+        )
+        self.assertEqual(self.values('load "t.xlsx"; filter number(zip) == 12')[-1]["rows"], 1)
 
     def test_merged_cells_fill_the_table_but_not_its_title_or_footer(self):
         rows = [["Trial"], ["arm", "x", "z"], ["ctl", 1, 2], [None, 3], ["trt", 5, 6], [None, 7, 8], [], ["Source: us"]]

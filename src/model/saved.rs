@@ -121,7 +121,7 @@ impl Model {
         read().map_err(|error| error.during(format!("cannot load {}", path.as_ref().display())))
     }
 
-    /// Whether a file is meant as a saved model, however damaged. Tables can be JSON too, a record to a line.
+    /// Whether a file is meant as a saved model, however damaged. Tables can be JSON too.
     pub(crate) fn is_saved_in(path: &Path) -> bool {
         use std::io::Read;
         // Reading the start of a pipe would take it away from the table.
@@ -134,8 +134,10 @@ impl Model {
         let first_line = start.lines().next().unwrap_or_default().trim();
         let marked =
             start.contains(&format!("\"{FORMAT}\"")) || start.contains("\"checksum\":") && start.contains("\"model\":");
-        read.is_ok()
-            && (first_line.starts_with('{') && marked
-                || first_line == "{" && crate::base::files::extension(path) == "json")
+        // A model may be cut short before its mark. An indented table soon opens a second bracket.
+        let is_stub = first_line == "{"
+            && crate::base::files::extension(path) == "json"
+            && start.matches(['{', '[']).count() == 1;
+        read.is_ok() && (first_line.starts_with('{') && marked || is_stub)
     }
 }

@@ -19,7 +19,7 @@ fn json_keeps_its_numbers_and_its_codes() -> Test {
         r#"{"dose": "NA", "typed": "2,5", "zip": "90210", "code": "8", "day": "2024-02-01"}"#,
     ];
     let clean = "dose,typed,zip,code,day\n1.125,1.5,'01234,'7,2024-01-31\nNA,2.5,'90210,'8,2024-02-01\n";
-    same(&records.join("\n"), clean);
+    assert!(same(&records.join("\n"), clean).contains("digits stored as text kept so in zip and code"));
     same(&format!("[{}]", records.join(",")), clean);
     same(&format!("{{\"count\": 2, \"results\": [{}]}}", records.join(",")), clean);
     // Where everything is in quotes, they say nothing.
@@ -43,6 +43,8 @@ fn json_of_other_shapes_is_the_same_table() {
     }
     same("[[1, 2], [3, 4]]", "V1,V2\n1,2\n3,4\n");
     same(r#"{"x": 1, "y": "a"}"#, "x,y\n1,a\n");
+    let broken = read(Load::default(), "[{\"x\": 1},\n]");
+    assert!(broken.is_err_and(|error| error.message().contains("trailing comma at line 2")));
     let uneven = read(Load::default(), r#"{"x": [1, 2], "y": [3]}"#);
     assert!(uneven.is_err_and(|error| error.message().contains("differ in length")));
 }

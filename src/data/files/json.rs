@@ -42,8 +42,9 @@ fn read_records(text: &str, options: &Load) -> Result<(Loaded, Vec<Vec<Option<f6
     let (format, name) = if is_list { (JsonFormat::Json, "JSON") } else { (JsonFormat::JsonLines, "JSON Lines") };
     let table =
         JsonReader::new(Cursor::new(opening.as_bytes())).with_json_format(format).infer_schema_len(None).finish();
-    let mut loaded =
-        options.typed(name, table.map_err(|error| first_bad_line(text).filter(|_| !is_list).unwrap_or(error)))?;
+    // Polars does not say on which line it failed.
+    let fault = || if is_list { syntax_error(text) } else { first_bad_line(text) };
+    let mut loaded = options.typed(name, table.map_err(|error| fault().unwrap_or(error)))?;
 
     // Polars turns the numbers of a column into text if one cell, such as "NA", is text. Such columns are read again,
     // as are those in which `na=` may name a number.
@@ -230,6 +231,10 @@ fn with_nan_as_null(json: &str) -> Cow<'_, str> {
         }
     }
     if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
+}
+
+fn syntax_error(text: &str) -> Option<PolarsError> {
+    serde_json::from_str::<Value>(text).err().map(|error| polars_err!(ComputeError: "{error}"))
 }
 
 fn first_bad_line(text: &str) -> Option<PolarsError> {

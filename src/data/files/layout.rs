@@ -8,6 +8,8 @@ use polars::prelude::PlHashSet;
 /// Titles and the like are looked for in this many rows.
 const MOST_PREAMBLE: usize = 50;
 
+pub(super) const UNITS_SKIPPED: &str = "the row under the header skipped as units (`extras=true` keeps it)";
+
 /// A row that is not empty.
 pub(super) struct Row {
     /// Its place in the file: a byte of text, or a sheet's row.
@@ -264,8 +266,7 @@ impl Layout {
                 && (sample.words(row) > 1 || row.cells.iter().any(|cell| cell.trim().starts_with(['(', '['])))
         };
         let units = below.first().filter(is_unit).filter(|_| below.len() > 1 && options.extras != Some(true));
-        decisions
-            .extend(units.map(|_| "the row under the header skipped as units (`extras=true` keeps it)".to_owned()));
+        decisions.extend(units.map(|_| UNITS_SKIPPED.to_owned()));
         Self { first: top + 1 + usize::from(units.is_some()), names, header: Some(top), has_index, decisions }
     }
 }

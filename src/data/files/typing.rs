@@ -39,6 +39,7 @@ enum Remark {
     NaInText,
     DotAmongNumbers,
     TextAsNumbers,
+    CodesAsText,
 }
 
 enum Reading {
@@ -120,6 +121,10 @@ fn without_gaps(text: &StringChunked) -> Option<StringChunked> {
     Some(kept.with_name(text.name().clone()))
 }
 
+fn is_number(cell: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| cells::number(cell, decimal).is_some())
+}
+
 fn read(column: &Series, stored: Option<StoredColumn>, options: &Load) -> (Reading, Option<Remark>) {
     let Ok(raw) = column.str() else {
         let reading = if stored.is_some() { Reading::Stored } else { Reading::Plain };
@@ -127,18 +132,22 @@ fn read(column: &Series, stored: Option<StoredColumn>, options: &Load) -> (Readi
     };
     let (text, marked) = cleaned(raw, options);
     if !marked && !options.text.iter().any(|kept| kept == column.name().as_str()) && text.null_count() < text.len() {
-        let gapless = without_gaps(&text);
-        let values = gapless.as_ref().unwrap_or(&text);
-        if let Some(reading) = read_values(values, stored) {
-            let is_number =
-                |cell| cells::quantity(cell).is_some() && cells::moment(cell, DateOrder::DayFirst).is_none();
-            let remark = if gapless.is_some() && text.iter().flatten().any(|cell| cell == cells::MISSING_NUMBER) {
-                Some(Remark::DotAmongNumbers)
-            } else {
-                let first_written = stored.and_then(|stored| written(values, stored.numbers).next());
-                first_written.is_some_and(is_number).then_some(Remark::TextAsNumbers)
-            };
+        let gapless = || {
+            let values = without_gaps(&text)?;
+            Some((read_values(&values, stored)?, values))
+        };
+        if let Some((reading, values)) =
+            read_values(&text, stored).map(|reading| (reading, text.clone())).or_else(gapless)
+        {
+            let had_dots = values.null_count() > text.null_count()
+                && text.iter().flatten().any(|cell| cell == cells::MISSING_NUMBER);
+            let first_written = stored.and_then(|stored| written(&values, stored.numbers).next());
+            let had_text = first_written.is_some_and(is_number);
+            let remark = had_dots.then_some(Remark::DotAmongNumbers).or(had_text.then_some(Remark::TextAsNumbers));
             return (reading, remark);
+        }
+        if stored.is_some() && text.iter().flatten().all(is_number) {
+            return (Reading::Plain(text.into_series()), Some(Remark::CodesAsText));
         }
     }
     let lost_na = options.na.is_none()
@@ -219,12 +228,13 @@ fn spoilt_numbers(column: &Series) -> Option<String> {
 }
 
 impl Remark {
-    const ALL: [Self; 3] = [Self::NaInText, Self::DotAmongNumbers, Self::TextAsNumbers];
+    const ALL: [Self; 4] = [Self::NaInText, Self::DotAmongNumbers, Self::TextAsNumbers, Self::CodesAsText];
 
     fn phrase(self, columns: &str) -> String {
         match self {
             Self::NaInText => format!("NA taken as missing in {columns} (`na=\"\"` keeps it as a label)"),
             Self::DotAmongNumbers => format!("a lone dot taken as missing in {columns}"),
+            Self::CodesAsText => format!("digits stored as text kept so in {columns} (`number(x)` converts them)"),
             Self::TextAsNumbers => format!("text read as numbers in {columns} (`text=` keeps it)"),
         }
     }
@@ -292,9 +302,11 @@ fn type_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool, stored
     loaded.decisions.extend(phrases.into_iter().filter(|(used, _)| *used).map(|(_, phrase)| phrase.to_owned()));
     for remark in Remark::ALL {
         let concerned = columns.iter().zip(&remarks).filter(|(_, own)| **own == Some(remark));
-        let names: Vec<&str> = concerned.map(|(column, _)| column.name().as_str()).collect();
-        // A row index is left out of models, so how it was read does not matter.
-        let names: Vec<&str> = names.into_iter().filter(|name| loaded.row_index.as_deref() != Some(name)).collect();
+        // A row index is left out of models, and an unclear column has a note of its own.
+        let matters = |name: &&str| {
+            loaded.row_index.as_deref() != Some(name) && loaded.unclear.iter().all(|(unclear, _)| unclear != name)
+        };
+        let names: Vec<&str> = concerned.map(|(column, _)| column.name().as_str()).filter(matters).collect();
         loaded.decisions.extend((!names.is_empty()).then(|| remark.phrase(&listed(names, 4))));
     }
     let spoilt: Vec<String> = columns.iter().filter_map(spoilt_numbers).collect();

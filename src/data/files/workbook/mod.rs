@@ -3,7 +3,7 @@
 mod sheet;
 
 use super::grid::{Grid, name_columns};
-use super::layout::{Layout, Row, joined_names};
+use super::layout::{Layout, Row, UNITS_SKIPPED, joined_names};
 use super::typing::Stored;
 use super::{Load, Loaded, typing};
 use crate::base::words::{listed, suggestion};
@@ -107,7 +107,7 @@ fn find_table(sheet: &mut Sheet, columns: &[u32], options: &Load) -> Layout {
     {
         // What lies under a name that spans columns is not their units, but the rest of their names.
         layout.names = joined_names(&sample[header], &sample[header + 1]);
-        layout.decisions.pop();
+        layout.decisions.retain(|decision| decision != UNITS_SKIPPED);
         layout.decisions.push("names from two header rows".into());
     }
     if let Some(first) = sample.get(layout.first) {
