@@ -5,7 +5,7 @@ use super::{caps, kernel, repl, rust};
 use crate::base::files::{extension, write_bytes};
 use crate::base::{Error, Result, ensure};
 use crate::notebook::{self, Notebook};
-use crate::session::Session;
+use crate::session::{Author, Session};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -80,6 +80,7 @@ fn run_file(console: &mut Console, session: &mut Session, file: &Path, out: Opti
         out.is_none_or(|out| crate::base::files::folder_of(out).is_dir()),
         "the folder for `--out` does not exist; create it first"
     );
+    session.set_author(Author::of_file(file));
     let mut notebook = (extension(file) == "ipynb")
         .then(|| Notebook::parse(&text))
         .transpose()
