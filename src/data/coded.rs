@@ -1,7 +1,7 @@
 //! A column as sorted levels and a code for each row.
 
 use super::frame::{Kind, kind_of};
-use super::numbers;
+use super::{numbers, ordered};
 use crate::base::Result;
 use crate::numeric::{MISSING, map_pieces};
 use polars::prelude::*;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 /// Rows that one thread codes at a time.
 const PIECE: usize = 1 << 17;
 
-/// Levels sort numbers by value, `false` before `true`, and text by code point.
+/// Levels sort numbers by value, `false` before `true`, and text by code point, unless the column has a stored order.
 #[derive(Clone)]
 pub(crate) struct Coded {
     pub codes: Arc<Vec<u32>>,
@@ -19,6 +19,12 @@ pub(crate) struct Coded {
 
 impl Coded {
     pub fn of(column: &Series) -> Result<Self> {
+        if let Some(order) = ordered::order_of(column) {
+            // An enum's values are stored as their places in its order.
+            let Self { codes, levels: places } = Self::of_numbers(&column.to_physical_repr())?;
+            let levels = places.iter().filter_map(|place| Some(order[place.parse::<usize>().ok()?].to_owned()));
+            return Ok(Self { codes, levels: levels.collect() });
+        }
         match kind_of(column.dtype()) {
             Kind::Number if column.dtype().is_primitive_numeric() || column.dtype().is_decimal() => {
                 Self::of_numbers(column)

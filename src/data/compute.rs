@@ -3,8 +3,10 @@
 
 use super::coded::Coded;
 use super::frame::{Kind, kind_of};
-use super::{Frame, functions, numbers};
+use super::{Frame, functions, numbers, ordered};
+use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, memory};
+use crate::numeric::MISSING;
 use crate::syntax::{Expr, Node, Op};
 use chrono::{NaiveDate, NaiveDateTime};
 use polars::prelude::*;
@@ -172,7 +174,33 @@ fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &E
         ensure!(frame.column(word).is_ok() || !text.levels.contains(word), at source.span,
             "there is no column `{word}`; for the value, write \"{word}\" in quotes");
     }
-    flags(compare(&left, &evaluate(frame, source)?, holds, whole)?)
+    let right = evaluate(frame, source)?;
+    if !matches!(op, Op::Equal | Op::NotEqual)
+        && let (Values::Text(a), Values::Text(b)) = (&left, &right)
+        && let Some(order) = ordered::order_named(frame, left_source).or_else(|| ordered::order_named(frame, source))
+    {
+        return flags(compare(&ranks(a, &order, whole)?, &ranks(b, &order, whole)?, holds, whole)?);
+    }
+    flags(compare(&left, &right, holds, whole)?)
+}
+
+/// Each row's place in a stored order of categories, by which `<` and `>` go.
+fn ranks(text: &Coded, order: &[&str], whole: &Expr) -> Result<Values> {
+    let places = text.places_in(&order.iter().map(|&level| level.to_owned()).collect::<Vec<_>>());
+    if let Some(stray) = places.iter().position(|&place| place == MISSING) {
+        bail!(at whole.span, "\"{}\" has no place in this order of categories; compare with one of {}", text.levels[stray], listed(order, 8));
+    }
+    let rank = |&code: &u32| places.get(code as usize).map_or(f64::NAN, |&place| f64::from(place));
+    Ok(Values::Numeric(Kind::Number, text.codes.iter().map(rank).collect()))
+}
+
+/// Days since 1970 as a column of dates, or of times if any has a fraction.
+pub(super) fn dates(name: &str, days: Vec<f64>) -> Result<Series> {
+    if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) {
+        return Ok(numbers::to_series(name, days).cast(&DataType::Int32)?.cast(&DataType::Date)?);
+    }
+    let milliseconds = numbers::to_series(name, zip(&days, &[86_400e3], |days, unit| (days * unit).round()));
+    Ok(milliseconds.cast(&DataType::Int64)?.cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?)
 }
 
 /// The column that `source` names, if it can be computed with.
@@ -231,16 +259,12 @@ impl Frame {
         let name = expr.label();
         memory::claim(self.rows() as f64 * BYTES_PER_ROW, "a new column", memory::FEWER_ROWS)?;
         let column = match evaluate(self, expr)? {
-            Values::Text(text) => text.to_series(&name),
+            Values::Text(text) => match ordered::inherited(self, expr, &text.levels) {
+                Some(order) => ordered::with_order(&text.to_series(&name), &order)?,
+                None => text.to_series(&name),
+            },
             Values::Numeric(Kind::Flag, values) => numbers::to_series(&name, values).cast(&DataType::Boolean)?,
-            Values::Numeric(Kind::Date, days) if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) => {
-                numbers::to_series(&name, days).cast(&DataType::Int32)?.cast(&DataType::Date)?
-            }
-            Values::Numeric(Kind::Date, days) => {
-                let milliseconds =
-                    numbers::to_series(&name, zip(&days, &[86_400e3], |days, unit| (days * unit).round()));
-                milliseconds.cast(&DataType::Int64)?.cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?
-            }
+            Values::Numeric(Kind::Date, days) => dates(&name, days)?,
             Values::Numeric(_, values) => numbers::to_series(&name, values),
         };
         Ok(if column.len() == self.rows() { column } else { column.new_from_index(0, self.rows()) })

@@ -2,7 +2,7 @@
 
 use super::coded::Coded;
 use super::frame::{Kind, kind_of};
-use super::{Frame, numbers};
+use super::{Frame, numbers, ordered};
 use crate::base::words::{count, counted, listed};
 use crate::base::{Result, limits};
 use crate::numeric::MISSING;
@@ -44,7 +44,9 @@ fn summarise(column: &Series) -> Result<Summary> {
         Kind::Flag | Kind::Text => {
             let coded = Coded::of(column)?;
             let mut levels: Vec<(usize, String)> = coded.counts().into_iter().zip(coded.levels).collect();
-            levels.sort_by_key(|(rows, _)| std::cmp::Reverse(*rows));
+            if !ordered::has_own_order(column) {
+                levels.sort_by_key(|(rows, _)| std::cmp::Reverse(*rows));
+            }
             listed(levels.iter().map(|(rows, level)| format!("{level} ({})", count(*rows))), 3)
         }
     };
@@ -52,7 +54,8 @@ fn summarise(column: &Series) -> Result<Summary> {
 }
 
 impl Frame {
-    /// A row for each column: its type, its missing count, and its moments or its commonest values.
+    /// A row for each column: its type, its missing count, and its moments or its commonest values. Categories with a
+    /// stored order are listed in it.
     pub fn describe(&self) -> Result<Self> {
         self.describe_groups(None)
     }

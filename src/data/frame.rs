@@ -56,8 +56,8 @@ pub(super) struct Facts {
     pub infinite: Vec<String>,
     /// Columns of a file that could be read in two ways, each with the error that using it gives.
     pub unclear: Vec<(String, String)>,
-    /// A column that numbers the rows, which `.` leaves out.
-    pub row_index: Option<String>,
+    /// The columns that number or name the rows, which `.` leaves out.
+    pub row_index: Vec<String>,
     /// A first column that counted the rows when the table was made. It still only numbers them after a `split`.
     pub row_counter: Option<String>,
     /// The distribution of a simulated frame's rows.

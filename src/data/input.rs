@@ -74,7 +74,12 @@ fn categories(column: &Series, wrapped: bool, origin: Origin) -> Result<Result<C
     if wrapped || kind_of(column.dtype()) != Kind::Text {
         return Ok(Ok(coded));
     }
-    Ok(Flaw::of_text(&coded, column.len() - column.null_count(), origin).map_or(Ok(coded), Err))
+    let mut flaw = Flaw::of_text(&coded, column.len() - column.null_count(), origin);
+    if column.dtype().is_enum() {
+        // The file declared these categories, so they are neither misread numbers nor slips of case.
+        flaw = flaw.filter(|flaw| matches!(flaw, Flaw::Identifier | Flaw::FreeText | Flaw::ManyLevels));
+    }
+    Ok(flaw.map_or(Ok(coded), Err))
 }
 
 fn refusal(flaw: &Flaw, expr: &Expr) -> Error {

@@ -23,6 +23,7 @@ mod identifiers;
 pub(crate) mod input;
 mod no_rows;
 pub(crate) mod numbers;
+mod ordered;
 pub(crate) mod problem;
 pub(crate) mod simulate;
 mod split;

@@ -32,7 +32,9 @@ fn evident_flaw(frame: &Frame, column: &Series) -> Result<Option<Flaw>> {
     if is_named_identifier(column)? {
         return Ok(Some(Flaw::IdentifierName { is_text }));
     }
-    if frame.facts.row_index.as_deref() == name || frame.facts.row_counter.as_deref() == name {
+    if frame.facts.row_index.iter().any(|index| index == column.name().as_str())
+        || frame.facts.row_counter.as_deref() == name
+    {
         return Ok(Some(Flaw::RowNumbers { is_text }));
     }
     if !is_text || column.len() <= SAMPLE_ROWS || frame.facts.unclear(column.name()).is_some() {

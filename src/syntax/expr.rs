@@ -1,5 +1,6 @@
 //! The expression tree, and its spelling. What is printed parses back to the same tree.
 
+use super::backslash::starts_command;
 use super::lexer::{continues_word, starts_word};
 use crate::base::Span;
 use std::fmt;
@@ -231,9 +232,23 @@ impl<'de> serde::Deserialize<'de> for Expr {
 pub(super) const KEYWORDS: [&str; 6] = ["and", "or", "not", "in", "true", "false"];
 
 fn quote(text: &str, mark: char) -> String {
-    let escaped =
-        text.replace('\\', "\\\\").replace(mark, &format!("\\{mark}")).replace('\n', "\\n").replace('\t', "\\t");
-    format!("{mark}{escaped}{mark}")
+    let may_hold_mathematics = mark == '"' && text.contains('$');
+    let mut quoted = String::from(mark);
+    for (place, c) in text.char_indices() {
+        let escape = match c {
+            '\n' => 'n',
+            '\t' => 't',
+            _ => c,
+        };
+        match c {
+            // In a note's mathematics the escape would be read as a command, such as `\nu`.
+            '\n' | '\t' if may_hold_mathematics && starts_command(escape, &text[place + 1..]) => quoted.push(c),
+            _ if c == mark || matches!(c, '\\' | '\n' | '\t') => quoted.extend(['\\', escape]),
+            _ => quoted.push(c),
+        }
+    }
+    quoted.push(mark);
+    quoted
 }
 
 /// `name` as it must be typed: in backticks unless it is a plain word.

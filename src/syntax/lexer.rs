@@ -61,7 +61,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn next_token(&mut self) -> Token {
-        self.take_while(|c| c != '\n' && (c.is_whitespace() || c == '\u{feff}'));
+        self.skip_blanks();
         let (start, rest) = (self.position, self.rest());
         let mut chars = rest.chars();
         let kind = match (chars.next(), chars.next()) {
@@ -99,25 +99,44 @@ impl<'a> Lexer<'a> {
         text.replace('_', "").parse().map_or_else(|_| TokenKind::Word(text.to_owned()), TokenKind::Number)
     }
 
-    /// A backslash before any other character stays, so most Windows paths and LaTeX can be typed as they are.
     fn quoted(&mut self, quote: char) -> TokenKind {
-        let (mut text, mut chars) = (String::new(), self.rest().char_indices().skip(1).peekable());
+        let rest = self.rest();
+        let mut chars = rest.char_indices().skip(1);
         while let Some((offset, c)) = chars.next() {
             if c == quote {
                 self.position += offset + 1;
+                let text = unescaped(&rest[1..offset], quote);
                 return if quote == '"' { TokenKind::Text(text) } else { TokenKind::Quoted(text) };
             }
-            let escaped = chars.next_if(|&(_, next)| c == '\\' && (next == quote || matches!(next, '\\' | 'n' | 't')));
-            text.push(match escaped {
-                Some((_, 'n')) => '\n',
-                Some((_, 't')) => '\t',
-                Some((_, other)) => other,
-                None => c,
-            });
+            if c == '\\' {
+                chars.next();
+            }
         }
         self.position = self.source.len();
         TokenKind::Unclosed(quote)
     }
+
+    /// Passes over spaces, and over a prompt that was pasted with its line.
+    fn skip_blanks(&mut self) {
+        let is_blank = |c: char| c != '\n' && (c.is_whitespace() || c == '\u{feff}');
+        let starts_line = self.position == 0 || self.source[..self.position].ends_with('\n');
+        self.take_while(|c| is_blank(c) || starts_line && c == '»');
+    }
+}
+
+/// What the text between two `quote` marks stands for. A backslash that starts no escape stays.
+pub(super) fn unescaped(typed: &str, quote: char) -> String {
+    let mut text = String::new();
+    let mut chars = typed.chars().peekable();
+    while let Some(c) = chars.next() {
+        text.push(match chars.next_if(|&next| c == '\\' && (next == quote || matches!(next, '\\' | 'n' | 't'))) {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some(other) => other,
+            None => c,
+        });
+    }
+    text
 }
 
 impl Iterator for Lexer<'_> {

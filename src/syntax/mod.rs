@@ -1,8 +1,9 @@
 //! One lexer and one parser for statements, expressions and formulas.
 //!
 //! A formula is an expression whose operator is `~`; `data::formula` gives it its meaning. The parser does not know
-//! the verbs: it is told the [`Shape`] of each one's arguments.
+//! the verbs: it is told the [`Shape`] of each one's arguments. Only the places where a backslash is itself go by name.
 
+mod backslash;
 mod expr;
 mod lexer;
 mod parser;

@@ -1,7 +1,7 @@
 //! Statements: `[name[, name] =] verb arguments [key=value ...]`.
 
 use super::parser::Parser;
-use super::{Expr, Node, Token, TokenKind, rust};
+use super::{Expr, Node, Token, TokenKind, backslash, rust};
 use crate::base::{Error, Result, Span, bail, ensure};
 
 #[derive(Clone, Debug)]
@@ -112,6 +112,23 @@ impl<'a> Script<'a> {
         Ok(Statement { names, body, span: start..self.parser.lexer.position })
     }
 
+    /// An argument of `verb`, or the value of its `option`.
+    fn value(&mut self, verb: &str, option: Option<&str>) -> Result<Expr> {
+        let mut value = self.parser.expression(0)?;
+        let read = match (verb, option) {
+            ("load" | "save" | "export", None) | (_, Some("to")) => backslash::file_name,
+            ("note", None) => backslash::note,
+            _ => return Ok(value),
+        };
+        if let Node::Text(text) = &mut value.node {
+            let typed = self.parser.lexer.source[value.span.clone()]
+                .split_once('"')
+                .and_then(|(_, rest)| rest.rsplit_once('"'));
+            *text = read(typed.unwrap_or_default().0);
+        }
+        Ok(value)
+    }
+
     fn call(&mut self, verb: Name, shape: Shape) -> Result<Body> {
         let (mut arguments, mut options) = (Vec::new(), Vec::<(Name, Expr)>::new());
         if shape == Shape::NameAs || shape == Shape::KindFirst && self.parser.clone().option_key().is_none() {
@@ -128,9 +145,10 @@ impl<'a> Script<'a> {
             if let Some((text, span)) = self.parser.option_key() {
                 ensure!(options.iter().all(|(key, _)| key.text != text), at span, "`{text}=` is given twice; keep one");
                 ensure!(!self.at_end(), at span, "`{text}=` needs a value");
-                options.push((Name { text, span }, self.parser.expression(0)?));
+                let value = self.value(&verb.text, Some(&text))?;
+                options.push((Name { text, span }, value));
             } else {
-                let argument = self.parser.expression(0)?;
+                let argument = self.value(&verb.text, None)?;
                 ensure!(options.is_empty(), at argument.span,
                     "arguments come before options; move `{argument}` forward, or write it as `key=value`");
                 arguments.push(argument);

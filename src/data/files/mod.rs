@@ -3,39 +3,40 @@
 //! Delimited text and workbooks go through the same steps: [`layout`] finds the table among the rows, [`grid`] gathers
 //! its cells as text, and [`typing`] reads each column by the rules of [`cells`].
 
+mod arff;
 mod cells;
+mod columnar;
 mod delimited;
+mod encoding;
+mod foreign;
 mod grid;
 mod json;
+mod labelled;
 mod layout;
+mod source;
 mod spelling;
+mod spss;
+mod stata;
 mod typing;
 mod workbook;
 mod write;
 
 pub(super) use cells::quantity;
 pub use cells::{DateOrder, Decimal};
+pub use encoding::decode;
 pub(super) use spelling::{look_typed, near_match, spellings};
 
 use super::{DATASETS, Frame};
 use crate::base::files::{expand_home, extension, folder_of};
-use crate::base::words::{nearest, suggestion};
-use crate::base::{Error, Result, bail, ensure, limits, setters};
+use crate::base::words::{listed, nearest, suggestion};
+use crate::base::{Error, Result, bail, ensure, setters};
 use polars::prelude::*;
-use std::borrow::Cow;
-use std::io::{Cursor, Read};
 use std::path::Path;
 
-/// Loads a built-in table by name, or a file: delimited text, Parquet, Arrow, JSON Lines or a workbook, gzipped or not.
+/// Loads a built-in table by name, or a file: delimited text, Parquet, Arrow, JSON, a workbook, Stata, SPSS or ARFF,
+/// which may be gzipped or alone in a zip.
 pub fn load(source: impl AsRef<Path>) -> Result<Frame> {
     Load::default().read(source)
-}
-
-/// Bytes as text, in whichever encoding they are, and that encoding's name.
-pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
-    let encoding = encoding_rs::Encoding::for_label(csv_nose::detect_encoding(bytes).name.as_bytes());
-    let (text, used, _) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
-    (text, used.name())
 }
 
 /// How to read a file. Whatever is not set is decided from the file, and the frame's first note says how.
@@ -64,6 +65,8 @@ struct Loaded {
     /// Columns that could be read in two ways, each with the error that using it gives.
     unclear: Vec<(String, String)>,
     row_index: Option<String>,
+    /// The columns that the file itself lists as its index.
+    stored_index: Vec<String>,
 }
 
 impl Load {
@@ -118,48 +121,45 @@ impl Load {
         let file = std::fs::File::open(path).map_err(|error| {
             if error.kind() == std::io::ErrorKind::NotFound { not_found(path) } else { error.into() }
         })?;
-        // A large file is mapped, which saves copying it. Pipes and small files are read.
-        if file.metadata()?.len() > 1 << 22 {
-            // SAFETY: the map is only read, and only until this returns. As with any mapped file, another process must
-            // not cut it short meanwhile.
-            return self.read_bytes(&unsafe { memmap2::Mmap::map(&file) }?, path);
-        }
-        self.read_bytes(&read_limited(file)?, path)
+        source::with_bytes(&file, |bytes| {
+            let Some((entry, unzipped)) = source::unzip(bytes, path)? else { return self.read_bytes(bytes, path) };
+            let mut loaded = self
+                .read_bytes(&unzipped, &entry)
+                .map_err(|error| error.during(format!("{} in it", entry.display())))?;
+            loaded.decisions.insert(0, format!("the zip's {}", entry.display()));
+            Ok(loaded)
+        })
     }
 
     fn read_bytes(&self, bytes: &[u8], path: &Path) -> Result<Loaded> {
-        let unpacked = bytes
-            .starts_with(&[0x1f, 0x8b])
-            .then(|| read_limited(flate2::read::MultiGzDecoder::new(bytes)))
-            .transpose();
-        let unpacked = unpacked.map_err(|error| error.during("it could not be unpacked"))?;
+        let unpacked = source::gunzip(bytes)?;
         let bytes = unpacked.as_deref().unwrap_or(bytes);
+        foreign::refuse(bytes, path)?;
         let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(&[0xD0, 0xCF, 0x11, 0xE0]);
         ensure!(is_workbook || self.sheet.is_none(), "it is no workbook, so it has no sheets; leave out `sheet=`");
         let mut loaded = match bytes {
             _ if is_workbook => workbook::read(bytes, self)?,
-            [b'P', b'A', b'R', b'1', 0..32, ..] => {
-                self.typed("Parquet", ParquetReader::new(Cursor::new(bytes)).finish())?
-            }
-            [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
-                self.typed("Arrow", IpcReader::new(Cursor::new(bytes)).finish())?
-            }
-            [0xFF, 0xFF, 0xFF, 0xFF, ..] => {
-                self.typed("an Arrow stream", IpcStreamReader::new(Cursor::new(bytes)).finish())?
-            }
-            _ => self.read_text(bytes, path)?,
+            _ if stata::opens(bytes) => stata::read(bytes, self)?,
+            _ if spss::opens(bytes) => spss::read(bytes, self)?,
+            _ => columnar::read(bytes, self)?.map_or_else(|| self.read_text(bytes, path), Ok)?,
         };
         loaded.decisions.extend(unpacked.is_some().then(|| "gzipped".to_owned()));
         Ok(loaded)
     }
 
+    /// The encoding that the caller named.
+    fn given_encoding(&self) -> Result<Option<&'static encoding_rs::Encoding>> {
+        match self.encoding.as_ref().map(|label| encoding_rs::Encoding::for_label(label.as_bytes())) {
+            Some(None) => bail!("that encoding is unknown; try \"utf-8\", \"utf-16le\" or \"windows-1252\""),
+            known => Ok(known.flatten()),
+        }
+    }
+
     fn read_text(&self, bytes: &[u8], path: &Path) -> Result<Loaded> {
-        let (text, encoding) =
-            match self.encoding.as_ref().map(|label| encoding_rs::Encoding::for_label(label.as_bytes())) {
-                None => decode(bytes),
-                Some(Some(encoding)) => (encoding.decode(bytes).0, encoding.name()),
-                Some(None) => bail!("that encoding is unknown; try \"utf-8\", \"utf-16le\" or \"windows-1252\""),
-            };
+        let (text, encoding) = match self.given_encoding()? {
+            None => decode(bytes),
+            Some(encoding) => (encoding.decode(bytes).0, encoding.name()),
+        };
         let start = &text.as_bytes()[..text.len().min(4096)];
         ensure!(
             start.iter().filter(|&&byte| byte < 9).count() * 50 <= start.len().max(100),
@@ -172,16 +172,20 @@ impl Load {
             "it is a web page or XML, not a table; save it as CSV"
         );
         let is_json = json::opens(opening) || matches!(extension(path).as_str(), "json" | "jsonl" | "ndjson");
-        let mut loaded = if is_json { json::read(&text, self)? } else { delimited::read(&text, self)? };
+        let mut loaded = if arff::opens(opening) {
+            arff::read(&text, self)?
+        } else if is_json {
+            json::read(&text, self)?
+        } else {
+            delimited::read(&text, self)?
+        };
         loaded.decisions.extend((encoding != "UTF-8").then(|| format!("in {encoding}")));
         Ok(loaded)
     }
 
     /// A table from a format that has types of its own.
     fn typed(&self, format: &str, table: PolarsResult<DataFrame>) -> Result<Loaded> {
-        let table = table.map_err(|error| {
-            Error::new(format!("it is damaged, or not {format} as expected ({error}); export it again"))
-        })?;
+        let table = table.map_err(|error| damaged(format, error))?;
         let read = |column: &Column| {
             let column = column.as_materialized_series().to_storage();
             let is_kept_as_text = self.text.iter().any(|name| name == column.name().as_str());
@@ -202,16 +206,8 @@ impl Load {
     }
 }
 
-/// Reads to the end, which for a device or a crafted archive may never come.
-fn read_limited(source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limits::UNPACKED_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= limits::UNPACKED_BYTES,
-        "it is past the limit of {} GB for a stream; write it to a plain file first",
-        limits::UNPACKED_BYTES >> 30
-    );
-    Ok(bytes)
+fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("it is damaged, or not {format} as expected ({cause}); export it again"))
 }
 
 fn not_found(path: &Path) -> Error {
@@ -233,12 +229,21 @@ fn not_found(path: &Path) -> Error {
 impl Loaded {
     fn into_frame(mut self, name: &str, file: &str) -> Result<Frame> {
         ensure!(!self.columns.is_empty(), "{file} holds no table; check the export that made it");
-        self.decisions
-            .extend(self.row_index.iter().map(|index| format!("{index} is a row index, which `.` leaves out")));
+        let row_index: Vec<String> = self.row_index.into_iter().chain(self.stored_index).collect();
+        if !row_index.is_empty() {
+            let verb = if row_index.len() == 1 { "is" } else { "are" };
+            self.decisions.push(format!("{} {verb} a row index, which `.` leaves out", listed(&row_index, 4)));
+        }
+        let ordered = self.columns.iter().filter(|column| super::ordered::has_own_order(column));
+        let ordered: Vec<&str> = ordered.map(|column| column.name().as_str()).collect();
+        if !ordered.is_empty() {
+            self.decisions.push(format!("the categories of {} keep their stored order", listed(ordered, 4)));
+        }
         let mut frame = Frame::from_columns(self.columns)?.named(name);
         let facts = std::sync::Arc::make_mut(&mut frame.facts);
         let unclear = self.unclear.iter().map(|(_, message)| format!("{message}.")).collect::<Vec<_>>();
-        (facts.row_index, facts.unclear) = (self.row_index, self.unclear);
+        facts.row_index = row_index;
+        facts.unclear = self.unclear;
         let line = (!self.decisions.is_empty()).then(|| format!("Read {file}: {}.", self.decisions.join("; ")));
         Ok(frame.with_notes(line.into_iter().chain(self.notes).chain(unclear).collect()))
     }

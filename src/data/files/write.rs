@@ -1,10 +1,13 @@
 //! Frames to files.
 
 use super::cells::{is_fragile, is_typed, unguarded};
+use super::columnar::INDEX_KEY;
 use crate::base::files::{extension, write_atomically};
+use crate::base::words::listed;
 use crate::base::{Control, Result, bail};
 use crate::data::Frame;
 use crate::data::frame::{Kind, kind_of};
+use crate::data::ordered::has_own_order;
 use polars::prelude::*;
 use std::borrow::Cow;
 use std::io::Write;
@@ -51,11 +54,42 @@ impl Frame {
         write_atomically(path.as_ref(), &Control::default(), |file| self.write(path.as_ref(), file))
     }
 
+    /// The columns that are its row index.
+    fn index_columns(&self) -> Vec<&str> {
+        self.columns().into_iter().filter(|&name| self.facts.row_index.iter().any(|index| index == name)).collect()
+    }
+
+    /// The index, if CSV can mark it: it must be the first column and no other.
+    fn leading_index(&self) -> Option<&str> {
+        self.columns().first().copied().filter(|&first| self.index_columns() == [first])
+    }
+
+    /// Sentences on what a file of this name would not keep of the frame.
+    pub fn lost_in(&self, path: impl AsRef<Path>) -> Vec<String> {
+        let mut lost = Vec::new();
+        if !matches!(extension(path.as_ref()).as_str(), "csv" | "tsv") {
+            return lost;
+        }
+        let ordered = self.table().columns().iter().filter(|column| has_own_order(column.as_materialized_series()));
+        let ordered: Vec<&str> = ordered.map(|column| column.name().as_str()).collect();
+        if !ordered.is_empty() {
+            lost.push(format!(
+                "This file loses the order of the categories in {}, which decides the baseline and the positive class. A .parquet file keeps it.",
+                listed(ordered, 4)
+            ));
+        }
+        if self.leading_index().is_none() && !self.index_columns().is_empty() {
+            let index = listed(self.index_columns(), 4);
+            lost.push(format!("This file does not mark {index} as the row index. A .parquet file does."));
+        }
+        lost
+    }
+
     fn write_delimited(&self, separator: u8, file: &mut (dyn Write + Send)) -> Result<()> {
         let columns =
             self.table().columns().iter().map(|column| guard_column(column.as_materialized_series()).map(Column::from));
         let mut table = DataFrame::new(self.rows(), columns.collect::<Result<_>>()?)?;
-        if let Some(index) = self.facts.row_index.as_deref().filter(|index| self.columns().first() == Some(index)) {
+        if let Some(index) = self.leading_index() {
             // An empty first name is what marks a row index.
             table.rename(index, "".into())?;
         }
@@ -66,11 +100,19 @@ impl Frame {
 
     /// Writes in the format that `path` names.
     pub(crate) fn write(&self, path: &Path, file: &mut (dyn Write + Send)) -> Result<()> {
+        let index = serde_json::json!({ "index_columns": self.index_columns() }).to_string();
         match extension(path).as_str() {
             "csv" => self.write_delimited(b',', file)?,
             "tsv" => self.write_delimited(b'\t', file)?,
-            "parquet" => drop(ParquetWriter::new(file).finish(&mut self.table().clone())?),
-            "arrow" | "feather" | "ipc" => IpcWriter::new(file).finish(&mut self.table().clone())?,
+            "parquet" => {
+                let metadata = KeyValueMetadata::from_static(vec![(INDEX_KEY.into(), index)]);
+                ParquetWriter::new(file).with_key_value_metadata(Some(metadata)).finish(&mut self.table().clone())?;
+            }
+            "arrow" | "feather" | "ipc" => {
+                let mut writer = IpcWriter::new(file);
+                writer.set_custom_schema_metadata(Arc::new([(INDEX_KEY.into(), index.into())].into()));
+                writer.finish(&mut self.table().clone())?;
+            }
             _ => bail!("a frame is saved as .csv, .tsv, .parquet or .arrow; give it one of those endings"),
         }
         Ok(())
