@@ -8,6 +8,7 @@ mod cells;
 mod columnar;
 mod delimited;
 mod encoding;
+mod footprint;
 mod foreign;
 mod grid;
 mod json;
@@ -135,6 +136,7 @@ impl Load {
         let unpacked = source::gunzip(bytes)?;
         let bytes = unpacked.as_deref().unwrap_or(bytes);
         foreign::refuse(bytes, path)?;
+        footprint::check(bytes)?;
         let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(&[0xD0, 0xCF, 0x11, 0xE0]);
         ensure!(is_workbook || self.sheet.is_none(), "it is no workbook, so it has no sheets; leave out `sheet=`");
         let mut loaded = match bytes {

@@ -2,6 +2,7 @@
 //!
 //! A file is copied into memory and never mapped, since reading a map of a file that has been cut short ends the process.
 
+use super::footprint;
 use crate::base::files::extension;
 use crate::base::words::{counted, listed};
 use crate::base::{Error, Result, bail, ensure, limits};
@@ -26,8 +27,8 @@ pub(super) fn with_bytes<T>(file: &File, parse: impl FnOnce(&[u8]) -> Result<T>)
     if !before.is_file() {
         return parse(&read_limited(file)?);
     }
-    let mut bytes = Vec::new();
-    reserve(&mut bytes, before.len())?;
+    footprint::claim(before.len() as f64)?;
+    let mut bytes = Vec::with_capacity(before.len() as usize);
     file.take(before.len()).read_to_end(&mut bytes)?;
     let parsed = crate::base::error::catch_panic(|| parse(&bytes));
     let after = file.metadata()?;
@@ -36,11 +37,6 @@ pub(super) fn with_bytes<T>(file: &File, parse: impl FnOnce(&[u8]) -> Result<T>)
         "it changed while it was being read; load it again once the program that writes it has finished"
     );
     parsed
-}
-
-fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {
-    let reserved = bytes.try_reserve_exact(usize::try_from(more).unwrap_or(usize::MAX));
-    reserved.map_err(|_| Error::new("it does not fit in the memory that is free; load a part of it"))
 }
 
 fn ensure_within_limit(length: u64) -> Result<()> {
@@ -54,8 +50,7 @@ fn ensure_within_limit(length: u64) -> Result<()> {
 
 /// Reads to the end, which for a device or a crafted archive may never come.
 fn read_limited(source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limits::UNPACKED_BYTES + 1).read_to_end(&mut bytes)?;
+    let bytes = footprint::read_to_end(source.take(limits::UNPACKED_BYTES + 1))?;
     ensure_within_limit(bytes.len() as u64)?;
     Ok(bytes)
 }

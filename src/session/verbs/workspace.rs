@@ -102,7 +102,11 @@ fn save(call: &mut Call) -> Result<Outcome> {
         ),
     };
     call.write(path, &write)?;
-    Ok(Outcome::Shown(Document::of(Block::Paragraph(vec![format!("Wrote {path}: {}", summary(&value)).into()])).into()))
+    let mut document = Document::of(Block::Paragraph(vec![format!("Wrote {path}: {}", summary(&value)).into()]));
+    if let Value::Frame(frame) | Value::Table(frame) = &value {
+        document.notes(&frame.lost_in(path));
+    }
+    Ok(Outcome::Shown(document.into()))
 }
 
 fn export(call: &mut Call) -> Result<Outcome> {
