@@ -1,7 +1,8 @@
 //! Archives, ARFF, backslashes, and files that change while they load. `tests/test_formats.py` has other programs' files.
 
 use crate::support::{Test, last, program};
-use logitlab::{Cell, Frame, load};
+use logitlab::data::Cell;
+use logitlab::{Frame, load};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -110,7 +111,7 @@ fn a_backslash_in_mathematics_is_itself() {
 #[test]
 fn a_pasted_prompt_is_ignored() {
     assert_eq!(last("» load iris\n  »filter species == \"setosa\"")["rows"], 50);
-    assert!(logitlab::Session::default().run("load » iris").is_err());
+    assert!(logitlab::session::Session::default().run("load » iris").is_err());
 }
 
 #[test]
