@@ -100,7 +100,7 @@ def evcxr(scratch, source):
         if cell.cell_type == "code":
             # Cargo's progress says nothing about the library.
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    assert "image/svg+xml" in notebook.cells[-1].outputs[0].data and "Verdict" in str(notebook.cells[-2].outputs)
+    assert "image/png" in notebook.cells[-1].outputs[0].data and "Verdict" in str(notebook.cells[-2].outputs)
     nbformat.write(notebook, ROOT / "notebooks/rust.ipynb")
     with run_kernel(kernel_name="rust") as client:
         for code in ["let a = 1;", "a + 1", "a + 2"]:

@@ -4,6 +4,7 @@
 
 use super::Entry;
 use crate::base::Result;
+use crate::display::saved_cell;
 use serde_json::Value as Json;
 use std::path::Path;
 
@@ -21,29 +22,9 @@ impl Run {
         match (&self.id, cell["id"].as_str()) {
             _ if cell["cell_type"] != "code" => false,
             (Some(id), Some(saved)) => id == saved,
-            _ => self.source == text(&cell["source"]),
+            _ => self.source == saved_cell::source(cell),
         }
     }
-}
-
-/// Jupyter saves text whole or as a list of lines.
-fn text(saved: &Json) -> String {
-    match saved {
-        Json::Array(lines) => lines.iter().filter_map(Json::as_str).collect(),
-        other => other.as_str().unwrap_or_default().to_owned(),
-    }
-}
-
-/// A Markdown cell's text, with its pasted images written into it.
-fn markdown(cell: &Json) -> String {
-    let mut markdown = text(&cell["source"]);
-    for (name, formats) in cell["attachments"].as_object().into_iter().flatten() {
-        if let Some((format, data)) = formats.as_object().and_then(|formats| formats.iter().next()) {
-            let address = format!("data:{format};base64,{}", text(data).replace('\n', ""));
-            markdown = markdown.replace(&format!("attachment:{name}"), &address);
-        }
-    }
-    markdown
 }
 
 fn read_notebook(path: &Path) -> Result<Json> {
@@ -121,7 +102,7 @@ impl Transcript {
         let mut entries = Vec::new();
         for (cell, runs) in cells.iter().zip(&runs_at) {
             if cell["cell_type"] == "markdown" {
-                entries.push(Entry::of_markdown(&markdown(cell)));
+                entries.push(Entry::of_markdown(&saved_cell::source(cell)));
             }
             entries.extend(runs.iter().flat_map(entries_of));
         }
