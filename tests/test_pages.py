@@ -141,7 +141,8 @@ class Pages(InFolder):
         cell = new_markdown_cell(
             f"![a](attachment:my%20caf%C3%A9%20(1).png) ![b](data:image/svg+xml;base64,{encoded(square(20))})\n\n"
             "![c](attachment:active.svg) ![outside](beside.png) ![](attachment:gone.png)\n\n"
-            '<div><img src="attachment:my café (1).png" width=50 onload="document.title = 1"><img src="beside.png"></div>'
+            '<div><img src="attachment:my café (1).png" width=50 onload="document.title = 1">'
+            '<img src="beside.png"></div>'
         )
         cell.attachments = {"my café (1).png": {"image/png": png}, "active.svg": {"image/svg+xml": active}}
         page = self.show(cell)
