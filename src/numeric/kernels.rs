@@ -5,6 +5,7 @@
 
 use super::Block;
 use super::simd::arch;
+use crate::base::Control;
 use pulp::{Simd, WithSimd};
 use std::ops::Range;
 
@@ -75,6 +76,8 @@ pub(super) struct Cross<'a> {
     pub b_columns: Range<usize>,
     pub weights: Option<(&'a [f64], &'a mut Block)>,
     pub upper: bool,
+    /// Once this is stopped the product is left unfinished, so the caller must check it before using the sums.
+    pub control: &'a Control,
     pub target: Target<'a>,
 }
 
@@ -91,6 +94,9 @@ impl Cross<'_> {
         let (a, b, columns) = (self.a, self.b, self.b_columns.clone());
         let panel_width = (Self::PANEL_CELLS / a.padded_rows().max(1)).next_multiple_of(I * J);
         for panel in (0..a.columns()).step_by(panel_width) {
+            if self.control.check().is_err() {
+                return;
+            }
             let first = if self.upper { panel } else { columns.start };
             for j0 in (first..columns.end).step_by(J) {
                 // A block that overhangs the edge repeats the last column, and the surplus is not stored.
@@ -145,7 +151,7 @@ impl WithSimd for Cross<'_> {
 /// Adds AᵀB, over the given columns of B, to the column-major `out`.
 pub(crate) fn cross(a: &Block, b: &Block, b_columns: Range<usize>, out: &mut [f64]) {
     let target = Target { cells: out, stride: a.columns(), row_of: None, column_of: None };
-    Cross { a, b, b_columns, weights: None, upper: false, target }.run();
+    Cross { a, b, b_columns, weights: None, upper: false, control: &Control::default(), target }.run();
 }
 
 /// XW, where `weights` is W in column-major order. With `SQUARED`, each row's |xW|² is added to column `first` of
@@ -270,7 +276,18 @@ mod tests {
             for run in blockings {
                 let mut gram = Matrix::zeros(width, width);
                 let target = Target { cells: gram.as_mut_slice(), stride: width, row_of: None, column_of: None };
-                run(Cross { a: &block, b: &block, b_columns: 0..width, weights: None, upper: true, target }, simd);
+                run(
+                    Cross {
+                        a: &block,
+                        b: &block,
+                        b_columns: 0..width,
+                        weights: None,
+                        upper: true,
+                        control: &Control::default(),
+                        target,
+                    },
+                    simd,
+                );
                 assert_eq!(gram, x.tr_mul(&x).upper_triangle());
             }
         }

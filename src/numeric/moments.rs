@@ -155,7 +155,8 @@ impl ClassMoments {
             .collect();
         let size = width * if diagonal { 2 } else { width };
         let piece = |positions: std::ops::Range<usize>| {
-            let (mut sums, mut tile) = (zeros(size * classes), Tile::new(design));
+            data.control.check()?;
+            let (mut sums, mut tile) = (zeros(size * classes), Tile::new(design, data.control));
             let mut flush = |class: usize, (members, weights): &mut (Vec<u32>, Vec<f64>)| {
                 tile.load(Some(members), 0..members.len(), &origins[class]);
                 let (s, sums) = (rows.weights().map(|_| weights.as_slice()), &mut sums[class * size..][..size]);

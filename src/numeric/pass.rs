@@ -96,7 +96,7 @@ impl<'a> Data<'a> {
     }
 
     fn for_each_tile(self, range: Range<usize>, visit: &mut dyn FnMut(&Tile)) -> Result<()> {
-        let mut tile = Tile::new(self.design);
+        let mut tile = Tile::new(self.design, self.control);
         for start in range.clone().step_by(TILE_ROWS) {
             self.control.check()?;
             let positions = start..(start + TILE_ROWS).min(range.end);
@@ -105,7 +105,8 @@ impl<'a> Data<'a> {
             tile.load(self.rows.index(), positions, self.design.centre());
             visit(&tile);
         }
-        Ok(())
+        // A stop may have cut the last tile's products short.
+        self.control.check()
     }
 
     /// Adds every tile into sums that start as `start()`. `S` is scratch space; `products` is as in [`Self::row_cost`].
@@ -117,6 +118,7 @@ impl<'a> Data<'a> {
         merge: impl Fn(&mut A, A) + Sync,
     ) -> Result<A> {
         let piece = |range| {
+            self.control.check()?;
             let (mut sums, mut scratch) = (start(), S::default());
             self.for_each_tile(range, &mut |tile| add(&mut sums, &mut scratch, tile))?;
             Ok(sums)

@@ -2,11 +2,14 @@
 
 use super::kernels::{Cross, Target, squared_norms};
 use super::{Block, Design, MISSING, Pick, combine, dot, vectorised};
+use crate::base::Control;
 use std::cell::RefCell;
 use std::ops::Range;
 
 pub(crate) struct Tile<'a> {
     design: &'a Design,
+    /// A product over thousands of columns takes seconds, so it ends early when this is stopped.
+    control: &'a Control,
     dense: Block,
     /// For each lookup, the column of each row's indicator.
     hits: Vec<Vec<u32>>,
@@ -19,10 +22,11 @@ pub(crate) struct Tile<'a> {
 }
 
 impl<'a> Tile<'a> {
-    pub(super) fn new(design: &'a Design) -> Self {
+    pub(super) fn new(design: &'a Design, control: &'a Control) -> Self {
         let hits = vec![Vec::new(); design.lookups.len()];
         Self {
             design,
+            control,
             dense: Block::default(),
             hits,
             strides: Vec::new(),
@@ -116,7 +120,16 @@ impl<'a> Tile<'a> {
     pub fn add_products(&self, r: &Block, columns: Range<usize>, out: &mut [f64]) {
         let width = self.design.width();
         let target = Target { cells: out, stride: width, row_of: Some(&self.design.dense), column_of: None };
-        Cross { a: &self.dense, b: r, b_columns: columns.clone(), weights: None, upper: false, target }.run();
+        Cross {
+            a: &self.dense,
+            b: r,
+            b_columns: columns.clone(),
+            weights: None,
+            upper: false,
+            control: self.control,
+            target,
+        }
+        .run();
         for (k, out) in columns.zip(out.chunks_exact_mut(width)) {
             let r = r.column(k);
             self.for_each_hit(|row, column, value| out[column] += value * r[row]);
@@ -129,7 +142,16 @@ impl<'a> Tile<'a> {
         let target = Target { cells: out, stride, row_of: map, column_of: map };
         let mut scratch = self.scratch.borrow_mut();
         let weights = s.map(|s| (s, &mut *scratch));
-        Cross { a: dense, b: dense, b_columns: 0..dense.columns(), weights, upper: true, target }.run();
+        Cross {
+            a: dense,
+            b: dense,
+            b_columns: 0..dense.columns(),
+            weights,
+            upper: true,
+            control: self.control,
+            target,
+        }
+        .run();
 
         let s = s.unwrap_or(dense.column(0));
         let cell = |i: usize, j: usize| i.min(j) + i.max(j) * stride;

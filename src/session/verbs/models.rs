@@ -60,8 +60,8 @@ pub(super) const VERBS: &[Verb] = &[
     },
 ];
 
-/// On a table with fewer cells no step is long, and starting a thread would be much of a statement's time.
-const SMALL_TABLE_CELLS: usize = 10_000;
+/// On a table with fewer cells the work's own looks at the control suffice, and starting a thread would be much of its time.
+const SMALL_TABLE_CELLS: usize = 100_000;
 
 /// Runs `work` on `frame` so that an interrupt is answered at once. The work itself ends at its next look at the control.
 fn promptly<T: Send + 'static>(
