@@ -2,13 +2,15 @@
 
 use super::frame::{Kind, kind_of};
 use super::{numbers, ordered};
-use crate::base::Result;
+use crate::base::{Result, memory};
 use crate::numeric::{MISSING, map_pieces};
 use polars::prelude::*;
 use std::sync::Arc;
 
 /// Rows that one thread codes at a time.
 const PIECE: usize = 1 << 17;
+/// A copy of a level of usual length, with its place in a list or a hash table.
+const BYTES_PER_LEVEL: usize = 80;
 
 /// Levels sort numbers by value, `false` before `true`, and text by code point, unless the column has a stored order.
 #[derive(Clone)]
@@ -105,9 +107,16 @@ impl Coded {
         compare: impl Fn(&T, &T) -> std::cmp::Ordering + Sync,
         spell: impl Fn(T) -> String,
     ) -> Result<Self> {
+        let claim = |bytes: usize| memory::claim(bytes as f64, "listing a column's values", memory::FEWER_ROWS);
+        claim(4 * rows)?;
         let mut codes = vec![0; rows];
-        let found = map_pieces(&mut codes, PIECE, |number, codes| code_piece(number * PIECE, codes));
+        // The number of levels shows only on the way, so a piece that leaves no room for its like gives its memory back.
+        let found = map_pieces(&mut codes, PIECE, |number, codes| {
+            let found = code_piece(number * PIECE, codes)?;
+            claim(BYTES_PER_LEVEL * found.len()).map(|()| found)
+        });
         let found = found.into_iter().collect::<Result<Vec<_>>>()?;
+        claim(BYTES_PER_LEVEL * found.iter().map(Vec::len).sum::<usize>())?;
         let mut levels = found.concat();
         levels.sort_unstable_by(&compare);
         levels.dedup_by(|a, b| compare(a, b).is_eq());

@@ -72,6 +72,15 @@ fn a_file_that_is_too_large_for_memory_is_refused() -> Test {
 }
 
 #[test]
+fn a_column_of_distinct_texts_does_not_exhaust_memory() -> Test {
+    let folder = tempfile::tempdir()?;
+    let names: String = (0..1_500_000).map(|row| format!("customer-{row},1\n")).collect();
+    std::fs::write(folder.path().join("names.csv"), format!("name,x\n{names}"))?;
+    let steps = [("load \"names.csv\"", "1,500,000 rows"), ("filter name != \"a\"", SHORT)];
+    assert_survives(folder.path(), &memory_cap("-d", 280), &steps)
+}
+
+#[test]
 fn no_cap_on_memory_ends_the_process() -> Test {
     let folder = tempfile::tempdir()?;
     let script = "simulate gaussian rows=1500000 columns=4; derive z as x1 * x2 + 1; a, b = split by=y; \

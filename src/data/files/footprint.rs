@@ -85,11 +85,14 @@ fn delimited_bytes(piece: &[u8]) -> f64 {
 /// The bytes of a Parquet file's table, from the counts in its footer.
 fn parquet_bytes(content: &[u8]) -> PolarsResult<f64> {
     let mut reader = ParquetReader::new(Cursor::new(content));
-    let cell_bytes = |field: &ArrowField| match DataType::from_arrow_field(field).to_physical() {
-        DataType::Boolean | DataType::Int8 | DataType::UInt8 => 1.0,
-        DataType::Float32 | DataType::Int32 | DataType::UInt32 | DataType::Int16 | DataType::UInt16 => 4.0,
-        dtype if dtype.is_primitive_numeric() => NUMBER_BYTES,
-        _ => TEXT_BYTES,
+    let cell_bytes = |field: &ArrowField| {
+        use ArrowDataType::*;
+        match field.dtype {
+            Boolean | Int8 | UInt8 => 1.0,
+            Float32 | Int32 | UInt32 | Int16 | UInt16 | Date32 => 4.0,
+            Float64 | Int64 | UInt64 | Timestamp(..) | Duration(_) => NUMBER_BYTES,
+            _ => TEXT_BYTES,
+        }
     };
     let row_bytes: f64 = reader.schema()?.iter_values().map(cell_bytes).sum();
     let cells = row_bytes * reader.num_rows()? as f64;

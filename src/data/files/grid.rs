@@ -48,6 +48,7 @@ impl<'a> Grid<'a> {
                 counted(fields, "field")
             );
         }
+        super::footprint::grow_grid(self.rows, width)?;
         if fields < width {
             self.short.push((self.rows, start));
         }
