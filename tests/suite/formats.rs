@@ -15,7 +15,7 @@ fn load_bytes(name: &str, bytes: impl AsRef<[u8]>) -> logitlab::Result<Frame> {
 }
 
 fn refusal(name: &str, bytes: impl AsRef<[u8]>) -> String {
-    load_bytes(name, bytes).err().expect("the file is refused").message().to_owned()
+    load_bytes(name, bytes).expect_err("the file is refused").message().to_owned()
 }
 
 fn zipped(entries: &[(&str, &str)]) -> Vec<u8> {
