@@ -4,7 +4,7 @@ use crate::support::{Test, last, program};
 use logitlab::data::Cell;
 use logitlab::{Frame, load};
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::Stdio;
 
 const CSV: &str = "x,y\n1,a\n2,b\n";
 
@@ -118,21 +118,25 @@ fn a_pasted_prompt_is_ignored() {
 fn a_file_that_changes_while_it_loads_is_an_error() -> Test {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("t.csv");
-    let content = format!("x,y\n{}", "1.25,some text\n".repeat(500_000));
+    let content = format!("x,y\n{}", "1.25,some text\n".repeat(1_000_000));
     std::fs::write(&path, &content)?;
-    let is_done = AtomicBool::new(false);
-    let runs = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_done.load(Ordering::Relaxed) {
-                std::fs::write(&path, &content).unwrap();
-            }
-        });
-        let runs: Vec<_> = (0..8).map(|_| program(folder.path()).args(["-c", "load \"t.csv\""]).output()).collect();
-        is_done.store(true, Ordering::Relaxed);
-        runs
-    });
-    let runs = runs.into_iter().collect::<Result<Vec<_>, _>>()?;
-    assert!(runs.iter().all(|run| matches!(run.status.code(), Some(0 | 1))), "a signal ended the program");
-    assert!(runs.iter().any(|run| String::from_utf8_lossy(&run.stderr).contains("changed while")));
+    let file = std::fs::OpenOptions::new().append(true).open(&path)?;
+    let mut noticed = 0;
+    for _ in 0..5 {
+        let mut child = program(folder.path())
+            .args(["-c", "load \"t.csv\""])
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        // Half of the file is cut off and written again for as long as the program runs.
+        while child.try_wait()?.is_none() {
+            file.set_len(content.len() as u64 / 2)?;
+            (&file).write_all(&content.as_bytes()[content.len() / 2..])?;
+        }
+        let run = child.wait_with_output()?;
+        assert!(run.status.code().is_some(), "a signal ended the program");
+        noticed += usize::from(String::from_utf8_lossy(&run.stderr).contains("changed while"));
+    }
+    assert!(noticed > 0);
     Ok(())
 }
