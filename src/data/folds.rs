@@ -41,7 +41,7 @@ const FIRST_TRAINING_SHARE: f64 = 0.3;
 /// Repeated deals draw from this random stream on, which nothing else reaches.
 const REPEAT_STREAMS: u64 = 1 << 32;
 /// Counts up to this total are dealt one by one, exactly as repeated rows would be.
-const MOST_DEALT: f64 = 2e7;
+const MAX_DEALT: f64 = 2e7;
 
 enum Membership {
     /// Each row's fold.
@@ -175,8 +175,8 @@ impl Partition {
 
         let total = before[moments.len()];
         let usual_start = before.partition_point(|&size| size < FIRST_TRAINING_SHARE * total);
-        let least_folds = if matches!(wanted, Wanted::Exactly(_)) { wanted.among(later, "later time")? } else { 2 };
-        let mut start = usual_start.clamp(learnable, moments.len() - least_folds);
+        let min_folds = if matches!(wanted, Wanted::Exactly(_)) { wanted.among(later, "later time")? } else { 2 };
+        let mut start = usual_start.clamp(learnable, moments.len() - min_folds);
         let folds = wanted.among(moments.len() - start, "later time")?;
         let mut blocks = vec![0; rows.len()];
         for fold in 0..folds {
@@ -213,7 +213,7 @@ impl Partition {
                 let mut packs = packs();
                 Membership::Whole(labels.map(|label| packs[label].pop().unwrap_or(0)).collect())
             }
-            Some(weights) if units <= MOST_DEALT => {
+            Some(weights) if units <= MAX_DEALT => {
                 let mut packs = packs();
                 let mut held: Vec<Vec<(u32, f64)>> = vec![Vec::new(); folds];
                 for ((position, label), &weight) in (0..).zip(labels).zip(weights) {

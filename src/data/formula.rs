@@ -225,7 +225,7 @@ fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
 }
 
 fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
-    const HIGHEST_DEGREE: f64 = 30.0;
+    const MAX_DEGREE: f64 = 30.0;
     let (mut arguments, options) = match &expr.node {
         Node::Call { function, arguments, options } if function == "poly" => (arguments.as_slice(), options),
         _ => return Ok(Atom { monomials: vec![vec![inputs.number(expr)]], polynomial: false }),
@@ -236,10 +236,10 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
         ([], _) => Some(2.0),
         _ => None,
     };
-    let Some(degree) = degree
-        .filter(|degree| !arguments.is_empty() && (1.0..=HIGHEST_DEGREE).contains(degree) && degree.fract() == 0.0)
+    let Some(degree) =
+        degree.filter(|degree| !arguments.is_empty() && (1.0..=MAX_DEGREE).contains(degree) && degree.fract() == 0.0)
     else {
-        bail!(at expr.span, "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of {HIGHEST_DEGREE}");
+        bail!(at expr.span, "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of {MAX_DEGREE}");
     };
     let numbers: Vec<usize> = arguments.iter().map(|argument| inputs.number(argument.clone())).collect();
     Ok(Atom {

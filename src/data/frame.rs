@@ -10,7 +10,7 @@ use polars::prelude::*;
 use std::sync::Arc;
 
 /// Smaller chunks than this, on average, slow every pass by more than joining them once costs.
-const LEAST_CHUNK: usize = 4096;
+const MIN_CHUNK: usize = 4096;
 
 /// What a column's type means to an expression or a model.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +102,7 @@ impl Frame {
         ensure!(u32::try_from(table.height() + 1).is_ok(), "the table has more than 4 billion rows; load a part of it");
         let check = |column: &Column| {
             let column = column.as_materialized_series();
-            if column.n_chunks() > 1 + column.len() / LEAST_CHUNK {
+            if column.n_chunks() > 1 + column.len() / MIN_CHUNK {
                 without_nan(&column.rechunk())
             } else {
                 without_nan(column)

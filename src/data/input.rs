@@ -20,12 +20,12 @@ pub(crate) enum Input {
 pub(super) struct Wrapper<'a> {
     pub inner: &'a Expr,
     /// Levels with fewer rows than this are pooled.
-    pub least_rows: f64,
+    pub min_rows: f64,
 }
 
 pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
     let Node::Call { function, arguments, options } = &expr.node else { return Ok(None) };
-    let least_rows = match (function.as_str(), arguments.len(), options.as_slice()) {
+    let min_rows = match (function.as_str(), arguments.len(), options.as_slice()) {
         ("factor", 1, []) => Some(0.0),
         ("lump", 1, []) => Some(10.0),
         ("lump", 1, [(key, min)]) if key == "min" => min.as_number().filter(|min| *min >= 1.0),
@@ -33,10 +33,10 @@ pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
         ("lump", ..) => None,
         _ => return Ok(None),
     };
-    let Some(least_rows) = least_rows else {
+    let Some(min_rows) = min_rows else {
         bail!(at expr.span, "write it as `lump(x, min=10)`, with a `min` of 1 or more")
     };
-    Ok(Some(Wrapper { inner: &arguments[0], least_rows }))
+    Ok(Some(Wrapper { inner: &arguments[0], min_rows }))
 }
 
 /// The values of `expr`, or of what it wraps, and whether it was wrapped.

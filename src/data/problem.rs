@@ -68,14 +68,14 @@ impl Handling {
 }
 
 /// Which rows are still usable, and why the others are not.
-pub(crate) struct Sieve {
+pub(crate) struct RowMask {
     rows: usize,
     usable: Option<Vec<bool>>,
     /// Each input that is missing somewhere, and in how many rows.
     gaps: Vec<(String, usize)>,
 }
 
-impl Sieve {
+impl RowMask {
     pub fn new(rows: usize) -> Self {
         Self { rows, usable: None, gaps: Vec::new() }
     }
@@ -244,12 +244,12 @@ impl Problem {
         ensure!(!target.levels.is_empty(), at formula.target.span, "`{}` is missing in every row; predict another column", formula.target.label());
         let mut screening = Screening::new(frame, &formula)?;
 
-        let mut sieve = Sieve::new(frame.rows());
-        sieve.drop_missing(|| formula.target.label(), &Input::Categories(target.clone()));
-        let weights = handling.weight_column().map(|name| sieve.read_weights(frame, name)).transpose()?;
+        let mut mask = RowMask::new(frame.rows());
+        mask.drop_missing(|| formula.target.label(), &Input::Categories(target.clone()));
+        let weights = handling.weight_column().map(|name| mask.read_weights(frame, name)).transpose()?;
         let weights_are_counts = are_counts(handling, weights.as_deref());
         if handling.missing.is_none() {
-            screening.limit_gaps(&target, sieve.usable.as_deref());
+            screening.limit_gaps(&target, mask.usable.as_deref());
         }
         check_named_inputs(frame, &formula, &screening, weights_are_counts.as_ref().err())?;
         let weights_are_counts = weights_are_counts?;
@@ -263,13 +263,13 @@ impl Problem {
         let identifiers = screening.identifiers();
         let inputs = screening.into_inputs(frame, &formula.inputs)?;
 
-        let mut filled = Sieve::new(frame.rows());
+        let mut filled = RowMask::new(frame.rows());
         for (expr, input) in formula.inputs.iter().zip(&inputs) {
-            if handling.missing == Some(Missing::Impute) { &mut filled } else { &mut sieve }
+            if handling.missing == Some(Missing::Impute) { &mut filled } else { &mut mask }
                 .drop_missing(|| expr.label(), input);
         }
-        let rows_used = sieve.usable_count();
-        if let Some(gaps) = sieve.gaps() {
+        let rows_used = mask.usable_count();
+        if let Some(gaps) = mask.gaps() {
             let lost = format!("{} of {}", count(frame.rows() - rows_used), counted(frame.rows(), "row"));
             ensure!(
                 rows_used > 0,
@@ -284,10 +284,10 @@ impl Problem {
         );
 
         // Only classes that the usable rows have count, as in R.
-        let mut present = vec![sieve.usable.is_none() && weights.is_none(); target.levels.len()];
+        let mut present = vec![mask.usable.is_none() && weights.is_none(); target.levels.len()];
         if present.contains(&false) {
             let counts = |row: &usize| {
-                sieve.usable.as_ref().is_none_or(|u| u[*row]) && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
+                mask.usable.as_ref().is_none_or(|u| u[*row]) && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
             };
             (0..frame.rows()).filter(counts).for_each(|row| present[target.codes[row] as usize] = true);
         }
@@ -311,7 +311,7 @@ impl Problem {
             classes[place..].rotate_left(1);
         }
         let class_of_code = target.places_in(&classes);
-        let rows = sieve.into_rows(&target.codes, &class_of_code, classes.len(), weights);
+        let rows = mask.into_rows(&target.codes, &class_of_code, classes.len(), weights);
 
         // From here on the formula may outlive the statement that it was written in.
         for expr in formula.inputs.iter_mut().chain([&mut formula.target, &mut formula.source]) {

@@ -113,8 +113,8 @@ struct CompleteRows {
     /// Each row's class, or [`MISSING`] once it is incomplete.
     classes: Vec<u32>,
     sizes: Vec<usize>,
-    least_sizes: Vec<usize>,
-    least_total: usize,
+    min_sizes: Vec<usize>,
+    min_total: usize,
 }
 
 impl CompleteRows {
@@ -123,9 +123,9 @@ impl CompleteRows {
         let classes: Vec<u32> = target.codes.iter().enumerate().map(class).collect();
         let mut sizes = vec![0; target.levels.len()];
         classes.iter().filter(|&&class| class != MISSING).for_each(|&class| sizes[class as usize] += 1);
-        let least_sizes = sizes.iter().map(|size| (size / 2).clamp(MIN_CLASS_ROWS, AMPLE_CLASS_ROWS)).collect();
-        let least_total = sizes.iter().sum::<usize>().div_ceil(2);
-        Self { classes, sizes, least_sizes, least_total }
+        let min_sizes = sizes.iter().map(|size| (size / 2).clamp(MIN_CLASS_ROWS, AMPLE_CLASS_ROWS)).collect();
+        let min_total = sizes.iter().sum::<usize>().div_ceil(2);
+        Self { classes, sizes, min_sizes, min_total }
     }
 
     /// Takes in an input unless that leaves under half of the rows or, if `guards_classes`, too few of a class.
@@ -134,8 +134,8 @@ impl CompleteRows {
         lost.retain(|&row| self.classes[row] != MISSING);
         let mut sizes = self.sizes.clone();
         lost.iter().for_each(|&row| sizes[self.classes[row] as usize] -= 1);
-        let starves = |class: usize| sizes[class] < self.sizes[class].min(self.least_sizes[class]);
-        if sizes.iter().sum::<usize>() < self.least_total || guards_classes && (0..sizes.len()).any(starves) {
+        let starves = |class: usize| sizes[class] < self.sizes[class].min(self.min_sizes[class]);
+        if sizes.iter().sum::<usize>() < self.min_total || guards_classes && (0..sizes.len()).any(starves) {
             return false;
         }
         lost.iter().for_each(|&row| self.classes[row] = MISSING);

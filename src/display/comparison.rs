@@ -7,7 +7,7 @@ use crate::evaluate::{Comparison, Contender, Holds, Score};
 use crate::model::Model;
 
 /// Rows of weights that fit beside everything else.
-const MOST_TERMS: usize = 5;
+const MAX_TERMS: usize = 5;
 
 fn is_generative(model: &Model) -> bool {
     model.parameters().rule().gaussians().is_some()
@@ -68,7 +68,7 @@ fn weights(models: &[Model]) -> Table {
         .map(|(term, _)| term)
         .filter(|term| seen.insert(*term))
         .collect();
-    let shown = if terms.len() > MOST_TERMS { MOST_TERMS - 1 } else { terms.len() };
+    let shown = if terms.len() > MAX_TERMS { MAX_TERMS - 1 } else { terms.len() };
 
     let corner = if terms.is_empty() {
         String::new()

@@ -5,7 +5,7 @@ use crate::base::words::{brief, count, counted};
 use crate::evaluate::Evaluation;
 
 /// With more classes, the matrix gives way to each class's precision and recall alone.
-const MOST_CLASSES: usize = 30;
+const MAX_CLASSES: usize = 30;
 
 fn share(value: Option<f64>) -> Text {
     value.map_or_else(|| Role::Faint.of("–"), |value| format!("{value:.4}").into())
@@ -22,7 +22,7 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
     let mut scores = Table::new(0, ["accuracy", "log loss", "Brier", "AUC"]);
     scores.row([Some(evaluation.accuracy), evaluation.log_loss, evaluation.brier, evaluation.auc].map(share));
 
-    let columns = if classes.len() <= MOST_CLASSES { classes } else { &[] };
+    let columns = if classes.len() <= MAX_CLASSES { classes } else { &[] };
     let mut matrix = Table::new(
         1,
         ["true ↓  predicted →"].into_iter().chain(columns.iter().map(String::as_str)).chain(["precision", "recall"]),

@@ -8,9 +8,9 @@ use crate::data::{Cell, Frame};
 const PREVIEW_ROWS: usize = 5;
 /// A frame this short is shown whole.
 const SHORT: usize = 12;
-const MOST_ROWS: usize = 200;
+const MAX_ROWS: usize = 200;
 const PREVIEW_COLUMNS: usize = 12;
-const MOST_COLUMNS: usize = 60;
+const MAX_COLUMNS: usize = 60;
 
 fn cell(cell: Cell, blank: &str) -> Text {
     match cell {
@@ -26,12 +26,12 @@ fn cell(cell: Cell, blank: &str) -> Text {
 /// With `whole`, as a table that was asked for; otherwise as a preview with the columns' types.
 pub(super) fn document(frame: &Frame, whole: bool) -> Document {
     let (names, types) = (frame.columns(), frame.types());
-    let width = names.len().min(if whole { MOST_COLUMNS } else { PREVIEW_COLUMNS });
+    let width = names.len().min(if whole { MAX_COLUMNS } else { PREVIEW_COLUMNS });
     let mut table = Table::new(0, names[..width].iter().copied());
     table.left = types.iter().map(|name| name == "text").collect();
     // Of a long table the end is shown too, since that is where a solver's steps arrive.
     let (head, tail) = match frame.rows() {
-        rows if rows <= if whole { MOST_ROWS } else { SHORT } => (rows, 0),
+        rows if rows <= if whole { MAX_ROWS } else { SHORT } => (rows, 0),
         _ if whole => (20, 5),
         _ => (PREVIEW_ROWS, 0),
     };

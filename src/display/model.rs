@@ -5,8 +5,8 @@ use super::{Block, Document, Role, Table, Text};
 use crate::base::words::{counted, listed, significant};
 use crate::model::{Coefficient, Explanation, Inference, Model};
 
-const MOST_ROWS: usize = 70;
-const MOST_COLUMNS: usize = 12;
+const MAX_ROWS: usize = 70;
+const MAX_COLUMNS: usize = 12;
 
 pub(super) fn p_value(p: f64) -> String {
     if p < 1e-4 { "<0.0001".into() } else { format!("{p:.4}") }
@@ -30,7 +30,7 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
     let entries: Vec<_> = outputs
         .flat_map(|(class, row)| row.iter().enumerate().map(move |(column, coefficient)| (class, column, coefficient)))
         .collect();
-    for &(class, column, coefficient) in entries.iter().take(MOST_ROWS) {
+    for &(class, column, coefficient) in entries.iter().take(MAX_ROWS) {
         // The exponential of an intercept is odds, not a ratio of odds.
         let ratio = coefficient.estimate.zip(coefficient.interval()).filter(|_| column > 0);
         // Enough digits to tell a ratio near 1 from 1.
@@ -49,7 +49,7 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         ];
         table.row(cells.into_iter().flatten());
     }
-    table.more(entries.len().saturating_sub(MOST_ROWS));
+    table.more(entries.len().saturating_sub(MAX_ROWS));
     table
 }
 
@@ -60,13 +60,13 @@ fn matrix_table(
     columns: &[String],
     value: impl Fn(usize, usize) -> Option<f64>,
 ) -> Table {
-    let shown = columns.len().min(MOST_COLUMNS);
+    let shown = columns.len().min(MAX_COLUMNS);
     let more = (shown < columns.len()).then(|| format!("… {} more", columns.len() - shown));
     let mut table = Table::new(1, [corner.to_owned()].into_iter().chain(columns[..shown].iter().cloned()).chain(more));
-    for (i, name) in rows.iter().enumerate().take(MOST_ROWS) {
+    for (i, name) in rows.iter().enumerate().take(MAX_ROWS) {
         table.row([name.into()].into_iter().chain((0..shown).map(|j| number(value(i, j), 4))));
     }
-    table.more(rows.len().saturating_sub(MOST_ROWS));
+    table.more(rows.len().saturating_sub(MAX_ROWS));
     table
 }
 

@@ -7,10 +7,10 @@ use crate::numeric::special::chi_squared_tail;
 use crate::numeric::{Cholesky, ClassMoments, Data, Matrix, Scatter, Vector};
 
 /// A departure too small to show in this many rows is too small to matter.
-const MOST_ROWS: usize = 5_000;
-const MOST_TERMS: usize = 100;
+const MAX_ROWS: usize = 5_000;
+const MAX_TERMS: usize = 100;
 /// A class with fewer rows says too little about its shape.
-const LEAST_CLASS: f64 = 8.0;
+const MIN_CLASS: f64 = 8.0;
 
 /// How well an assumption holds.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize)]
@@ -50,7 +50,7 @@ struct Shape {
 
 fn shapes(data: Data, columns: &[usize], sizes: &[f64]) -> Vec<Shape> {
     let (x, rows, mut shapes) = (data.to_matrix(), data.rows, Vec::new());
-    for (class, &size) in sizes.iter().enumerate().filter(|(_, size)| **size >= LEAST_CLASS) {
+    for (class, &size) in sizes.iter().enumerate().filter(|(_, size)| **size >= MIN_CLASS) {
         let members: Vec<usize> =
             (0..rows.len()).filter(|&position| rows.labels()[position] as usize == class).collect();
         let shares = Vector::from_fn(members.len(), |i, _| rows.weight(members[i]) / rows.class_totals()[class]);
@@ -108,7 +108,7 @@ fn box_m(data: Data, sizes: &[f64], control: &Control) -> Result<Option<(f64, f6
     Ok(Some((chi_squared_tail(statistic, degrees), (statistic - degrees) / (freedom * p))))
 }
 
-fn judge_spread(shapes: &[Shape], test: Option<(f64, f64)>, encoding: &Encoding) -> (Holds, String) {
+fn check_spread(shapes: &[Shape], test: Option<(f64, f64)>, encoding: &Encoding) -> (Holds, String) {
     let widest = |narrow: &Shape| {
         shapes.iter().filter(|other| other.column == narrow.column).max_by(|a, b| a.sd.total_cmp(&b.sd))
     };
@@ -142,7 +142,7 @@ fn judge_spread(shapes: &[Shape], test: Option<(f64, f64)>, encoding: &Encoding)
     }
 }
 
-fn judge_shape(shapes: &[Shape], categorical: usize, encoding: &Encoding) -> (Holds, String) {
+fn check_shape(shapes: &[Shape], categorical: usize, encoding: &Encoding) -> (Holds, String) {
     // Departures are measured in units at which 1 is large, and count only past 3.5 standard errors.
     let departures = shapes.iter().flat_map(|shape| {
         let tails =
@@ -184,17 +184,15 @@ impl Assumption {
         let (numeric, categorical): (Vec<usize>, Vec<usize>) = (1..data.design.width())
             .filter(|column| left_out.binary_search(column).is_err())
             .partition(|&column| encoding.terms[column - 1].iter().all(|part| part.level.is_none()));
-        let columns: Vec<usize> = std::iter::once(0).chain(numeric.into_iter().take(MOST_TERMS)).collect();
-        let (design, rows) = (
-            data.design.select(&columns),
-            data.rows.spread_sample(MOST_ROWS, MOST_ROWS / (2 * data.rows.classes()), 1),
-        );
+        let columns: Vec<usize> = std::iter::once(0).chain(numeric.into_iter().take(MAX_TERMS)).collect();
+        let (design, rows) =
+            (data.design.select(&columns), data.rows.spread_sample(MAX_ROWS, MAX_ROWS / (2 * data.rows.classes()), 1));
         let sizes: Vec<f64> = rows.class_totals().iter().map(|total| total * size / data.rows.total()).collect();
         let sample = data.with_design(&design).with_rows(&rows);
         let shapes = shapes(sample, &columns, &sizes);
         let test = if columns.len() > 1 { box_m(sample, &sizes, data.control)? } else { None };
         let ((same, spread), (normal, shape)) =
-            (judge_spread(&shapes, test, encoding), judge_shape(&shapes, categorical.len(), encoding));
+            (check_spread(&shapes, test, encoding), check_shape(&shapes, categorical.len(), encoding));
         Ok(Self { holds: if same > normal { same } else { normal }, spread, shape, box_m_p: test.map(|(p, _)| p) })
     }
 }

@@ -14,7 +14,7 @@ use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
 use crate::data::{Folds, Frame, Handling};
 use crate::model::{Lda, Logistic, Model, Recipe};
-use crate::numeric::{Data, Matrix, Rows, Spread};
+use crate::numeric::{Data, Matrix, Rows, Standardizer};
 use crate::syntax::{Expr, Node, parse_expression, quote_text};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -67,7 +67,7 @@ fn angle(models: &[Model], control: &Control) -> Result<Option<f64>> {
     else {
         return Ok(None);
     };
-    let sd = Spread::of(training.data(control))?.sd;
+    let sd = Standardizer::of(training.data(control))?.sd;
     let direction = |weights: Matrix| {
         weights.map_with_location(|j, _, weight| (weight - weights.row(j).mean()) * sd[j]).normalize()
     };
@@ -188,7 +188,7 @@ impl Compare {
             models.push(if earlier == 0 { model } else { model.named(&format!("{kind}{}", earlier + 1)) });
             problems.push(problem);
         }
-        self.judge(Entrant::all(models, problems), true)
+        self.assemble(Entrant::all(models, problems), true)
     }
 
     /// Compares fitted models, by fitting their recipes again in each fold of `frame`, or of the frame that they were
@@ -198,7 +198,7 @@ impl Compare {
         let problems = shared_problems(models, frame, self.fold_column().as_slice(), self.test.is_none())?;
         let mut entrants = Entrant::all(models.iter().map(|&model| model.clone()).collect(), problems);
         entrants.iter_mut().for_each(|entrant| self.arrange(&mut entrant.recipe.handling));
-        self.judge(entrants, false)
+        self.assemble(entrants, false)
     }
 
     /// Gives a model the comparison's groups and order, which its own inner folds then follow too.
@@ -265,7 +265,7 @@ impl Compare {
         Ok((Holdout::Test(TestFrame::new(test, entrants)?), Dependence::default()))
     }
 
-    fn judge(&self, entrants: Vec<Entrant>, fresh: bool) -> Result<Comparison> {
+    fn assemble(&self, entrants: Vec<Entrant>, fresh: bool) -> Result<Comparison> {
         let control = &self.control;
         let bytes = entrants[0].rows.len() as f64 * BYTES_PER_ROW;
         memory::claim(bytes, "this comparison", memory::FEWER_ROWS)?;

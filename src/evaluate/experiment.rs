@@ -20,7 +20,7 @@ use rand::seq::SliceRandom;
 use std::sync::Arc;
 
 /// The most rows that one draw tests on, and the usual most that it trains on.
-const MOST_TEST_ROWS: usize = 10_000;
+const MAX_TEST_ROWS: usize = 10_000;
 const USUAL_TRAINING_ROWS: usize = 5_000;
 /// Draws come from this many rows, or from four times the largest training set.
 const POOL: usize = 200_000;
@@ -213,7 +213,7 @@ impl<'a> Experiment<'a> {
             let (mut set_aside, mut order): (Vec<(u32, u32)>, Vec<_>) =
                 labelled().partition(|&(place, _)| tested.as_ref().is_some_and(|tested| tested[place as usize]));
             // Independent rows are tested on those that follow the training rows in the shuffle.
-            let drawn = if tested.is_some() { largest } else { order.len().min(largest + MOST_TEST_ROWS) };
+            let drawn = if tested.is_some() { largest } else { order.len().min(largest + MAX_TEST_ROWS) };
             for next in 0..drawn {
                 let other = generator.random_range(next as u32..order.len() as u32);
                 order.swap(next, other as usize);
@@ -228,7 +228,7 @@ impl<'a> Experiment<'a> {
                 .map(|(_, label)| (label + generator.random_range(1..classes as u32)) % classes as u32)
                 .collect();
             let mut held_out = match tested {
-                Some(_) => set_aside.partial_shuffle(&mut generator, MOST_TEST_ROWS).0.to_vec(),
+                Some(_) => set_aside.partial_shuffle(&mut generator, MAX_TEST_ROWS).0.to_vec(),
                 None => order[largest..drawn].to_vec(),
             };
             let test = self.gather(&pool, &mut held_out);

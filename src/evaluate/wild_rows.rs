@@ -3,7 +3,7 @@
 use crate::base::Result;
 use crate::base::words::{brief, count};
 use crate::data::encoding::Encoding;
-use crate::numeric::{Data, Spread, vectorised};
+use crate::numeric::{Data, Standardizer, vectorised};
 
 /// A wild value lies at least this many of the other rows' standard deviations from their mean.
 const MIN_DISTANCE: f64 = 10.0;
@@ -54,7 +54,7 @@ fn in_column(data: Data, column: usize, mean: f64, term: String) -> Option<WildR
 
 /// The wild rows, the wildest first. Of many, only the wildest is given.
 pub(super) fn find(data: Data, encoding: &Encoding) -> Result<Vec<WildRow>> {
-    let Spread { mean, sd, .. } = Spread::of(data)?;
+    let Standardizer { mean, sd, .. } = Standardizer::of(data)?;
     let is_number = |&column: &usize| encoding.terms[column - 1].iter().all(|part| part.level.is_none());
     let columns: Vec<usize> = (1..data.design.width()).filter(is_number).collect();
     // One quick pass flags the columns where some (x − mean)² comes near half of n·sd².

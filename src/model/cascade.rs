@@ -8,8 +8,8 @@ use super::{Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Sc
 use crate::base::words::{brief, counted};
 use crate::base::{Control, DEFAULT_SEED, Result, ensure, limits, random, setters};
 use crate::numeric::special::sigmoid;
-use crate::numeric::{Block, Data, Design, Matrix, Spread, Tile, Vector, combine, cross, map_tasks, vectorised};
-use crate::solver::{Metric, Objective, Point, QuasiNewton, Run, Trace};
+use crate::numeric::{Block, Data, Design, Matrix, Standardizer, Tile, Vector, combine, cross, map_tasks, vectorised};
+use crate::solver::{Objective, Point, Preconditioner, QuasiNewton, Run, Trace};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -110,13 +110,13 @@ impl Network<'_> {
         })
     }
 
-    /// Goes on from `theta`, the last step of `trace` if that has any, up to `most_steps` in all.
-    fn descend(&self, theta: Vector, mut trace: Trace, most_steps: usize, tolerance: f64) -> Result<Run> {
+    /// Goes on from `theta`, the last step of `trace` if that has any, up to `max_steps` in all.
+    fn descend(&self, theta: Vector, mut trace: Trace, max_steps: usize, tolerance: f64) -> Result<Run> {
         let start = self.evaluate(theta, false)?;
         if trace.steps.is_empty() {
             trace.record(self, &start);
         }
-        QuasiNewton::new(Metric::Plain, most_steps, tolerance).run(self, start, trace)
+        QuasiNewton::new(Preconditioner::Plain, max_steps, tolerance).run(self, start, trace)
     }
 }
 
@@ -199,7 +199,7 @@ impl Estimator for Cascade {
             "a cascade of this size",
             "use fewer terms or hidden units",
         )?;
-        let spread = Spread::of(task.data)?;
+        let spread = Standardizer::of(task.data)?;
         let columns = spread.varying();
         let design = task.data.design.clone().centred(&spread.mean).in_units(&spread.sd).select(&columns);
         let network = Network { data: task.data.with_design(&design), hidden: self.hidden, ridge: l2 / rows.total() };

@@ -242,7 +242,7 @@ impl Model {
     /// The scores of a frame's usable rows, those rows, and notes on the others.
     pub(crate) fn scores(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Vec<String>)> {
         let applied = self.encoding().apply(frame)?;
-        let rows = Rows::unlabelled(applied.sieve.index(), frame.rows());
+        let rows = Rows::unlabelled(applied.mask.index(), frame.rows());
         let scores = self
             .parameters()
             .scores_of(Data { design: &applied.design, rows: &rows, control }, self.classes().len())?;

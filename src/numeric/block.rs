@@ -24,8 +24,8 @@ pub(crate) struct Block {
 }
 
 /// How many blocks' memory a thread keeps, and the most lines of one that it will: 256 kB.
-const MOST_SPARES: usize = 12;
-const LARGEST_SPARE: usize = 1 << 12;
+const MAX_SPARES: usize = 12;
+const MAX_SPARE_SIZE: usize = 1 << 12;
 
 thread_local! {
     /// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a pass.
@@ -34,10 +34,10 @@ thread_local! {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if (1..=LARGEST_SPARE).contains(&self.lines.len()) {
+        if (1..=MAX_SPARE_SIZE).contains(&self.lines.len()) {
             SPARES.with_borrow_mut(|spares| {
                 spares.push(std::mem::take(&mut self.lines));
-                spares.drain(..spares.len().saturating_sub(MOST_SPARES));
+                spares.drain(..spares.len().saturating_sub(MAX_SPARES));
             });
         }
     }

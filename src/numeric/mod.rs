@@ -22,7 +22,7 @@ pub(crate) use block::Block;
 pub(crate) use cholesky::Cholesky;
 pub(crate) use design::{Categories, Design, Factor, MISSING, Reader};
 pub(crate) use kernels::{combine, cross, dot};
-pub(crate) use moments::{ClassMoments, Scatter, Spread, variance_in};
+pub(crate) use moments::{ClassMoments, Scatter, Standardizer, variance_in};
 pub(crate) use pass::{Data, Subset, map_items, map_pieces, map_tasks};
 pub(crate) use pick::Pick;
 pub(crate) use product::product;

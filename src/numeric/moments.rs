@@ -27,12 +27,12 @@ pub(super) fn ensure_finite(sums: &[f64]) -> Result<()> {
 
 /// Each column's mean and population standard deviation.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Spread {
+pub(crate) struct Standardizer {
     pub mean: Vec<f64>,
     pub sd: Vec<f64>,
 }
 
-impl Spread {
+impl Standardizer {
     pub fn of(data: Data) -> Result<Self> {
         let design = data.design.clone().centred(&data.design.raw_row(data.rows.row(0)));
         let (width, total, origin) = (design.width(), data.rows.total(), design.centre());

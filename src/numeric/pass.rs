@@ -12,7 +12,7 @@ pub(super) const TILE_ROWS: usize = 512;
 /// The least work worth handing to another thread, in multiply-adds.
 const WORK_PER_PIECE: usize = 3_000_000;
 const FEW_PIECES: usize = 4;
-const MOST_PIECES: usize = 64;
+const MAX_PIECES: usize = 64;
 /// What reading a number from memory costs, in multiply-adds.
 const READ_COST: usize = 12;
 /// So many numbers, 8 MB, may always be copied.
@@ -62,7 +62,7 @@ impl<'a> Data<'a> {
         let (rows, width) = (self.rows.len(), self.design.dense_width());
         // A piece's tile and sums are allocated, cleared and merged, which should stay small beside its products.
         let thrifty = rows / (8 * width).max(24 * products.min(width));
-        let most = thrifty.clamp(FEW_PIECES, MOST_PIECES).min(rows / (2 * TILE_ROWS));
+        let most = thrifty.clamp(FEW_PIECES, MAX_PIECES).min(rows / (2 * TILE_ROWS));
         let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE).min(most).max(1);
         rows.div_ceil(pieces).next_multiple_of(32).max(1)
     }

@@ -71,7 +71,7 @@ impl Chart for Boundary {
 }
 
 /// The most pictures in an animation.
-const MOST_FRAMES: usize = 48;
+const MAX_FRAMES: usize = 48;
 
 /// Pictures of the solvers' steps, the early ones all and the later ones ever more sparsely. A model that has
 /// arrived stays put. `draw` gives a model's marks for some parameters.
@@ -87,7 +87,7 @@ fn film(scene: &Scene, (x, y): (&Axis, &Axis), draw: &dyn Fn(usize, &Parameters)
             scene.models[0].name()
         );
     };
-    let (path, frames) = (&history.path, MOST_FRAMES.min(800 / (scene.models.len() * scene.rows.classes())).max(2));
+    let (path, frames) = (&history.path, MAX_FRAMES.min(800 / (scene.models.len() * scene.rows.classes())).max(2));
     let mut places: Vec<usize> = (0..frames)
         .map(|frame| {
             ((path.len() as f64).powf(frame as f64 / (frames - 1) as f64).round() as usize - 1)

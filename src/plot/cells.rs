@@ -165,7 +165,7 @@ impl Grid {
 }
 
 fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> Vec<String> {
-    let (rows, most_ticks) = match &panel.y.scale {
+    let (rows, max_ticks) = match &panel.y.scale {
         // Each level gets the same whole number of rows.
         Scale::Levels(levels) if levels.len() <= 60 => {
             ((height / levels.len().max(1)).clamp(1, 5) * levels.len().max(1), levels.len())
@@ -174,7 +174,7 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
     };
     let y_ticks: Vec<(f64, String)> = panel
         .y
-        .ticks(most_ticks)
+        .ticks(max_ticks)
         .into_iter()
         .map(|(share, label)| (share, shortened(&printable(&label), width / 4)))
         .collect();

@@ -9,10 +9,10 @@ use crate::base::words::{count, counted};
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::Frame;
 use crate::model::Model;
-use crate::numeric::{Data, Spread};
+use crate::numeric::{Data, Standardizer};
 use std::collections::HashMap;
 
-const MOST_TERMS: usize = 24;
+const MAX_TERMS: usize = 24;
 
 /// Each term's weight with its 95% interval: for one standard deviation of a number, or for a level against its baseline.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,10 +36,10 @@ fn entries(number: usize, model: &Model, frame: Option<&Frame>, control: &Contro
             model
                 .encoding()
                 .apply_labelled(frame, None)
-                .and_then(|(design, rows, _)| Spread::of(Data { design: &design, rows: &rows, control }))?
+                .and_then(|(design, rows, _)| Standardizer::of(Data { design: &design, rows: &rows, control }))?
                 .sd
         }
-        None => Spread::of(model.training()?.data(control))?.sd,
+        None => Standardizer::of(model.training()?.data(control))?.sd,
     };
     let mut entries = Vec::new();
     for (column, term) in model.terms().into_iter().enumerate().skip(1) {
@@ -68,7 +68,7 @@ impl Chart for Coefficients {
         for entry in largest {
             rank.entry(&entry.term).or_insert_with(|| (names.push(entry.term.clone()), names.len() - 1).1);
         }
-        let (total, shown, binary) = (names.len(), names.len().min(MOST_TERMS), classes.len() == 2);
+        let (total, shown, binary) = (names.len(), names.len().min(MAX_TERMS), classes.len() == 2);
         names.truncate(shown);
         names.reverse();
 

@@ -10,7 +10,7 @@ use crate::base::{Control, Result, limits};
 use crate::evaluate::metrics::Tally;
 
 /// More cells than this, over all the panels, are too small to see.
-const MOST_CELLS: usize = 4000;
+const MAX_CELLS: usize = 4000;
 
 /// Each model's confusion matrix, shaded by the share of each true class.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +59,7 @@ judging_chart!(Confusion, draw);
 fn draw(Judging { models, judged, source, repeats }: Judging, _: &Control) -> Result<Plot> {
     limits::at_most(
         models.iter().map(|model| model.classes().len().pow(2)).sum(),
-        MOST_CELLS,
+        MAX_CELLS,
         "cells",
         "draw fewer models, or use `evaluate`",
     )?;

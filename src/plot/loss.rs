@@ -11,7 +11,7 @@ use crate::model::{Model, Parameters};
 use crate::numeric::Data;
 
 /// A longer run is thinned to about this many steps.
-const MOST_STEPS: usize = 2000;
+const MAX_STEPS: usize = 2000;
 
 /// The mean loss per row by step, from the starting point. A closed form is a level line.
 #[derive(Clone, Default)]
@@ -48,8 +48,8 @@ fn training_loss(model: &Model, control: &Control) -> Result<Vec<(f64, f64)>> {
         return loss_on(model, &model.training()?.problem.frame, control);
     }
     // An odd stride keeps both sides of an oscillation in view.
-    let stride = (trace.len() / MOST_STEPS) | 1;
-    let kept = (0..trace.len()).filter(|&step| step < MOST_STEPS / 4 || step % stride == 0 || step + 1 == trace.len());
+    let stride = (trace.len() / MAX_STEPS) | 1;
+    let kept = (0..trace.len()).filter(|&step| step < MAX_STEPS / 4 || step % stride == 0 || step + 1 == trace.len());
     Ok(kept.map(|step| (step as f64, trace[step].loss)).collect())
 }
 

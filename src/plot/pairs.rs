@@ -9,14 +9,14 @@ use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
 use crate::data::dimension::Dimension;
 use crate::data::input::read_target;
-use crate::data::problem::Sieve;
+use crate::data::problem::RowMask;
 use crate::model::Model;
 use crate::syntax::Expr;
 
 /// Their six pairs fill a plot.
-const MOST_INPUTS: usize = 4;
+const MAX_INPUTS: usize = 4;
 /// A column with more values is no likely class, and makes a poor axis of categories.
-const MOST_LEVELS: usize = 30;
+const MAX_LEVELS: usize = 30;
 
 /// Scatter plots of the inputs that best tell the classes apart, pair by pair; a histogram for one input.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +40,7 @@ impl Pairs {
     pub fn draw_frame(&self, frame: &Frame) -> Result<Plot> {
         let few_values = |name: &&str| {
             read_target(&frame.head(10_000), &Expr::name(name))
-                .is_ok_and(|coded| (2..=MOST_LEVELS).contains(&coded.levels.len()))
+                .is_ok_and(|coded| (2..=MAX_LEVELS).contains(&coded.levels.len()))
         };
         let (names, types) = (frame.columns(), frame.types());
         // Text is a likelier class than a year is.
@@ -62,9 +62,9 @@ impl Pairs {
     }
 
     fn draw_columns(&self, frame: &Frame, target: &Expr, candidates: Vec<String>) -> Result<Plot> {
-        let (coded, mut sieve) = (read_target(frame, target)?, Sieve::new(frame.rows()));
-        sieve.drop_missing(|| target.label(), &crate::data::input::Input::Categories(coded.clone()));
-        let all = sieve.into_rows(&coded.codes, &coded.places_in(&coded.levels), coded.levels.len(), None);
+        let (coded, mut mask) = (read_target(frame, target)?, RowMask::new(frame.rows()));
+        mask.drop_missing(|| target.label(), &crate::data::input::Input::Categories(coded.clone()));
+        let all = mask.into_rows(&coded.codes, &coded.places_in(&coded.levels), coded.levels.len(), None);
         ensure!(all.len() > 0, "`{}` has no rows with a class to draw", frame.name());
         let chosen: Vec<String> = self.x.iter().chain(&self.y).cloned().collect();
         let names = if chosen.is_empty() { candidates } else { chosen };
@@ -72,13 +72,13 @@ impl Pairs {
         let mut inputs =
             names.iter().map(|name| Dimension::read(frame, name, &rows, false)).collect::<Result<Vec<_>>>()?;
         let mut remark = String::new();
-        if inputs.len() > MOST_INPUTS {
+        if inputs.len() > MAX_INPUTS {
             remark = format!(
-                " These are the {MOST_INPUTS} of {} inputs that best tell the classes apart, each on its own.",
+                " These are the {MAX_INPUTS} of {} inputs that best tell the classes apart, each on its own.",
                 inputs.len()
             );
             inputs.sort_by_cached_key(|input| (-1e9 * discrimination(input, &rows)) as i64);
-            inputs.truncate(MOST_INPUTS);
+            inputs.truncate(MAX_INPUTS);
         }
         let pair = |across: &Dimension, up: &Dimension| {
             let points: Vec<_> = jittered(across, 0).into_iter().zip(jittered(up, 1)).collect();

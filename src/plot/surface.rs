@@ -11,7 +11,7 @@ use crate::base::{Control, Result, bail, ensure, limits, setters};
 use crate::data::Frame;
 use crate::model::logistic::objective::Likelihood;
 use crate::model::{Criterion, Model};
-use crate::numeric::{Data, Spread, Vector, map_tasks};
+use crate::numeric::{Data, Standardizer, Vector, map_tasks};
 use crate::solver::{self, Descent, Objective, newton};
 
 const SIDE: usize = 48;
@@ -93,7 +93,7 @@ impl Chart for Surface {
         let (design, all, _) = model.encoding().apply_labelled(frame, model.recipe().handling.weight_column())?;
         let most = (200_000 / design.width()).clamp(100, 1000);
         let (rows, source) = (all.representative_sample(most, most / 4, 1), thinned(&all, frame, usize::MAX).1);
-        let spread = Spread::of(Data { design: &design, rows: &all, control })?;
+        let spread = Standardizer::of(Data { design: &design, rows: &all, control })?;
         let units: Vec<f64> = spread.sd.iter().map(|&sd| if sd > 0.0 { sd } else { 1.0 }).collect();
         let design = design.without_lookups().centred(&spread.mean).in_units(&units);
         let held = affine.about(&spread.mean).column(0).component_mul(&Vector::from_vec(units));
@@ -121,12 +121,12 @@ impl Chart for Surface {
             (None, Some(y)) => [other(y), y],
         };
         ensure!(free[0] != free[1], "both axes would show `{}`; give `x=` and `y=` different terms", names[free[0]]);
-        let (rate, most_steps) = (self.rate.unwrap_or(1.0), self.steps.unwrap_or(100));
+        let (rate, max_steps) = (self.rate.unwrap_or(1.0), self.steps.unwrap_or(100));
         ensure!(
             rate > 0.0 && self.start.as_ref().is_none_or(|start| start.len() == 2),
             "`rate=` must be above 0, and `start=` two numbers"
         );
-        limits::at_most(most_steps, 100_000, "steps", "take fewer")?;
+        limits::at_most(max_steps, 100_000, "steps", "take fewer")?;
 
         let best = held.select_rows(&free);
         let reach = (2.5 * best.amax()).max(10.0);
@@ -159,7 +159,7 @@ impl Chart for Surface {
                     .collect::<Result<Vec<f64>>>()
             };
             let mut marks = relief(&lattice, &map_tasks("mapping the loss", SIDE, 0, control, row)?.concat());
-            let descent = Descent { rate, most_steps }.run(&section, start.clone())?;
+            let descent = Descent { rate, max_steps }.run(&section, start.clone())?;
             let (steps, _) =
                 newton(&section, start.clone(), 30, 1e-8, &mut |point, step| Ok(step.gain <= 1e-8 * point.loss))?;
             notes.push(format!(

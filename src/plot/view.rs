@@ -16,7 +16,7 @@ use crate::syntax::Node;
 use rand::RngExt;
 
 /// More points than this only hide each other, and swell the file.
-const MOST_POINTS: usize = 2500;
+const MAX_POINTS: usize = 2500;
 
 /// The rows that a plot of some models shows, and the columns that those models read.
 pub(super) struct Scene<'a> {
@@ -100,7 +100,7 @@ impl<'a> Scene<'a> {
         };
         let (designs, lists): (Vec<Design>, Vec<Rows>) = models.iter().map(read).collect::<Result<_>>()?;
         let (rows, source) =
-            thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame, MOST_POINTS);
+            thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame, MAX_POINTS);
         let mut columns: Vec<(String, bool)> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for variable in models.iter().flat_map(|model| &model.encoding().variables) {
@@ -167,7 +167,7 @@ impl<'a> Scene<'a> {
             model
                 .encoding()
                 .apply(&frame)
-                .map(|applied| (applied.design, Rows::unlabelled(applied.sieve.index(), points)))
+                .map(|applied| (applied.design, Rows::unlabelled(applied.mask.index(), points)))
         };
         let sentence = match held.is_empty() {
             true => String::new(),

@@ -9,7 +9,7 @@ const TOLERANCE: f64 = 1e-8;
 
 pub(crate) struct Descent {
     pub rate: f64,
-    pub most_steps: usize,
+    pub max_steps: usize,
 }
 
 impl Descent {
@@ -29,10 +29,10 @@ impl Descent {
         loop {
             trace.record(objective, &point);
             let converged = objective.gradient_size(&point.gradient) <= TOLERANCE;
-            if converged || trace.iterations() >= self.most_steps {
+            if converged || trace.iterations() >= self.max_steps {
                 return Ok(Run { end: point, converged, trace });
             }
-            objective.control().report("gradient descent", trace.iterations(), self.most_steps);
+            objective.control().report("gradient descent", trace.iterations(), self.max_steps);
             point = objective.evaluate(advance(&point)?, false)?;
             ensure!(
                 point.value.is_finite(),

@@ -9,7 +9,7 @@ mod trace;
 pub(crate) use descent::Descent;
 pub(crate) use newton::{NewtonStep, newton};
 pub(crate) use proximal::{minimise_with_l1, violation};
-pub(crate) use quasi_newton::{Metric, QuasiNewton};
+pub(crate) use quasi_newton::{Preconditioner, QuasiNewton};
 pub use trace::Step;
 pub(crate) use trace::Trace;
 

@@ -9,17 +9,17 @@ use std::sync::Arc;
 pub(crate) struct NewtonStep {
     pub number: usize,
     pub direction: Vector,
-    /// gᵀH⁻¹g / 2: the gradient's size in the Hessian's metric, and the gain that the step promises.
+    /// gᵀH⁻¹g / 2: the gradient's size in the Hessian's preconditioner, and the gain that the step promises.
     pub gain: f64,
     pub factor: Arc<Cholesky>,
 }
 
-/// Steps from `start` until `stop` says so, `most_steps` are taken, or no step helps. Returns the step not taken too.
+/// Steps from `start` until `stop` says so, `max_steps` are taken, or no step helps. Returns the step not taken too.
 /// The run counts as converged if that step promises less than `tolerance` times the loss.
 pub(crate) fn newton(
     objective: &dyn Objective,
     start: Vector,
-    most_steps: usize,
+    max_steps: usize,
     tolerance: f64,
     stop: &mut dyn FnMut(&Point, &NewtonStep) -> Result<bool>,
 ) -> Result<(Run, NewtonStep)> {
@@ -29,7 +29,7 @@ pub(crate) fn newton(
         objective.control().report("Newton steps", number, 0);
         trace.record(objective, &point);
         let step = NewtonStep::at(&mut point, number, objective)?;
-        let done = stop(&point, &step)? || number >= most_steps;
+        let done = stop(&point, &step)? || number >= max_steps;
         let next = if done { None } else { halve_step(objective, &point, &step.direction, true)? };
         match next {
             Some(next) => point = next,

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 const MEMORY: usize = 30;
 /// However well the last step did, the next is not trusted to leave less than this share.
-const LEAST_FORECAST: f64 = 1e-3;
+const MIN_FORECAST: f64 = 1e-3;
 
 /// What stands in for the Hessian before any step has been taken.
 #[derive(Clone)]
-pub(crate) enum Metric {
+pub(crate) enum Preconditioner {
     /// A multiple of the identity.
     Plain,
     /// A matrix of the right shape, whose size the steps must find.
@@ -22,14 +22,14 @@ pub(crate) enum Metric {
 }
 
 pub(crate) struct QuasiNewton {
-    pub metric: Metric,
+    pub preconditioner: Preconditioner,
     /// Steps after which the true Hessian is worth its price.
     pub refresh_after: usize,
-    pub most_steps: usize,
+    pub max_steps: usize,
     /// Converged once gᵀH⁻¹g / 2 is under this share of the loss.
     pub tolerance: f64,
     /// Whether to apply the tolerance to what the last step will leave, going by how much the one before left. That
-    /// saves a pass, and holds when the metric is close.
+    /// saves a pass, and holds when the preconditioner is close.
     pub forecasts: bool,
 }
 
@@ -41,9 +41,9 @@ struct Secant {
 }
 
 impl QuasiNewton {
-    /// A solver that keeps its metric and does not forecast.
-    pub fn new(metric: Metric, most_steps: usize, tolerance: f64) -> Self {
-        Self { metric, refresh_after: usize::MAX, most_steps, tolerance, forecasts: false }
+    /// A solver that keeps its preconditioner and does not forecast.
+    pub fn new(preconditioner: Preconditioner, max_steps: usize, tolerance: f64) -> Self {
+        Self { preconditioner, refresh_after: usize::MAX, max_steps, tolerance, forecasts: false }
     }
 
     /// Evaluates `start` and goes on from there, adding to `trace`.
@@ -64,9 +64,9 @@ impl QuasiNewton {
             stumbled |= last_gain > 0.0 && progress > 0.5;
             let left = match (self.forecasts, stumbled) {
                 (false, _) => gain,
-                (true, false) => gain * progress.clamp(LEAST_FORECAST, 1.0),
-                // The metric is not close after all, so the gain that it shows may be far too small.
-                (true, true) => gain / LEAST_FORECAST,
+                (true, false) => gain * progress.clamp(MIN_FORECAST, 1.0),
+                // The preconditioner is not close after all, so the gain that it shows may be far too small.
+                (true, true) => gain / MIN_FORECAST,
             };
             last_gain = gain;
             if gain <= 0.0 || left <= self.tolerance * point.loss {
@@ -75,13 +75,13 @@ impl QuasiNewton {
             }
             since_refresh += 1;
             let refresh = since_refresh >= self.refresh_after;
-            let allowed = trace.iterations() < self.most_steps;
+            let allowed = trace.iterations() < self.max_steps;
             let Some(mut next) = (if allowed { halve_step(objective, &point, &direction, refresh)? } else { None })
             else {
                 return Ok(Run { end: point, converged: false, trace });
             };
             if refresh {
-                self.metric = Metric::Hessian(NewtonStep::at(&mut next, 0, objective)?.factor);
+                self.preconditioner = Preconditioner::Hessian(NewtonStep::at(&mut next, 0, objective)?.factor);
                 (secants, since_refresh) = (VecDeque::new(), 0);
             } else {
                 let (s, y) = (&next.theta - &point.theta, &next.gradient - &point.gradient);
@@ -105,14 +105,14 @@ impl QuasiNewton {
             q.axpy(-alpha, y, 1.0);
             alphas.push(alpha);
         }
-        let mut direction = match (&self.metric, secants.front()) {
-            (Metric::Hessian(factor), _) => factor.solve(&q),
-            (Metric::Shape(factor), Some(newest)) => {
+        let mut direction = match (&self.preconditioner, secants.front()) {
+            (Preconditioner::Hessian(factor), _) => factor.solve(&q),
+            (Preconditioner::Shape(factor), Some(newest)) => {
                 factor.solve(&q) * (newest.curvature / newest.y.dot(&factor.solve(&newest.y)))
             }
-            (Metric::Shape(factor), None) => factor.solve(&q),
-            (Metric::Plain, Some(newest)) => q * (newest.curvature / newest.y.norm_squared()),
-            (Metric::Plain, None) => q,
+            (Preconditioner::Shape(factor), None) => factor.solve(&q),
+            (Preconditioner::Plain, Some(newest)) => q * (newest.curvature / newest.y.norm_squared()),
+            (Preconditioner::Plain, None) => q,
         };
         for (Secant { s, y, curvature }, alpha) in secants.iter().zip(alphas).rev() {
             let beta = y.dot(&direction) / curvature;

@@ -171,14 +171,14 @@ impl Expr {
         }
     }
 
-    fn write(&self, f: &mut fmt::Formatter<'_>, least_level: u8) -> fmt::Result {
+    fn write(&self, f: &mut fmt::Formatter<'_>, min_level: u8) -> fmt::Result {
         let level = match &self.node {
             Node::Chain(_, rest) => rest[0].0.level(),
             Node::Negate(_) => NEGATE_LEVEL,
             Node::Not(_) => NOT_LEVEL,
             _ => u8::MAX,
         };
-        if level < least_level {
+        if level < min_level {
             return write!(f, "({self})");
         }
         match &self.node {

@@ -108,13 +108,13 @@ impl<'a> Parser<'a> {
         Some((op, token.span))
     }
 
-    /// An expression whose operators all bind at least as tightly as `least_level`.
-    pub fn expression(&mut self, least_level: u8) -> Result<Expr> {
+    /// An expression whose operators all bind at least as tightly as `min_level`.
+    pub fn expression(&mut self, min_level: u8) -> Result<Expr> {
         self.depth += 1;
         ensure!(self.depth <= limits::NESTING, at self.peek().span,
             "this is nested past the limit of {} levels; split it up with `derive`", limits::NESTING);
         let mut left = self.operand()?;
-        while let Some((mut op, _)) = self.operator(|level| level >= least_level) {
+        while let Some((mut op, _)) = self.operator(|level| level >= min_level) {
             let (level, mut rest) = (op.level(), Vec::new());
             loop {
                 // A trailing operator continues the line. The exponent of a power may be a power or negative.

@@ -87,7 +87,7 @@ impl Variable {
                 (0..rows.len()).for_each(|p| {
                     totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] += rows.weight(p)
                 });
-                let least = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.least_rows);
+                let least = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.min_rows);
                 let seen = coded.levels.iter().map(String::as_str).zip(totals).filter(|(_, total)| *total > 0.0);
                 let (mut kept, rare): (Vec<_>, Vec<_>) =
                     seen.partition(|(level, total)| *total >= least && (least == 0.0 || *level != POOLED));

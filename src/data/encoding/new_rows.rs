@@ -8,7 +8,7 @@ use crate::data::coded::Coded;
 use crate::data::files::{look_typed, near_match, spellings};
 use crate::data::frame::{Kind, kind_of};
 use crate::data::input::Input;
-use crate::data::problem::Sieve;
+use crate::data::problem::RowMask;
 use crate::numeric::{Design, MISSING, Rows};
 use crate::syntax::{Expr, Node, quote_name, quote_text};
 
@@ -18,7 +18,7 @@ const MAX_NAMED: usize = 5;
 /// An encoding applied to a frame.
 pub(crate) struct Applied {
     pub design: Design,
-    pub sieve: Sieve,
+    pub mask: RowMask,
     remarks: Remarks,
 }
 
@@ -105,10 +105,10 @@ impl<'a> Matched<'a> {
     }
 
     /// Makes the rows with these codes unusable.
-    fn drop(&self, codes: impl Iterator<Item = usize>, sieve: &mut Sieve) {
+    fn drop(&self, codes: impl Iterator<Item = usize>, mask: &mut RowMask) {
         let mut dropped = vec![false; self.coded.levels.len()];
         codes.for_each(|code| dropped[code] = true);
-        for (usable, &code) in sieve.usable_mut().iter_mut().zip(self.coded.codes.iter()) {
+        for (usable, &code) in mask.usable_mut().iter_mut().zip(self.coded.codes.iter()) {
             *usable &= dropped.get(code as usize) != Some(&true);
         }
     }
@@ -132,7 +132,7 @@ impl Variable {
 impl Encoding {
     /// Reads the variables from any frame. Rows with a missing value, or an unseen or ambiguous level, are unusable.
     pub fn apply(&self, frame: &Frame) -> Result<Applied> {
-        let mut sieve = Sieve::new(frame.rows());
+        let mut mask = RowMask::new(frame.rows());
         let mut remarks = Remarks::default();
         let mut inputs = Vec::new();
         for (number, variable) in self.variables.iter().enumerate() {
@@ -141,12 +141,12 @@ impl Encoding {
                 Coding::Category { pooled, .. } => {
                     let matched = Matched::read(frame, &variable.expression, variable.own_levels(), &self.verbatim)?;
                     if let Some((cause, remedy)) = matched.ambiguity(frame) {
-                        matched.drop(matched.ambiguous.iter().map(|(code, _)| *code), &mut sieve);
+                        matched.drop(matched.ambiguous.iter().map(|(code, _)| *code), &mut mask);
                         remarks.causes.push(cause);
                         remarks.remedies.push(remedy);
                     }
                     if !pooled {
-                        self.drop_unseen(number, &matched, frame, &mut sieve, &mut remarks);
+                        self.drop_unseen(number, &matched, frame, &mut mask, &mut remarks);
                     }
                     Input::Categories(matched.coded)
                 }
@@ -154,18 +154,18 @@ impl Encoding {
             if variable.imputes() {
                 remarks.filled.extend(variable.filled(&input));
             } else {
-                sieve.drop_missing(|| variable.expression.label(), &input);
+                mask.drop_missing(|| variable.expression.label(), &input);
             }
             inputs.push(input);
         }
-        if sieve.gaps().is_some() {
+        if mask.gaps().is_some() {
             remarks.remedies.insert(0, "A fit with `missing=impute` fills in missing inputs.".into());
         }
-        Ok(Applied { design: self.bind(&inputs)?, sieve, remarks })
+        Ok(Applied { design: self.bind(&inputs)?, mask, remarks })
     }
 
     /// Makes the rows unusable in which variable `number` has a level that the training rows lacked.
-    fn drop_unseen(&self, number: usize, matched: &Matched, frame: &Frame, sieve: &mut Sieve, remarks: &mut Remarks) {
+    fn drop_unseen(&self, number: usize, matched: &Matched, frame: &Frame, mask: &mut RowMask, remarks: &mut Remarks) {
         let variable = &self.variables[number];
         let known = variable.levels().unwrap_or_default();
         let mut unseen = matched.unseen(known);
@@ -173,7 +173,7 @@ impl Encoding {
         if unseen.is_empty() {
             return;
         }
-        matched.drop(unseen.iter().copied(), sieve);
+        matched.drop(unseen.iter().copied(), mask);
         let counts = matched.coded.counts();
         let named = unseen.iter().map(|&code| format!("\"{}\" ({})", matched.coded.levels[code], count(counts[code])));
         let (term, source) = (&variable.expression, matched.source);
@@ -219,10 +219,10 @@ impl Encoding {
     pub fn apply_labelled(&self, frame: &Frame, weights: Option<&str>) -> Result<(Design, Rows, Vec<String>)> {
         let mut applied = self.apply(frame)?;
         let target = self.read_classes(frame)?;
-        applied.sieve.drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
+        applied.mask.drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
         let mut notes = Vec::new();
         let weights = match weights {
-            Some(name) if frame.column(name).is_ok() => Some(applied.sieve.read_weights(frame, name)?),
+            Some(name) if frame.column(name).is_ok() => Some(applied.mask.read_weights(frame, name)?),
             Some(name) => {
                 notes.push(format!("{} has no weight column {name}, so each row counts once.", frame.name()));
                 None
@@ -231,7 +231,7 @@ impl Encoding {
         };
         notes.extend(applied.notes("could not be scored"));
         let class_of_code = target.places_in(&self.classes);
-        let rows = applied.sieve.into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
+        let rows = applied.mask.into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
         ensure!(rows.len() > 0, "no row of `{}` can be scored. {}", frame.name(), notes.join(" "));
         Ok((applied.design, rows, notes))
     }
@@ -243,12 +243,12 @@ impl Applied {
         // More remedies than this would bury the causes, and the rest are told once these are followed.
         const MAX_REMEDIES: usize = 3;
         let Remarks { causes, remedies, filled } = &self.remarks;
-        let gaps = self.sieve.gaps().map(|gaps| format!("values are missing in {gaps}"));
+        let gaps = self.mask.gaps().map(|gaps| format!("values are missing in {gaps}"));
         let causes: Vec<String> = gaps.into_iter().chain(causes.iter().cloned()).collect();
         let mut notes = Vec::new();
         if !causes.is_empty() {
             let mut sentences =
-                vec![format!("{} {fate}: {}.", counted(self.sieve.unusable_count(), "row"), causes.join("; "))];
+                vec![format!("{} {fate}: {}.", counted(self.mask.unusable_count(), "row"), causes.join("; "))];
             sentences.extend(remedies.iter().take(MAX_REMEDIES).cloned());
             notes.push(sentences.join(" "));
         }

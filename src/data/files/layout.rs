@@ -6,7 +6,7 @@ use crate::base::words::counted;
 use polars::prelude::PlHashSet;
 
 /// Titles and the like are looked for in this many rows.
-const MOST_PREAMBLE: usize = 50;
+const MAX_PREAMBLE: usize = 50;
 
 pub(super) const UNITS_SKIPPED: &str = "the row under the header skipped as units (`extras=true` keeps it)";
 
@@ -87,7 +87,7 @@ struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     fn of(rows: &'a [Row]) -> Self {
-        let body = &rows[(rows.len() / 2).min(MOST_PREAMBLE)..];
+        let body = &rows[(rows.len() / 2).min(MAX_PREAMBLE)..];
         let median = |of: fn(&Row) -> usize| {
             let mut values: Vec<usize> = body.iter().map(of).collect();
             values.sort_unstable();
@@ -138,7 +138,7 @@ impl<'a> Sample<'a> {
 
     /// The first row that spans the table, unless a better header follows a gap or a row of group names.
     fn top(&self) -> usize {
-        let first = self.rows.iter().take(MOST_PREAMBLE).position(|row| self.spans_table(row)).unwrap_or(0);
+        let first = self.rows.iter().take(MAX_PREAMBLE).position(|row| self.spans_table(row)).unwrap_or(0);
         let better = |top: usize, next: usize| {
             let (old, new) = (&self.rows[top], &self.rows[next]);
             let fuller = new.distinct() > old.distinct() && new.distinct() + 1 >= self.filled;

@@ -6,7 +6,7 @@ use crate::numeric::Matrix;
 use serde::{Deserialize, Serialize};
 
 /// The least shrinkage of a covariance that has too few rows. Ledoit and Wolf's estimate is zero for two rows.
-const LEAST_SHRINKAGE: f64 = 0.05;
+const MIN_SHRINKAGE: f64 = 0.05;
 
 /// How far a covariance S moves towards its diagonal: Σ = (1 − α)·S + α·diag(S). Units change nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ impl Moments<'_> {
                 (correlation_norm(k), inverse_sd[k].iter().filter(|&&inverse| inverse > 0.0).count() as f64);
             let beta = (fourth[k] / data.rows.class_totals()[k] - norm) / self.task.class_size(k);
             let amount = if norm - varying > 1e-12 { (beta / (norm - varying)).clamp(0.0, 1.0) } else { 1.0 };
-            if too_few_rows[k] { amount.max(LEAST_SHRINKAGE) } else { amount }
+            if too_few_rows[k] { amount.max(MIN_SHRINKAGE) } else { amount }
         };
         Ok((0..classes).map(|k| fixed(k).unwrap_or_else(|| ledoit_wolf(k))).collect())
     }

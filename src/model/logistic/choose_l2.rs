@@ -6,7 +6,7 @@ use super::optimum;
 use super::terms::Terms;
 use crate::base::{Control, Result, ensure};
 use crate::model::{Kinship, Task};
-use crate::numeric::{Data, Spread, Vector, map_tasks};
+use crate::numeric::{Data, Standardizer, Vector, map_tasks};
 use crate::solver::Objective;
 
 /// Half decades from 10,000 down to 0.001. Each fit starts from the one before.
@@ -24,7 +24,7 @@ pub(super) fn choose(task: Task, seed: u64) -> Result<f64> {
         }
         let data = Data { design: task.data.design, rows: &train, control };
         let task = Task { data, reported: false, kinship: Kinship::Alone, ..task };
-        let spread = Spread::of(task.data)?;
+        let spread = Standardizer::of(task.data)?;
         let mut terms = Terms::new(task, &spread, &spread.varying(), 0.0, &spread.sd);
         let mut theta = Vector::zeros(terms.dimension());
         let loss = |l2: f64| {

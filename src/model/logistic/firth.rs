@@ -8,7 +8,7 @@ use super::optimum::Solution;
 use super::terms::Terms;
 use crate::base::{Control, Result, limits};
 use crate::numeric::{Block, Cholesky, Matrix, Tile, Vector, vectorised};
-use crate::solver::{Metric, Objective, Point, QuasiNewton, Trace};
+use crate::solver::{Objective, Point, Preconditioner, QuasiNewton, Trace};
 use std::sync::Arc;
 
 struct Firth<'a>(Likelihood<'a>);
@@ -118,8 +118,10 @@ pub(super) fn fit(terms: &Terms, plain: Option<Solution>) -> Result<Solution> {
         Cholesky::new(point.hessian.take().expect("it was asked for"), Cholesky::SINGULAR, objective.control())
             .map(Arc::new)
     };
-    let solver =
-        QuasiNewton { refresh_after: 8, ..QuasiNewton::new(Metric::Hessian(factor_at(&mut start)?), 2000, 1e-15) };
+    let solver = QuasiNewton {
+        refresh_after: 8,
+        ..QuasiNewton::new(Preconditioner::Hessian(factor_at(&mut start)?), 2000, 1e-15)
+    };
     let mut run = solver.run(&objective, start, trace)?;
     run.end = objective.0.evaluate(run.end.theta, true)?;
     Ok(Solution { factor: Some(factor_at(&mut run.end)?), ..run.into() })

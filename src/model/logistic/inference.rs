@@ -12,7 +12,7 @@ use crate::solver::{NewtonStep, Objective, Point};
 use std::sync::Arc;
 
 /// Past this many parameters for each row, the intervals would show the penalty and not the data.
-const MOST_PARAMETERS_PER_ROW: f64 = 1.0;
+const MAX_PARAMETERS_PER_ROW: f64 = 1.0;
 const TOO_MANY_TERMS: &str = "There are too many terms for standard errors.";
 
 /// The Hessian at `end`, which also takes the Newton step that it gives.
@@ -37,7 +37,7 @@ pub(super) fn standard_errors(
     robust: bool,
     summary: &mut Summary,
 ) -> Result<()> {
-    if (terms.columns.len() - 1) as f64 > MOST_PARAMETERS_PER_ROW * terms.task.size() {
+    if (terms.columns.len() - 1) as f64 > MAX_PARAMETERS_PER_ROW * terms.task.size() {
         summary.notes.push(TOO_MANY_TERMS.into());
         return Ok(());
     }

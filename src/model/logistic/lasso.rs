@@ -9,7 +9,7 @@ use crate::solver::{Objective, Point, Run, Step, Trace, minimise_with_l1, violat
 
 /// Converged once no gradient entry is further than this from its penalty.
 const TOLERANCE: f64 = 1e-9;
-const MOST_STEPS: usize = 300;
+const MAX_STEPS: usize = 300;
 
 /// The intercept, the terms that have a weight, and those that most want one: as places among the kept columns.
 fn in_play(point: &Point, violations: &[f64], width: usize) -> Vec<usize> {
@@ -25,7 +25,7 @@ fn in_play(point: &Point, violations: &[f64], width: usize) -> Vec<usize> {
     playing
 }
 
-pub(super) fn fit(terms: &mut Terms, most_steps: Option<usize>) -> Result<Solution> {
+pub(super) fn fit(terms: &mut Terms, max_steps: Option<usize>) -> Result<Solution> {
     // The penalty tells apart what the likelihood cannot, so every one of several classes has its own vector.
     terms.vectors += usize::from(terms.vectors > 1);
     let (objective, width, rows) = (terms.objective(), terms.columns.len(), terms.task.data.rows);
@@ -41,7 +41,7 @@ pub(super) fn fit(terms: &mut Terms, most_steps: Option<usize>) -> Result<Soluti
             (0..penalties.len()).map(|i| violation(point.theta[i], point.gradient[i], penalties[i])).collect();
         let worst = violations.iter().copied().fold(0.0, f64::max);
         trace.push(Step { loss: point.loss, gradient: worst }, &point.theta);
-        if worst <= TOLERANCE || trace.iterations() >= most_steps.unwrap_or(MOST_STEPS) {
+        if worst <= TOLERANCE || trace.iterations() >= max_steps.unwrap_or(MAX_STEPS) {
             return Ok(Run { end: point, converged: worst <= TOLERANCE, trace }.into());
         }
         objective.control().report("proximal Newton steps", trace.iterations(), 0);

@@ -84,7 +84,7 @@ impl Estimator for Logistic {
                 &mut summary,
             )?;
         }
-        if let (Kinship::Whole(groundwork), Some(hessian)) = (task.kinship, solution.factor.or(solution.metric))
+        if let (Kinship::Whole(groundwork), Some(hessian)) = (task.kinship, solution.factor.or(solution.preconditioner))
             && unsteered
             && self.l1 == 0.0
         {

@@ -9,7 +9,7 @@
 use super::Criterion;
 use crate::base::{Control, Result};
 
-use crate::numeric::{Block, Data, Matrix, Softmax, Spread, Tile, Vector, complement, symmetrise, vectorised};
+use crate::numeric::{Block, Data, Matrix, Softmax, Standardizer, Tile, Vector, complement, symmetrise, vectorised};
 use crate::solver::{Objective, Point};
 
 pub(crate) struct Likelihood<'a> {
@@ -19,7 +19,7 @@ pub(crate) struct Likelihood<'a> {
     /// For each column, the curvature that the penalty adds.
     pub ridge: Vec<f64>,
     /// The columns' moments in their own units, by which a gradient's size is judged.
-    pub spread: Option<Spread>,
+    pub spread: Option<Standardizer>,
 }
 
 /// The per-row matrix M in a sum Σ M ⊗ xxᵀ.
@@ -196,7 +196,9 @@ impl Objective for Likelihood<'_> {
 
     /// The largest entry that the gradient would have on standardised terms.
     fn gradient_size(&self, gradient: &Vector) -> f64 {
-        let (Some(Spread { mean, sd }), design) = (&self.spread, self.data.design) else { return gradient.amax() };
+        let (Some(Standardizer { mean, sd }), design) = (&self.spread, self.data.design) else {
+            return gradient.amax();
+        };
         let size = |g: &[f64]| {
             let standard = |j: usize| (g[j] / design.scale()[j] - (mean[j] - design.centre()[j]) * g[0]) / sd[j];
             (1..g.len()).fold(g[0].abs(), |size, j| size.max(standard(j).abs()))

@@ -4,13 +4,13 @@
 //! for the price of one pass. A large table first tries the [`Shortcut`], which keeps Newton to a sample of the rows.
 
 use super::objective::Likelihood;
-use super::sampling::{hessian_price, least_size, sample};
+use super::sampling::{hessian_price, min_size, sample};
 use super::separation::{Verdict, judge};
 use super::shortcut::Shortcut;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::numeric::{Cholesky, Vector};
-use crate::solver::{Metric, NewtonStep, Objective, Point, QuasiNewton, Run, Trace, newton};
+use crate::solver::{NewtonStep, Objective, Point, Preconditioner, QuasiNewton, Run, Trace, newton};
 use std::sync::Arc;
 
 /// Gains, as shares of the loss, at which a solver stops. Each stop is followed by one more step that costs no pass.
@@ -18,20 +18,20 @@ pub(super) const NEWTON_TOLERANCE: f64 = 1e-14;
 pub(super) const QUASI_NEWTON_TOLERANCE: f64 = 1e-18;
 /// Newton hands over once its step promises less than this.
 pub(super) const NEAR: f64 = 2e-3;
-const MOST_NEWTON_STEPS: usize = 100;
-const MOST_PLAIN_STEPS: usize = 20_000;
+const MAX_NEWTON_STEPS: usize = 100;
+const MAX_PLAIN_STEPS: usize = 20_000;
 
 pub(super) struct Solution {
     pub run: Run,
     /// The Hessian at the end, if the solver had it.
     pub factor: Option<Arc<Cholesky>>,
     /// A Hessian near enough to steer by, if the solver was given one.
-    pub metric: Option<Arc<Cholesky>>,
+    pub preconditioner: Option<Arc<Cholesky>>,
 }
 
 impl From<Run> for Solution {
     fn from(run: Run) -> Self {
-        Self { run, factor: None, metric: None }
+        Self { run, factor: None, preconditioner: None }
     }
 }
 
@@ -73,7 +73,7 @@ pub(super) fn approach(
         }
         Ok(if verdict == Verdict::Exists { near } else { verdict == Verdict::Separated || step.gain < 1e-24 })
     };
-    let (run, last) = newton(objective, start, MOST_NEWTON_STEPS, NEWTON_TOLERANCE, &mut stop)?;
+    let (run, last) = newton(objective, start, MAX_NEWTON_STEPS, NEWTON_TOLERANCE, &mut stop)?;
     if verdict == Verdict::Unknown {
         verdict = judge(objective, &run.end, &last)?;
     }
@@ -103,7 +103,7 @@ fn solve_directly(terms: &Terms) -> Result<Outcome> {
 pub(super) fn finisher(objective: &Likelihood, hessian: Arc<Cholesky>, tolerance: f64) -> QuasiNewton {
     QuasiNewton {
         refresh_after: 10 + hessian_price(objective),
-        ..QuasiNewton::new(Metric::Hessian(hessian), 2000, tolerance)
+        ..QuasiNewton::new(Preconditioner::Hessian(hessian), 2000, tolerance)
     }
 }
 
@@ -129,7 +129,7 @@ pub(super) fn unpenalised(terms: &mut Terms) -> Result<Outcome> {
 
 /// Whether a Hessian is worth forming. With very many parameters, one costs more than all the steps that it would save.
 fn affords_hessian(terms: &Terms) -> bool {
-    let sampled = least_size(&terms.objective()).is_some();
+    let sampled = min_size(&terms.objective()).is_some();
     let tall = 2 * terms.columns.len() <= terms.task.data.rows.len();
     terms.hessian_fits().is_ok() && (sampled || terms.dimension() <= if tall { 2500 } else { 400 })
 }
@@ -141,18 +141,18 @@ pub(super) fn penalised(terms: &Terms) -> Result<Solution> {
     {
         return Ok(*solution);
     }
-    let solver = QuasiNewton::new(Metric::Plain, MOST_PLAIN_STEPS, QUASI_NEWTON_TOLERANCE);
+    let solver = QuasiNewton::new(Preconditioner::Plain, MAX_PLAIN_STEPS, QUASI_NEWTON_TOLERANCE);
     Ok(solver.run_from(&terms.objective(), Vector::zeros(terms.dimension()), Trace::default())?.into())
 }
 
 /// Goes from the optimum of a nearby penalty to near enough this one's for comparing held-out losses.
 pub(super) fn roughly_from(terms: &Terms, start: Vector) -> Result<Vector> {
-    let (objective, mut solver) = (terms.objective(), QuasiNewton::new(Metric::Plain, MOST_PLAIN_STEPS, 1e-8));
+    let (objective, mut solver) = (terms.objective(), QuasiNewton::new(Preconditioner::Plain, MAX_PLAIN_STEPS, 1e-8));
     if affords_hessian(terms) {
         let sample = sample(&objective);
         let mut point =
             terms.objective_on(sample.as_ref().unwrap_or(objective.data.rows)).evaluate(start.clone(), true)?;
-        solver.metric = Metric::Hessian(NewtonStep::at(&mut point, 0, &objective)?.factor);
+        solver.preconditioner = Preconditioner::Hessian(NewtonStep::at(&mut point, 0, &objective)?.factor);
         (solver.refresh_after, solver.forecasts) = (3 + hessian_price(&objective), sample.is_some());
     }
     Ok(solver.run_from(&objective, start, Trace::default())?.end.theta)

@@ -6,7 +6,7 @@ use super::{Criterion, Estimation, Logistic, Ridge, Solver, choose_l2, firth, se
 use crate::base::words::brief;
 use crate::base::{DEFAULT_SEED, Result, bail, ensure};
 use crate::model::{EstimatorKind, Kinship, Summary, Task};
-use crate::numeric::{Spread, Vector};
+use crate::numeric::{Standardizer, Vector};
 
 /// The penalty when no maximum-likelihood fit exists: a normal prior with sd 2.5 on standardised terms.
 const FALLBACK_L2: f64 = 0.16;
@@ -21,20 +21,20 @@ impl Logistic {
 
     /// Moments that are good enough to standardise by, if they can be had without a pass. The optimum is the same in
     /// any coordinates, as long as every column is seen to vary.
-    fn rough_spread(&self, task: Task) -> Result<Option<Spread>> {
+    fn rough_spread(&self, task: Task) -> Result<Option<Standardizer>> {
         let rows = task.data.rows;
         if !self.is_unsteered() || self.l1 > 0.0 || self.l2 != Ridge::Amount(0.0) || rows.len() < 10 * ROUGH_ROWS {
             return Ok(None);
         }
-        let spread = Spread::of(task.data.with_rows(&rows.representative_sample(ROUGH_ROWS, 1, 32)))?;
+        let spread = Standardizer::of(task.data.with_rows(&rows.representative_sample(ROUGH_ROWS, 1, 32)))?;
         Ok((spread.varying().len() == spread.sd.len()).then_some(spread))
     }
 
     /// Decides which terms and penalty the fit has. That takes finding the unpenalised optimum, if there is one.
     pub(super) fn plan<'a>(&self, task: Task<'a>) -> Result<Plan<'a>> {
         let rough = self.rough_spread(task)?;
-        let own = rough.clone().map_or_else(|| Spread::of(task.data), Ok)?;
-        let exact = || if rough.is_none() { Ok(own.clone()) } else { Spread::of(task.data) };
+        let own = rough.clone().map_or_else(|| Standardizer::of(task.data), Ok)?;
+        let exact = || if rough.is_none() { Ok(own.clone()) } else { Standardizer::of(task.data) };
         // In the whole's coordinates a fold can use the whole's Hessian, but not if a held-out row has stretched them.
         let spread = match task.kinship {
             Kinship::Fold { whole, .. } => {

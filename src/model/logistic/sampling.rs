@@ -17,7 +17,7 @@ pub(super) fn hessian_price(objective: &Likelihood) -> usize {
 }
 
 /// The fewest rows that are likely to have an optimum, if the table is large enough for a sample to pay.
-pub(super) fn least_size(objective: &Likelihood) -> Option<usize> {
+pub(super) fn min_size(objective: &Likelihood) -> Option<usize> {
     let (rows, size) = (objective.data.rows.len(), (12 * objective.dimension()).max(2000));
     (3 * size <= rows && rows * objective.dimension() >= 300_000).then_some(size)
 }
@@ -37,7 +37,7 @@ pub(super) fn sample(objective: &Likelihood) -> Option<Rows> {
         let steps = (dimension / (2.0 * size) / 1e-11).ln() / (size / (2.0 * dimension)).ln();
         (hessian_price(objective) as f64 + WARM_UP_PASSES) * size / rows + steps
     };
-    let sizes = std::iter::successors(Some(least_size(objective)? as f64), |size| Some(size * 1.25));
+    let sizes = std::iter::successors(Some(min_size(objective)? as f64), |size| Some(size * 1.25));
     // A larger one would not be copied together.
     let allowed = sizes.enumerate().take_while(|&(number, size)| number == 0 || 6.3 * size <= rows);
     let best = allowed.map(|(_, size)| size).min_by(|a, b| cost(a).total_cmp(&cost(b)))?;

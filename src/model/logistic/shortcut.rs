@@ -5,26 +5,26 @@
 
 use super::objective::Likelihood;
 use super::optimum::{NEAR, Outcome, Solution, approach, finisher};
-use super::sampling::{hessian_price, least_size, sample, sample_of, sharpened};
+use super::sampling::{hessian_price, min_size, sample, sample_of, sharpened};
 use super::separation::Movement;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::model::Kinship;
-use crate::numeric::{Cholesky, Matrix, Rows, Spread, Subset, Vector};
-use crate::solver::{Metric, Objective, QuasiNewton, Trace};
+use crate::numeric::{Cholesky, Matrix, Rows, Standardizer, Subset, Vector};
+use crate::solver::{Objective, Preconditioner, QuasiNewton, Trace};
 use std::sync::Arc;
 
 /// The share of the loss that a fit may leave, at least and at most. The Hessian for the standard errors then squares
 /// the error. A fold takes the most, since its scores feel the error far less than the few digits that are shown.
-const LEAST_TOLERANCE: f64 = 2e-11;
-const MOST_TOLERANCE: f64 = 1e-9;
+const MIN_TOLERANCE: f64 = 2e-11;
+const MAX_TOLERANCE: f64 = 1e-9;
 /// Under this share of the intercepts' loss, the rows near the boundary are too few for a fair sample.
 const NEARLY_SEPARATED: f64 = 0.1;
 
 /// Where the fit to a whole table ended, for its folds to start from.
 pub(crate) struct Landmark {
     /// The coordinates: how the columns were standardised, and which were kept.
-    pub(super) spread: Spread,
+    pub(super) spread: Standardizer,
     pub(super) columns: Vec<usize>,
     pub(super) theta: Vector,
     pub(super) hessian: Arc<Cholesky>,
@@ -50,7 +50,7 @@ impl Shortcut {
     /// Nothing if the table is too small to gain by one.
     pub fn new(terms: &Terms) -> Result<Option<Self>> {
         let objective = terms.objective();
-        let Some(least) = least_size(&objective) else { return Ok(None) };
+        let Some(least) = min_size(&objective) else { return Ok(None) };
         let few = sample_of(&objective, (8 * terms.columns.len()).max(2000));
         let gram = objective.data.with_rows(&few).gram()? / few.total();
         // A fold has its Hessian already, and needs a sample only to show that it has an optimum.
@@ -77,7 +77,8 @@ impl Shortcut {
         let hessian = Some(classes.kronecker(&(&self.gram + Matrix::identity(width, width) * 1e-6)));
         let point = objective.penalty_at(start, hessian);
         let shape = Cholesky::new(point.hessian.expect("it was given"), Cholesky::SINGULAR, objective.control())?;
-        let solver = QuasiNewton::new(Metric::Shape(shape), 5 + 2 * hessian_price(&objective).min(20), NEAR / 10.0);
+        let solver =
+            QuasiNewton::new(Preconditioner::Shape(shape), 5 + 2 * hessian_price(&objective).min(20), NEAR / 10.0);
         Ok(solver.run_from(&objective, point.theta, Trace::default())?.end.theta)
     }
 
@@ -142,12 +143,12 @@ impl Shortcut {
         tolerance: f64,
         trace: Trace,
     ) -> Result<Option<Outcome>> {
-        let solver = QuasiNewton { forecasts: true, most_steps: 60, ..finisher(objective, hessian.clone(), tolerance) };
+        let solver = QuasiNewton { forecasts: true, max_steps: 60, ..finisher(objective, hessian.clone(), tolerance) };
         let (run, width) = (solver.run_from(objective, start, trace)?, self.gram.nrows());
         let slopes = run.end.gradient.as_slice().chunks(width).map(Vector::from_column_slice);
         let floor: f64 = slopes.map(|slope| slope.dot(&self.gram_factor.solve(&slope))).sum();
         let arrived = run.converged && floor <= 1e4 * tolerance * run.end.loss;
-        Ok(arrived.then(|| Outcome::Found(Box::new(Solution { metric: Some(hessian), ..run.into() }))))
+        Ok(arrived.then(|| Outcome::Found(Box::new(Solution { preconditioner: Some(hessian), ..run.into() }))))
     }
 
     /// The whole's gradient is zero at its optimum, so the fold's is minus that of the held-out rows, which are quicker to
@@ -160,7 +161,7 @@ impl Shortcut {
             .gradient;
         let start =
             &landmark.theta + landmark.hessian.solve(&pull) * (held_out.rows.total() / objective.data.rows.total());
-        self.finish(&objective, start, landmark.hessian.clone(), MOST_TOLERANCE, Trace::default())
+        self.finish(&objective, start, landmark.hessian.clone(), MAX_TOLERANCE, Trace::default())
     }
 }
 
@@ -175,7 +176,7 @@ fn trace_from_zero(terms: &Terms, sample: &Subset) -> Result<Trace> {
 
 /// Weights that are each ε standard errors out leave a loss of ε²·d/2n. This allows an ε of about 0.0003.
 fn tolerance(objective: &Likelihood) -> f64 {
-    (1e-7 * objective.dimension() as f64 / objective.data.rows.len() as f64).clamp(LEAST_TOLERANCE, MOST_TOLERANCE)
+    (1e-7 * objective.dimension() as f64 / objective.data.rows.len() as f64).clamp(MIN_TOLERANCE, MAX_TOLERANCE)
 }
 
 /// −Σ π ln π.

@@ -5,7 +5,7 @@ use super::objective::Likelihood;
 use crate::base::words::counted;
 use crate::base::{Result, ensure, limits};
 use crate::model::{Affine, Task};
-use crate::numeric::{Design, Rows, Spread, Subset, Vector};
+use crate::numeric::{Design, Rows, Standardizer, Subset, Vector};
 
 /// The kept columns, standardised, and the penalty on them.
 #[derive(Clone)]
@@ -20,13 +20,13 @@ pub(super) struct Terms<'a> {
     pub l1: f64,
     pub l2: f64,
     /// By which the columns are standardised. Only the penalty needs exact moments, and has them in `units`.
-    pub spread: Spread,
+    pub spread: Standardizer,
     /// For each of the task's columns, the unit in which its weight is penalised.
     units: Vec<f64>,
 }
 
 impl<'a> Terms<'a> {
-    pub fn new(task: Task<'a>, spread: &Spread, columns: &[usize], l2: f64, units: &[f64]) -> Self {
+    pub fn new(task: Task<'a>, spread: &Standardizer, columns: &[usize], l2: f64, units: &[f64]) -> Self {
         let (design, vectors) = (task.data.design.clone(), task.data.rows.classes() - 1);
         let mut terms = Self {
             task,
@@ -99,7 +99,7 @@ impl<'a> Terms<'a> {
         Likelihood {
             loss: self.loss,
             ridge: self.columns.iter().enumerate().map(ridge).collect(),
-            spread: Some(Spread { mean: self.of_kept(&self.spread.mean), sd: self.of_kept(&self.spread.sd) }),
+            spread: Some(Standardizer { mean: self.of_kept(&self.spread.mean), sd: self.of_kept(&self.spread.sd) }),
             ..Likelihood::new(self.task.data.with_design(&self.design).with_rows(rows), self.vectors)
         }
     }

@@ -60,7 +60,7 @@ pub(super) fn descend(settings: &Logistic, terms: &mut Terms, summary: &mut Summ
     summary.description += &format!(", by gradient descent at rate {}", brief(rate, 3));
     let descent = Descent {
         rate,
-        most_steps: settings.steps.unwrap_or(if batch.is_some() { BATCH_SWEEPS } else { DESCENT_STEPS }),
+        max_steps: settings.steps.unwrap_or(if batch.is_some() { BATCH_SWEEPS } else { DESCENT_STEPS }),
     };
     let Some(batch) = batch else {
         let run = descent.run(&terms.objective(), start)?;

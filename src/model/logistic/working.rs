@@ -10,7 +10,7 @@ use crate::solver::Objective;
 use polars::prelude::{NamedFrom, Series};
 
 /// A larger Hessian is not worth computing only to be shown in part.
-const LARGEST_SHOWN: usize = 300;
+const MAX_SHOWN_SIZE: usize = 300;
 
 pub(super) fn explain(scores: &Affine, model: &Model) -> Result<Vec<Section>> {
     let (classes, terms) = (model.classes(), model.terms());
@@ -23,7 +23,7 @@ pub(super) fn explain(scores: &Affine, model: &Model) -> Result<Vec<Section>> {
     let Ok(training) = model.training() else { return Ok(sections) };
     let (data, outputs) = (training.data(&control), &classes[classes.len() - raw.ncols()..]);
     let point = Likelihood::new(data, raw.ncols())
-        .evaluate(Vector::from_column_slice(raw.as_slice()), raw.len() <= LARGEST_SHOWN)?;
+        .evaluate(Vector::from_column_slice(raw.as_slice()), raw.len() <= MAX_SHOWN_SIZE)?;
     let total = data.rows.total();
     let meaning = match (model.converged(), model.estimator()) {
         (false, _) => "It has not vanished yet",
