@@ -15,12 +15,18 @@ fn median_seconds<T>(work: impl Fn() -> logitlab::Result<T>) -> logitlab::Result
 
 fn main() -> logitlab::Result<()> {
     // Cargo passes `--bench` too.
-    let file = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let file = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"));
     let (frame, formula) = match file {
         Some(file) => (load(file)?, "y ~ ."),
         None => (load("wdbc")?, "diagnosis ~ ."),
     };
-    let fit = median_seconds(|| Logistic::default().se(StandardErrors::None).fit(&frame, formula))?;
+    let fit = median_seconds(|| {
+        Logistic::default()
+            .se(StandardErrors::None)
+            .fit(&frame, formula)
+    })?;
     println!("[{fit}, {}]", median_seconds(|| frame.compare(formula))?);
     Ok(())
 }

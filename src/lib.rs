@@ -43,11 +43,11 @@ pub mod prelude {
     pub use crate::data::{Folds, Frame, Load, Missing, Pattern, Simulate, Split, Weights, load};
     pub use crate::evaluate::{Compare, Comparison, Evaluation};
     pub use crate::model::{
-        Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Lda, Linear, Logistic, Model, Priors, Qda, Recipe,
-        Ridge, Shrinkage, Solver, StandardErrors,
+        Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Lda, Linear, Logistic, Model,
+        Priors, Qda, Recipe, Ridge, Shrinkage, Solver, StandardErrors,
     };
     pub use crate::plot::{
-        Boundary, Calibration, Chart, Coefficients, Confusion, Hidden, Learning, Loss, Noise, Pairs, Plot,
-        PrecisionRecall, Roc, ScoreSpread, Surface,
+        Boundary, Calibration, Chart, Coefficients, Confusion, Hidden, Learning, Loss, Noise,
+        Pairs, Plot, PrecisionRecall, Roc, ScoreSpread, Surface,
     };
 }

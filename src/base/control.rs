@@ -33,7 +33,10 @@ pub struct Control {
 impl Control {
     /// A control that can be stopped and that records progress.
     pub fn watched() -> Self {
-        Self { shared: Some(Arc::default()), quiet: false }
+        Self {
+            shared: Some(Arc::default()),
+            quiet: false,
+        }
     }
 
     /// Asks the work to stop. It then returns an error for which [`Error::is_interrupted`] holds.
@@ -45,7 +48,12 @@ impl Control {
 
     /// The latest progress that the work reported.
     pub fn progress(&self) -> Option<Progress> {
-        self.shared.as_ref()?.progress.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.shared
+            .as_ref()?
+            .progress
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     /// Fails if the work was asked to stop.
@@ -59,14 +67,24 @@ impl Control {
     /// Records progress.
     pub fn report(&self, task: &str, done: usize, total: usize) {
         if let Some(shared) = self.shared.as_ref().filter(|_| !self.quiet) {
-            let progress = Progress { task: task.to_owned(), done, total };
-            *shared.progress.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
+            let progress = Progress {
+                task: task.to_owned(),
+                done,
+                total,
+            };
+            *shared
+                .progress
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner) = Some(progress);
         }
     }
 
     /// For inner work: it can be stopped, but leaves the reporting to its caller.
     pub(crate) fn quiet(&self) -> Self {
-        Self { shared: self.shared.clone(), quiet: true }
+        Self {
+            shared: self.shared.clone(),
+            quiet: true,
+        }
     }
 
     /// Runs a library call that cannot be stopped on a thread of its own, and walks away from it when asked to stop.
@@ -79,7 +97,9 @@ impl Control {
             return catch_panic(work);
         }
         let (sender, receiver) = mpsc::channel();
-        std::thread::Builder::new().stack_size(8 << 20).spawn(move || sender.send(catch_panic(work)).is_ok())?;
+        std::thread::Builder::new()
+            .stack_size(8 << 20)
+            .spawn(move || sender.send(catch_panic(work)).is_ok())?;
         loop {
             match receiver.recv_timeout(Duration::from_millis(10)) {
                 Ok(result) => return result,

@@ -30,19 +30,33 @@ pub struct Error {
 impl Error {
     /// An error with this message.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, kind: Kind::Failed, mends: None }
+        Self {
+            message: message.into(),
+            span: None,
+            kind: Kind::Failed,
+            mends: None,
+        }
     }
 
     pub(crate) fn interrupted() -> Self {
-        Self { kind: Kind::Interrupted, ..Self::new("interrupted; nothing was changed") }
+        Self {
+            kind: Kind::Interrupted,
+            ..Self::new("interrupted; nothing was changed")
+        }
     }
 
     pub(crate) fn incomplete(message: impl Into<String>) -> Self {
-        Self { kind: Kind::Incomplete, ..Self::new(message) }
+        Self {
+            kind: Kind::Incomplete,
+            ..Self::new(message)
+        }
     }
 
     pub(crate) fn out_of_memory(message: impl Into<String>) -> Self {
-        Self { kind: Kind::OutOfMemory, ..Self::new(message) }
+        Self {
+            kind: Kind::OutOfMemory,
+            ..Self::new(message)
+        }
     }
 
     /// Points at `span`, unless the error already points somewhere more exact.
@@ -55,7 +69,11 @@ impl Error {
 
     /// Ends the message with a line of text that works in place of the source's `span`.
     pub(crate) fn mended(self, span: &Span, replacement: &str) -> Self {
-        Self { message: format!("{}\n{replacement}", self.message), mends: Some(span.clone()), ..self }
+        Self {
+            message: format!("{}\n{replacement}", self.message),
+            mends: Some(span.clone()),
+            ..self
+        }
     }
 
     /// Widens the line that [`Self::mended`] added to the whole `statement` of `source`, so that it can be run.
@@ -72,7 +90,11 @@ impl Error {
 
     /// Without its place, for an error in a source that its reader will not see.
     pub(crate) fn unplaced(self) -> Self {
-        Self { span: None, mends: None, ..self }
+        Self {
+            span: None,
+            mends: None,
+            ..self
+        }
     }
 
     /// Says what was being done when the error arose.
@@ -86,7 +108,11 @@ impl Error {
     /// The same kind of error in other words.
     #[must_use]
     pub fn worded(self, message: impl Into<String>) -> Self {
-        Self { message: message.into(), mends: None, ..self }
+        Self {
+            message: message.into(),
+            mends: None,
+            ..self
+        }
     }
 
     /// The cause and the remedy.
@@ -139,14 +165,23 @@ macro_rules! from_library_errors {
         }
     )*};
 }
-from_library_errors!(polars::error::PolarsError, std::io::Error, serde_json::Error);
+from_library_errors!(
+    polars::error::PolarsError,
+    std::io::Error,
+    serde_json::Error
+);
 
 /// Runs `work`, turning a panic in it (ours or a library's) into an error.
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let detail = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let detail = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         let detail = detail.unwrap_or("no detail");
-        Err(Error::new(format!("an internal step failed ({detail}); nothing was changed. Check the input for damage")))
+        Err(Error::new(format!(
+            "an internal step failed ({detail}); nothing was changed. Check the input for damage"
+        )))
     })
 }
 

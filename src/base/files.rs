@@ -16,12 +16,16 @@ pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
 
 /// A file's extension in lower case, or nothing.
 pub fn extension(path: &Path) -> String {
-    path.extension().map(|text| text.to_string_lossy().to_lowercase()).unwrap_or_default()
+    path.extension()
+        .map(|text| text.to_string_lossy().to_lowercase())
+        .unwrap_or_default()
 }
 
 /// The folder that holds `path`.
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// A writer that fails once its control is stopped, which is how a library's long write is interrupted.
@@ -36,7 +40,9 @@ fn with_remedy(error: std::io::Error) -> std::io::Error {
         ErrorKind::FileTooLarge => {
             "it would pass the limit on a file's size; write less, or raise the limit that `ulimit -f` shows"
         }
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "the disk is full; free some space, or use another folder",
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            "the disk is full; free some space, or use another folder"
+        }
         _ => return error,
     };
     std::io::Error::new(error.kind(), message)
@@ -65,17 +71,27 @@ pub(crate) fn write_atomically(
         let path = path.canonicalize().unwrap_or(path);
         let folder = folder_of(&path);
         if !folder.is_dir() {
-            return Err(Error::new(format!("the folder {} does not exist; create it first", folder.display())));
+            return Err(Error::new(format!(
+                "the folder {} does not exist; create it first",
+                folder.display()
+            )));
         }
         // Opened as any new file is, so that it gets the usual permissions and not a temporary file's.
-        let draft = tempfile::Builder::new().prefix(".logitlab-").make_in(folder, |name| File::create_new(name))?;
+        let draft = tempfile::Builder::new()
+            .prefix(".logitlab-")
+            .make_in(folder, |name| File::create_new(name))?;
         if let Ok(old) = path.metadata() {
             if !old.is_file() || old.permissions().readonly() {
-                return Err(Error::new("it is read-only or not a plain file; choose another name"));
+                return Err(Error::new(
+                    "it is read-only or not a plain file; choose another name",
+                ));
             }
             draft.as_file().set_permissions(old.permissions())?;
         }
-        let mut writer = BufWriter::new(Stoppable { file: draft.as_file(), control });
+        let mut writer = BufWriter::new(Stoppable {
+            file: draft.as_file(),
+            control,
+        });
         write(&mut writer)?;
         writer.flush()?;
         drop(writer);
@@ -84,7 +100,13 @@ pub(crate) fn write_atomically(
         draft.persist(&path).map_err(|failure| failure.error)?;
         Ok(())
     };
-    attempt().map_err(|error| control.check().err().unwrap_or(error).during(format!("cannot write {}", path.display())))
+    attempt().map_err(|error| {
+        control
+            .check()
+            .err()
+            .unwrap_or(error)
+            .during(format!("cannot write {}", path.display()))
+    })
 }
 
 /// [`write_atomically`] for content that is already in memory.

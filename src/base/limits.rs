@@ -30,7 +30,12 @@ pub const MEMORY_BYTES: f64 = 4e9;
 
 /// Refuses `value` when it is past `limit`.
 pub(crate) fn at_most(value: usize, limit: usize, what: &str, remedy: &str) -> Result<()> {
-    ensure!(value <= limit, "{} {what} is past the limit of {}; {remedy}", count(value), count(limit));
+    ensure!(
+        value <= limit,
+        "{} {what} is past the limit of {}; {remedy}",
+        count(value),
+        count(limit)
+    );
     Ok(())
 }
 
@@ -43,6 +48,10 @@ pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<(
         "{what} would need {needed:.1} GB of memory, past the limit of {limit} GB; {remedy}"
     );
     // Each thread of the pool may be about to take as much. `map_tasks` runs a job that is refused here again, alone.
-    let jobs = if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 };
+    let jobs = if rayon::current_thread_index().is_some() {
+        rayon::current_num_threads()
+    } else {
+        1
+    };
     memory::claim(bytes * jobs as f64, what, remedy)
 }

@@ -55,7 +55,11 @@ fn free_in_system() -> f64 {
         return f64::INFINITY;
     }
     // macOS and Windows grow their swap on demand, so there only the machine's whole memory is a firm bound.
-    let unused = if cfg!(target_os = "linux") { system.available_memory() } else { system.total_memory() };
+    let unused = if cfg!(target_os = "linux") {
+        system.available_memory()
+    } else {
+        system.total_memory()
+    };
     let own_group = sysinfo::get_current_pid().ok().and_then(|pid| {
         let refresh = ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, refresh);
@@ -65,7 +69,9 @@ fn free_in_system() -> f64 {
     let in_group = own_group
         .or_else(|| system.cgroup_limits())
         .filter(|group| group.total_memory < system.total_memory())
-        .map_or(u64::MAX, |group| group.total_memory.saturating_sub(group.rss));
+        .map_or(u64::MAX, |group| {
+            group.total_memory.saturating_sub(group.rss)
+        });
     (unused + system.free_swap()).min(in_group) as f64
 }
 
@@ -84,7 +90,13 @@ fn free_under_ulimit() -> f64 {
     const STACK_BYTES_PER_CORE: f64 = 2.0 * 2.2e6;
     let free = |(cap, line): (u64, &str)| {
         let status = std::fs::read_to_string("/proc/self/status").ok()?;
-        let kilobytes: f64 = status.split_once(line)?.1.split_whitespace().next()?.parse().ok()?;
+        let kilobytes: f64 = status
+            .split_once(line)?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse()
+            .ok()?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Some(cap as f64 - 1024.0 * kilobytes - STACK_BYTES_PER_CORE * cores as f64)
     };

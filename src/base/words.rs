@@ -28,12 +28,23 @@ pub fn counted(value: usize, noun: &str) -> String {
 /// A number to `digits` significant digits, with an exponent only when it is very large or small.
 pub fn significant(value: f64, digits: usize) -> String {
     if value == 0.0 || !value.is_finite() {
-        return if value == 0.0 { "0".into() } else { value.to_string() };
+        return if value == 0.0 {
+            "0".into()
+        } else {
+            value.to_string()
+        };
     }
     let scientific = format!("{value:.*e}", digits - 1);
-    let magnitude: i32 = scientific.rsplit('e').next().and_then(|power| power.parse().ok()).unwrap_or(0);
+    let magnitude: i32 = scientific
+        .rsplit('e')
+        .next()
+        .and_then(|power| power.parse().ok())
+        .unwrap_or(0);
     if (-4..7).contains(&magnitude) {
-        format!("{value:.*}", (digits as i32 - 1 - magnitude).max(0) as usize)
+        format!(
+            "{value:.*}",
+            (digits as i32 - 1 - magnitude).max(0) as usize
+        )
     } else {
         scientific
     }
@@ -43,7 +54,11 @@ pub fn significant(value: f64, digits: usize) -> String {
 pub fn brief(value: f64, digits: usize) -> String {
     let text = significant(value, digits);
     let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-    let mantissa = if mantissa.contains('.') { mantissa.trim_end_matches('0').trim_end_matches('.') } else { mantissa };
+    let mantissa = if mantissa.contains('.') {
+        mantissa.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        mantissa
+    };
     format!("{mantissa}{exponent}")
 }
 
@@ -57,8 +72,15 @@ pub fn alternatives<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String
     joined(items, usize::MAX, "or")
 }
 
-fn joined<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize, conjunction: &str) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+fn joined<T: AsRef<str>>(
+    items: impl IntoIterator<Item = T>,
+    most: usize,
+    conjunction: &str,
+) -> String {
+    let mut items: Vec<String> = items
+        .into_iter()
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     if items.len() > most.saturating_add(1) {
         let more = format!("{} more", count(items.len() - most));
         items.truncate(most);
@@ -81,7 +103,9 @@ pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -
         let close = distance <= allowed && distance < wrong.len().max(lower.len());
         (close || wrong.len() >= 3 && lower.starts_with(&wrong)).then_some((distance, candidate))
     });
-    distances.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+    distances
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// The remedy for an unknown name: the nearest candidate, or else the choices.
@@ -97,11 +121,16 @@ pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>
 /// Users' text on one line, with every character that could steer a terminal or break XML written as an escape.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
     };
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+        if steers(c) {
+            safe.extend(c.escape_default())
+        } else {
+            safe.push(c)
+        }
     }
     safe
 }
@@ -139,10 +168,17 @@ mod tests {
     fn numbers_read_well() {
         assert_eq!(count(1_234_567), "1,234,567");
         assert_eq!(
-            [significant(0.99996, 4), significant(-12.3456, 4), significant(3.0331e-6, 4)],
+            [
+                significant(0.99996, 4),
+                significant(-12.3456, 4),
+                significant(3.0331e-6, 4)
+            ],
             ["1.000", "-12.35", "3.033e-6"]
         );
-        assert_eq!([brief(1500.0, 3), brief(0.25, 4), brief(1e-9, 3)], ["1500", "0.25", "1e-9"]);
+        assert_eq!(
+            [brief(1500.0, 3), brief(0.25, 4), brief(1e-9, 3)],
+            ["1500", "0.25", "1e-9"]
+        );
     }
 
     #[test]

@@ -23,12 +23,22 @@ impl Coded {
     pub fn of(column: &Series) -> Result<Self> {
         if let Some(order) = ordered::order_of(column) {
             // An enum's values are stored as their places in its order.
-            let Self { codes, levels: places } = Self::of_numbers(&column.to_physical_repr())?;
-            let levels = places.iter().filter_map(|place| Some(order[place.parse::<usize>().ok()?].to_owned()));
-            return Ok(Self { codes, levels: levels.collect() });
+            let Self {
+                codes,
+                levels: places,
+            } = Self::of_numbers(&column.to_physical_repr())?;
+            let levels = places
+                .iter()
+                .filter_map(|place| Some(order[place.parse::<usize>().ok()?].to_owned()));
+            return Ok(Self {
+                codes,
+                levels: levels.collect(),
+            });
         }
         match kind_of(column.dtype()) {
-            Kind::Number if column.dtype().is_primitive_numeric() || column.dtype().is_decimal() => {
+            Kind::Number
+                if column.dtype().is_primitive_numeric() || column.dtype().is_decimal() =>
+            {
                 Self::of_numbers(column)
             }
             _ => Self::of_text(column.cast(&DataType::String)?.str()?),
@@ -46,7 +56,8 @@ impl Coded {
                 recent.fill((0, MISSING));
                 for ((row, view), code) in chunk.views().iter().enumerate().zip(&mut codes) {
                     let view = view.as_u128();
-                    let place = ((view ^ view >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 53;
+                    let place =
+                        ((view ^ view >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 53;
                     let place = place as usize & (recent.len() - 1);
                     if has_nulls && chunk.get(row).is_none() {
                         *code = MISSING;
@@ -56,7 +67,9 @@ impl Coded {
                         let text = chunk.value(row);
                         let known = seen.get(text).copied().unwrap_or_else(|| {
                             found.push(text.to_owned());
-                            *seen.entry(text.to_owned()).or_insert(found.len() as u32 - 1)
+                            *seen
+                                .entry(text.to_owned())
+                                .or_insert(found.len() as u32 - 1)
                         });
                         recent[place] = (view, known);
                     }
@@ -71,31 +84,45 @@ impl Coded {
     fn of_numbers(column: &Series) -> Result<Self> {
         let code_piece = |start: usize, codes: &mut [u32]| {
             // Class labels are nearly always small whole numbers, which a table finds faster than a hash.
-            let (mut small, mut seen, mut found) =
-                ([(f64::NAN, MISSING); 256], PlHashMap::<u64, u32>::default(), Vec::new());
-            numbers::for_each_piece(&column.slice(start as i64, codes.len()), Some(f64::NAN), |first, values| {
-                for (code, &value) in codes[first..].iter_mut().zip(values) {
-                    // Adding 1.5·2⁵² leaves a whole number in the low bits.
-                    let recent = &mut small[usize::from((value + 6_755_399_441_055_744.0).to_bits() as u8)];
-                    if recent.0 != value {
-                        // Adding zero turns −0 into 0.
-                        let new = || (found.push(value + 0.0), found.len() as u32 - 1).1;
-                        *recent = (
-                            value,
-                            if value.is_nan() {
-                                MISSING
-                            } else {
-                                *seen.entry((value + 0.0).to_bits()).or_insert_with(new)
-                            },
-                        );
+            let (mut small, mut seen, mut found) = (
+                [(f64::NAN, MISSING); 256],
+                PlHashMap::<u64, u32>::default(),
+                Vec::new(),
+            );
+            numbers::for_each_piece(
+                &column.slice(start as i64, codes.len()),
+                Some(f64::NAN),
+                |first, values| {
+                    for (code, &value) in codes[first..].iter_mut().zip(values) {
+                        // Adding 1.5·2⁵² leaves a whole number in the low bits.
+                        let recent = &mut small
+                            [usize::from((value + 6_755_399_441_055_744.0).to_bits() as u8)];
+                        if recent.0 != value {
+                            // Adding zero turns −0 into 0.
+                            let new = || (found.push(value + 0.0), found.len() as u32 - 1).1;
+                            *recent = (
+                                value,
+                                if value.is_nan() {
+                                    MISSING
+                                } else {
+                                    *seen.entry((value + 0.0).to_bits()).or_insert_with(new)
+                                },
+                            );
+                        }
+                        *code = recent.1;
                     }
-                    *code = recent.1;
-                }
-            })?;
+                },
+            )?;
             Ok(found)
         };
         let single = *column.dtype() == DataType::Float32;
-        let spell = |value: f64| if single { (value as f32).to_string() } else { value.to_string() };
+        let spell = |value: f64| {
+            if single {
+                (value as f32).to_string()
+            } else {
+                value.to_string()
+            }
+        };
         Self::in_pieces(column.len(), code_piece, f64::total_cmp, spell)
     }
 
@@ -107,7 +134,13 @@ impl Coded {
         compare: impl Fn(&T, &T) -> std::cmp::Ordering + Sync,
         spell: impl Fn(T) -> String,
     ) -> Result<Self> {
-        let claim = |bytes: usize| memory::claim(bytes as f64, "listing a column's values", memory::FEWER_ROWS);
+        let claim = |bytes: usize| {
+            memory::claim(
+                bytes as f64,
+                "listing a column's values",
+                memory::FEWER_ROWS,
+            )
+        };
         claim(4 * rows)?;
         let mut codes = vec![0; rows];
         // The number of levels shows only on the way, so a piece that leaves no room for its like gives its memory back.
@@ -122,35 +155,59 @@ impl Coded {
         levels.dedup_by(|a, b| compare(a, b).is_eq());
         map_pieces(&mut codes, PIECE, |number, codes| {
             let found = &found[number];
-            let rank = |value: &T| levels.partition_point(|level| compare(level, value).is_lt()) as u32;
+            let rank =
+                |value: &T| levels.partition_point(|level| compare(level, value).is_lt()) as u32;
             let ranks: Vec<u32> = found.iter().map(rank).chain([MISSING]).collect();
-            codes.iter_mut().for_each(|code| *code = ranks[(*code as usize).min(found.len())]);
+            codes
+                .iter_mut()
+                .for_each(|code| *code = ranks[(*code as usize).min(found.len())]);
         });
-        Ok(Self { codes: Arc::new(codes), levels: levels.into_iter().map(spell).collect() })
+        Ok(Self {
+            codes: Arc::new(codes),
+            levels: levels.into_iter().map(spell).collect(),
+        })
     }
 
     pub fn get(&self, row: usize) -> Option<&str> {
-        self.levels.get(self.codes[row] as usize).map(String::as_str)
+        self.levels
+            .get(self.codes[row] as usize)
+            .map(String::as_str)
     }
 
     /// The number of rows at each level.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.levels.len()];
-        self.codes.iter().filter(|&&code| code != MISSING).for_each(|&code| counts[code as usize] += 1);
+        self.codes
+            .iter()
+            .filter(|&&code| code != MISSING)
+            .for_each(|&code| counts[code as usize] += 1);
         counts
     }
 
     /// For each level, its place among `known`, or [`MISSING`].
     pub fn places_in(&self, known: &[String]) -> Vec<u32> {
         let places: PlHashMap<&str, u32> = known.iter().map(String::as_str).zip(0..).collect();
-        self.levels.iter().map(|level| places.get(level.as_str()).copied().unwrap_or(MISSING)).collect()
+        self.levels
+            .iter()
+            .map(|level| places.get(level.as_str()).copied().unwrap_or(MISSING))
+            .collect()
     }
 
     pub fn to_series(&self, name: &str) -> Series {
-        let levels = StringChunked::from_iter_values(name.into(), self.levels.iter().map(String::as_str));
-        let valid = self.codes.contains(&MISSING).then(|| self.codes.iter().map(|&code| code != MISSING).collect());
-        let codes = self.codes.iter().map(|&code| if code == MISSING { 0 } else { code }).collect();
+        let levels =
+            StringChunked::from_iter_values(name.into(), self.levels.iter().map(String::as_str));
+        let valid = self
+            .codes
+            .contains(&MISSING)
+            .then(|| self.codes.iter().map(|&code| code != MISSING).collect());
+        let codes = self
+            .codes
+            .iter()
+            .map(|&code| if code == MISSING { 0 } else { code })
+            .collect();
         let taken = levels.take(&IdxCa::from_vec_validity(name.into(), codes, valid));
-        taken.unwrap_or_else(|_| StringChunked::full_null(name.into(), self.codes.len())).into_series()
+        taken
+            .unwrap_or_else(|_| StringChunked::full_null(name.into(), self.codes.len()))
+            .into_series()
     }
 }

@@ -46,7 +46,11 @@ impl Values {
     }
 
     pub fn kind(&self) -> Kind {
-        if let Self::Numeric(kind, _) = self { *kind } else { Kind::Text }
+        if let Self::Numeric(kind, _) = self {
+            *kind
+        } else {
+            Kind::Text
+        }
     }
 
     pub fn is_missing(&self, row: usize) -> bool {
@@ -58,15 +62,22 @@ impl Values {
 
     pub fn text(&self, row: usize) -> Option<&str> {
         let Self::Text(text) = self else { return None };
-        text.levels.get(at(&text.codes, row) as usize).map(String::as_str)
+        text.levels
+            .get(at(&text.codes, row) as usize)
+            .map(String::as_str)
     }
 
     pub fn into_numbers(self, source: &Expr) -> Result<Vec<f64>> {
         match self {
             Self::Numeric(_, values) => Ok(values),
             Self::Text(text) => {
-                let example = text.levels.iter().find(|level| level.parse::<f64>().is_err()).or(text.levels.first());
-                let example = example.map_or_else(String::new, |level| format!(" (such as \"{level}\")"));
+                let example = text
+                    .levels
+                    .iter()
+                    .find(|level| level.parse::<f64>().is_err())
+                    .or(text.levels.first());
+                let example =
+                    example.map_or_else(String::new, |level| format!(" (such as \"{level}\")"));
                 bail!(at source.span, "`{source}` is text{example}, but a number is needed here; `number({source})` converts what it can")
             }
         }
@@ -79,7 +90,9 @@ impl Values {
 }
 
 fn zip(left: &[f64], right: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-    (0..common_length([left.len(), right.len()])).map(|row| combine(at(left, row), at(right, row))).collect()
+    (0..common_length([left.len(), right.len()]))
+        .map(|row| combine(at(left, row), at(right, row)))
+        .collect()
 }
 
 /// An ISO date or time as days since 1970.
@@ -92,25 +105,46 @@ pub(super) fn parse_days(text: &str) -> Option<f64> {
     Some(moment.and_utc().timestamp_micros() as f64 / 86_400e6)
 }
 
-fn compare(left: &Values, right: &Values, holds: fn(Ordering) -> bool, whole: &Expr) -> Result<Vec<f64>> {
+fn compare(
+    left: &Values,
+    right: &Values,
+    holds: fn(Ordering) -> bool,
+    whole: &Expr,
+) -> Result<Vec<f64>> {
     let outcome = |order: Option<Ordering>| order.map_or(f64::NAN, |order| flag(holds(order)));
     let as_dates = |text: &Coded| -> Result<Values> {
-        let Some(days) = text.levels.iter().map(|level| parse_days(level)).collect::<Option<Vec<f64>>>() else {
+        let Some(days) = text
+            .levels
+            .iter()
+            .map(|level| parse_days(level))
+            .collect::<Option<Vec<f64>>>()
+        else {
             bail!(at whole.span, "this compares a date with text that is no date; write it as \"2024-12-31\"");
         };
         Ok(Values::Numeric(
             Kind::Date,
-            text.codes.iter().map(|&code| *days.get(code as usize).unwrap_or(&f64::NAN)).collect(),
+            text.codes
+                .iter()
+                .map(|&code| *days.get(code as usize).unwrap_or(&f64::NAN))
+                .collect(),
         ))
     };
     match (left, right) {
-        (Values::Numeric(_, a), Values::Numeric(_, b)) => Ok(zip(a, b, |a, b| outcome(a.partial_cmp(&b)))),
+        (Values::Numeric(_, a), Values::Numeric(_, b)) => {
+            Ok(zip(a, b, |a, b| outcome(a.partial_cmp(&b))))
+        }
         (Values::Text(_), Values::Text(_)) => {
             let rows = 0..common_length([left.len(), right.len()]);
-            Ok(rows.map(|row| outcome(left.text(row).zip(right.text(row)).map(|(a, b)| a.cmp(b)))).collect())
+            Ok(rows
+                .map(|row| outcome(left.text(row).zip(right.text(row)).map(|(a, b)| a.cmp(b))))
+                .collect())
         }
-        (Values::Numeric(Kind::Date, _), Values::Text(text)) => compare(left, &as_dates(text)?, holds, whole),
-        (Values::Text(text), Values::Numeric(Kind::Date, _)) => compare(&as_dates(text)?, right, holds, whole),
+        (Values::Numeric(Kind::Date, _), Values::Text(text)) => {
+            compare(left, &as_dates(text)?, holds, whole)
+        }
+        (Values::Text(text), Values::Numeric(Kind::Date, _)) => {
+            compare(&as_dates(text)?, right, holds, whole)
+        }
         _ => {
             bail!(at whole.span, "`{whole}` compares text with a number or a truth value; quote both or neither (`describe` shows the types)")
         }
@@ -122,10 +156,18 @@ fn either(a: f64, b: f64) -> f64 {
     if a == 1.0 || b == 1.0 { 1.0 } else { a + b }
 }
 
-fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &Expr, whole: &Expr) -> Result<Values> {
+fn apply(
+    frame: &Frame,
+    (left, left_source): (Values, &Expr),
+    op: Op,
+    source: &Expr,
+    whole: &Expr,
+) -> Result<Values> {
     let flags = |values| Ok(Values::Numeric(Kind::Flag, values));
     let holds: fn(Ordering) -> bool = match op {
-        Op::Tilde => bail!(at whole.span, "a formula does not belong here; `fit` and `compare` take one"),
+        Op::Tilde => {
+            bail!(at whole.span, "a formula does not belong here; `fit` and `compare` take one")
+        }
         Op::Colon => {
             bail!(at whole.span, "`:` has a meaning only between the terms of a formula; to multiply, write `*`")
         }
@@ -135,12 +177,23 @@ fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &E
             };
             let mut found = vec![0.0];
             for item in items {
-                found = zip(&found, &compare(&left, &evaluate(frame, item)?, Ordering::is_eq, whole)?, either);
+                found = zip(
+                    &found,
+                    &compare(&left, &evaluate(frame, item)?, Ordering::is_eq, whole)?,
+                    either,
+                );
             }
-            return flags(if op == Op::In { found } else { zip(&[1.0], &found, |one, found| one - found) });
+            return flags(if op == Op::In {
+                found
+            } else {
+                zip(&[1.0], &found, |one, found| one - found)
+            });
         }
         Op::And | Op::Or => {
-            let (a, b) = (left.into_flags(left_source)?, evaluate(frame, source)?.into_flags(source)?);
+            let (a, b) = (
+                left.into_flags(left_source)?,
+                evaluate(frame, source)?.into_flags(source)?,
+            );
             return flags(if op == Op::Or {
                 zip(&a, &b, either)
             } else {
@@ -149,8 +202,9 @@ fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &E
         }
         Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Power => {
             let right = evaluate(frame, source)?;
-            let shifts_date =
-                matches!(op, Op::Add | Op::Subtract) && left.kind() == Kind::Date && right.kind() != Kind::Date;
+            let shifts_date = matches!(op, Op::Add | Op::Subtract)
+                && left.kind() == Kind::Date
+                && right.kind() != Kind::Date;
             let (a, b) = (left.into_numbers(left_source)?, right.into_numbers(source)?);
             let values = match op {
                 Op::Add => zip(&a, &b, |a, b| a + b),
@@ -159,9 +213,22 @@ fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &E
                 Op::Divide => zip(&a, &b, |a, b| a / b),
                 _ if b == [2.0] => zip(&a, &b, |a, _| a * a),
                 // `powf` would make 1 of a missing value to the power 0.
-                _ => zip(&a, &b, |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { a.powf(b) }),
+                _ => zip(&a, &b, |a, b| {
+                    if a.is_nan() || b.is_nan() {
+                        f64::NAN
+                    } else {
+                        a.powf(b)
+                    }
+                }),
             };
-            return Ok(Values::Numeric(if shifts_date { Kind::Date } else { Kind::Number }, values));
+            return Ok(Values::Numeric(
+                if shifts_date {
+                    Kind::Date
+                } else {
+                    Kind::Number
+                },
+                values,
+            ));
         }
         Op::Equal => Ordering::is_eq,
         Op::NotEqual => Ordering::is_ne,
@@ -177,30 +244,55 @@ fn apply(frame: &Frame, (left, left_source): (Values, &Expr), op: Op, source: &E
     let right = evaluate(frame, source)?;
     if !matches!(op, Op::Equal | Op::NotEqual)
         && let (Values::Text(a), Values::Text(b)) = (&left, &right)
-        && let Some(order) = ordered::order_named(frame, left_source).or_else(|| ordered::order_named(frame, source))
+        && let Some(order) =
+            ordered::order_named(frame, left_source).or_else(|| ordered::order_named(frame, source))
     {
-        return flags(compare(&ranks(a, &order, whole)?, &ranks(b, &order, whole)?, holds, whole)?);
+        return flags(compare(
+            &ranks(a, &order, whole)?,
+            &ranks(b, &order, whole)?,
+            holds,
+            whole,
+        )?);
     }
     flags(compare(&left, &right, holds, whole)?)
 }
 
 /// Each row's place in a stored order of categories, by which `<` and `>` go.
 fn ranks(text: &Coded, order: &[&str], whole: &Expr) -> Result<Values> {
-    let places = text.places_in(&order.iter().map(|&level| level.to_owned()).collect::<Vec<_>>());
+    let places = text.places_in(
+        &order
+            .iter()
+            .map(|&level| level.to_owned())
+            .collect::<Vec<_>>(),
+    );
     if let Some(stray) = places.iter().position(|&place| place == MISSING) {
         bail!(at whole.span, "\"{}\" has no place in this order of categories; compare with one of {}", text.levels[stray], listed(order, 8));
     }
-    let rank = |&code: &u32| places.get(code as usize).map_or(f64::NAN, |&place| f64::from(place));
-    Ok(Values::Numeric(Kind::Number, text.codes.iter().map(rank).collect()))
+    let rank = |&code: &u32| {
+        places
+            .get(code as usize)
+            .map_or(f64::NAN, |&place| f64::from(place))
+    };
+    Ok(Values::Numeric(
+        Kind::Number,
+        text.codes.iter().map(rank).collect(),
+    ))
 }
 
 /// Days since 1970 as a column of dates, or of times if any has a fraction.
 pub(super) fn dates(name: &str, days: Vec<f64>) -> Result<Series> {
     if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) {
-        return Ok(numbers::to_series(name, days).cast(&DataType::Int32)?.cast(&DataType::Date)?);
+        return Ok(numbers::to_series(name, days)
+            .cast(&DataType::Int32)?
+            .cast(&DataType::Date)?);
     }
-    let milliseconds = numbers::to_series(name, zip(&days, &[86_400e3], |days, unit| (days * unit).round()));
-    Ok(milliseconds.cast(&DataType::Int64)?.cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?)
+    let milliseconds = numbers::to_series(
+        name,
+        zip(&days, &[86_400e3], |days, unit| (days * unit).round()),
+    );
+    Ok(milliseconds
+        .cast(&DataType::Int64)?
+        .cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?)
 }
 
 /// The column that `source` names, if it can be computed with.
@@ -218,26 +310,47 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
     Ok(match &expr.node {
         Node::Number(value) => Values::Numeric(Kind::Number, vec![*value]),
         Node::Flag(value) => Values::Numeric(Kind::Flag, vec![flag(*value)]),
-        Node::Text(text) => Values::Text(Coded::of_text(&[Some(text.as_str())].into_iter().collect())?),
+        Node::Text(text) => Values::Text(Coded::of_text(
+            &[Some(text.as_str())].into_iter().collect(),
+        )?),
         Node::Name(name) => {
             let column = usable_column(frame, name, expr)?;
-            memory::claim(column.len() as f64 * BYTES_PER_ROW, "computing with a column", memory::FEWER_ROWS)?;
+            memory::claim(
+                column.len() as f64 * BYTES_PER_ROW,
+                "computing with a column",
+                memory::FEWER_ROWS,
+            )?;
             match kind_of(column.dtype()) {
                 Kind::Text => Values::Text(Coded::of(column)?),
                 // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is typed.
-                _ if *column.dtype() == DataType::Float32 => {
-                    Values::Numeric(Kind::Number, numbers::to_vec(&column.cast(&DataType::String)?)?)
-                }
+                _ if *column.dtype() == DataType::Float32 => Values::Numeric(
+                    Kind::Number,
+                    numbers::to_vec(&column.cast(&DataType::String)?)?,
+                ),
                 kind => Values::Numeric(kind, numbers::to_vec(column)?),
             }
         }
-        Node::Negate(inner) => {
-            Values::Numeric(Kind::Number, zip(&[0.0], &evaluate(frame, inner)?.into_numbers(inner)?, |a, b| a - b))
-        }
-        Node::Not(inner) => {
-            Values::Numeric(Kind::Flag, zip(&[1.0], &evaluate(frame, inner)?.into_flags(inner)?, |a, b| a - b))
-        }
-        Node::Call { function, arguments, options } => functions::call(frame, function, arguments, options, expr)?,
+        Node::Negate(inner) => Values::Numeric(
+            Kind::Number,
+            zip(
+                &[0.0],
+                &evaluate(frame, inner)?.into_numbers(inner)?,
+                |a, b| a - b,
+            ),
+        ),
+        Node::Not(inner) => Values::Numeric(
+            Kind::Flag,
+            zip(
+                &[1.0],
+                &evaluate(frame, inner)?.into_flags(inner)?,
+                |a, b| a - b,
+            ),
+        ),
+        Node::Call {
+            function,
+            arguments,
+            options,
+        } => functions::call(frame, function, arguments, options, expr)?,
         Node::Chain(first, rest) => {
             let mut values = evaluate(frame, first)?;
             for (op, operand) in rest {
@@ -245,7 +358,9 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
             }
             values
         }
-        Node::Dot => bail!(at expr.span, "`.` stands for the other columns only on the right of a formula"),
+        Node::Dot => {
+            bail!(at expr.span, "`.` stands for the other columns only on the right of a formula")
+        }
         Node::List(_) => bail!(at expr.span, "a list belongs after `in`, as in `x in {expr}`"),
     })
 }
@@ -257,16 +372,26 @@ impl Frame {
             return usable_column(self, name, expr).cloned();
         }
         let name = expr.label();
-        memory::claim(self.rows() as f64 * BYTES_PER_ROW, "a new column", memory::FEWER_ROWS)?;
+        memory::claim(
+            self.rows() as f64 * BYTES_PER_ROW,
+            "a new column",
+            memory::FEWER_ROWS,
+        )?;
         let column = match evaluate(self, expr)? {
             Values::Text(text) => match ordered::inherited(self, expr, &text.levels) {
                 Some(order) => ordered::with_order(&text.to_series(&name), &order)?,
                 None => text.to_series(&name),
             },
-            Values::Numeric(Kind::Flag, values) => numbers::to_series(&name, values).cast(&DataType::Boolean)?,
+            Values::Numeric(Kind::Flag, values) => {
+                numbers::to_series(&name, values).cast(&DataType::Boolean)?
+            }
             Values::Numeric(Kind::Date, days) => dates(&name, days)?,
             Values::Numeric(_, values) => numbers::to_series(&name, values),
         };
-        Ok(if column.len() == self.rows() { column } else { column.new_from_index(0, self.rows()) })
+        Ok(if column.len() == self.rows() {
+            column
+        } else {
+            column.new_from_index(0, self.rows())
+        })
     }
 }

@@ -48,18 +48,34 @@ fn sample_limit(share: f64) -> u64 {
 /// A key for each value of a column. Every missing value gets a key of its own.
 pub(super) fn keys_of(column: &Series) -> Result<Vec<u64>> {
     fn keys(values: impl Iterator<Item = Option<u64>>) -> Vec<u64> {
-        (0u64..).zip(values).map(|(row, value)| mix(value.unwrap_or_else(|| mix(row)))).collect()
+        (0u64..)
+            .zip(values)
+            .map(|(row, value)| mix(value.unwrap_or_else(|| mix(row))))
+            .collect()
     }
     Ok(match column.dtype() {
         // Long identifiers have more digits than a double.
-        DataType::Int64 => keys(column.i64()?.iter().map(|value| value.map(i64::cast_unsigned))),
+        DataType::Int64 => keys(
+            column
+                .i64()?
+                .iter()
+                .map(|value| value.map(i64::cast_unsigned)),
+        ),
         DataType::UInt64 => keys(column.u64()?.iter()),
-        dtype if dtype.is_primitive_numeric() => {
-            keys(numbers::to_vec(column)?.into_iter().map(|value| (!value.is_nan()).then(|| bits(value))))
-        }
+        dtype if dtype.is_primitive_numeric() => keys(
+            numbers::to_vec(column)?
+                .into_iter()
+                .map(|value| (!value.is_nan()).then(|| bits(value))),
+        ),
         _ => {
             let hasher = BuildHasherDefault::<DefaultHasher>::default();
-            keys(column.cast(&DataType::String)?.str()?.iter().map(|text| text.map(|text| hasher.hash_one(text))))
+            keys(
+                column
+                    .cast(&DataType::String)?
+                    .str()?
+                    .iter()
+                    .map(|text| text.map(|text| hasher.hash_one(text))),
+            )
         }
     })
 }
@@ -69,11 +85,18 @@ fn add_cells(keys: &mut [u64], number: usize, input: &Input) -> Result<()> {
     let salt = mix(number as u64);
     let add = |key: &mut u64, cell: u64| *key = key.wrapping_add(mix(cell ^ salt));
     match input {
-        Input::Numbers(column) => numbers::for_each_piece(column, Some(f64::NAN), |first, values| {
-            keys[first..].iter_mut().zip(values).for_each(|(key, &value)| add(key, bits(value)));
-        })?,
+        Input::Numbers(column) => {
+            numbers::for_each_piece(column, Some(f64::NAN), |first, values| {
+                keys[first..]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(key, &value)| add(key, bits(value)));
+            })?
+        }
         Input::Categories(coded) => {
-            keys.iter_mut().zip(coded.codes.iter()).for_each(|(key, &code)| add(key, code.into()));
+            keys.iter_mut()
+                .zip(coded.codes.iter())
+                .for_each(|(key, &code)| add(key, code.into()));
         }
     }
     Ok(())
@@ -83,7 +106,10 @@ fn add_cells(keys: &mut [u64], number: usize, input: &Input) -> Result<()> {
 pub(super) fn repeat_often(keys: &[u64], rows: &Rows, counts: bool) -> bool {
     let sizes = rows.class_sizes(counts);
     let class_sample = (SAMPLE_ROWS / sizes.len() as f64).max(MIN_CLASS_SAMPLE);
-    let limits: Vec<u64> = sizes.iter().map(|size| sample_limit(class_sample / size)).collect();
+    let limits: Vec<u64> = sizes
+        .iter()
+        .map(|size| sample_limit(class_sample / size))
+        .collect();
     let mut seen = PlHashSet::default();
     let mut sampled = vec![0.0; sizes.len()];
     let mut different = vec![0.0; sizes.len()];
@@ -112,7 +138,11 @@ fn chance_ties(different: &[(usize, u64)], cells: &[u64]) -> f64 {
         .filter(|&(others, _)| others <= limit)
         .unzip();
     shuffled.shuffle(&mut random(DEFAULT_SEED, 0));
-    let keys: PlHashSet<u64> = others.iter().zip(shuffled).map(|(others, cell)| others.wrapping_add(cell)).collect();
+    let keys: PlHashSet<u64> = others
+        .iter()
+        .zip(shuffled)
+        .map(|(others, cell)| others.wrapping_add(cell))
+        .collect();
     (others.len() - keys.len()) as f64 / share
 }
 
@@ -141,12 +171,19 @@ pub(super) fn repeating_keys(
 /// Rows that are equal by chance have many neighbours that differ in one input only, and copies do not. So each input
 /// in turn is shuffled among the different rows. The other inputs keep their correlations, and the ties that the
 /// shuffle makes are what chance gives.
-pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows, counts: bool) -> Result<Option<Vec<u64>>> {
+pub(super) fn find(
+    inputs: &[Input],
+    table_rows: usize,
+    rows: &Rows,
+    counts: bool,
+) -> Result<Option<Vec<u64>>> {
     // One input has no others by which to tell a copy from a rounded value.
     if inputs.len() < 2 {
         return Ok(None);
     }
-    let Some(keys) = repeating_keys(inputs, table_rows, rows, counts)? else { return Ok(None) };
+    let Some(keys) = repeating_keys(inputs, table_rows, rows, counts)? else {
+        return Ok(None);
+    };
     let mut sizes = PlHashMap::<u64, f64>::default();
     let mut different = Vec::new();
     for position in 0..rows.len() {

@@ -44,7 +44,11 @@ impl Deck {
             if let Some(cell) = cells.iter_mut().find(|cell| cell.class == class) {
                 cell.size += size;
             } else {
-                cells.push(Cell { group: *group, class, size });
+                cells.push(Cell {
+                    group: *group,
+                    class,
+                    size,
+                });
                 class_groups[class] += 1;
             }
         }
@@ -63,7 +67,8 @@ impl Deck {
 
     /// The classes of several rows that all lie in one group, and so cannot be both learnt and tested.
     pub fn confined_classes(&self) -> Vec<usize> {
-        let is_confined = |&class: &usize| self.class_groups[class] == 1 && self.class_sizes[class] > 1.0;
+        let is_confined =
+            |&class: &usize| self.class_groups[class] == 1 && self.class_sizes[class] > 1.0;
         (0..self.class_sizes.len()).filter(is_confined).collect()
     }
 
@@ -74,7 +79,10 @@ impl Deck {
             .cells
             .chunk_by(|a, b| a.group == b.group)
             .map(|cells| {
-                let bulk: f64 = cells.iter().map(|cell| cell.size / self.class_sizes[cell.class]).sum();
+                let bulk: f64 = cells
+                    .iter()
+                    .map(|cell| cell.size / self.class_sizes[cell.class])
+                    .sum();
                 (bulk * generator.random::<f64>(), cells)
             })
             .collect();
@@ -82,7 +90,11 @@ impl Deck {
 
         let mut parts: Vec<Part> = shares
             .iter()
-            .map(|&share| Part { share, size: 0.0, class_sizes: vec![0.0; self.class_sizes.len()] })
+            .map(|&share| Part {
+                share,
+                size: 0.0,
+                class_sizes: vec![0.0; self.class_sizes.len()],
+            })
             .collect();
         let mut empty_parts = parts.len();
         let mut part_of_group = vec![0; self.groups];
@@ -90,8 +102,9 @@ impl Deck {
             let must_fill = self.groups - dealt <= empty_parts;
             let open = (0..parts.len()).filter(|&part| !must_fill || parts[part].size == 0.0);
             let costs = open.map(|part| (self.cost(&parts[part], cells), part));
-            let best =
-                costs.reduce(|best, other| if other.0 < best.0 { other } else { best }).map_or(0, |(_, part)| part);
+            let best = costs
+                .reduce(|best, other| if other.0 < best.0 { other } else { best })
+                .map_or(0, |(_, part)| part);
             let part = &mut parts[best];
             empty_parts -= usize::from(part.size == 0.0);
             for cell in cells {
@@ -100,7 +113,10 @@ impl Deck {
             }
             part_of_group[cells[0].group as usize] = best as u16;
         }
-        self.group_of_position.iter().map(|&group| part_of_group[group as usize]).collect()
+        self.group_of_position
+            .iter()
+            .map(|&group| part_of_group[group as usize])
+            .collect()
     }
 
     /// What is lost by adding a group to a part, the gravest first: whether the part then holds all of a class, how much
@@ -111,14 +127,21 @@ impl Deck {
     fn cost(&self, part: &Part, cells: &[Cell]) -> (bool, f64, f64) {
         let mut takes_a_class = false;
         let mut imbalance = 0.0;
-        for cell in cells.iter().filter(|cell| self.class_groups[cell.class] > 1) {
+        for cell in cells
+            .iter()
+            .filter(|cell| self.class_groups[cell.class] > 1)
+        {
             let held = part.class_sizes[cell.class];
             let all = self.class_sizes[cell.class];
             takes_a_class |= held + cell.size == all;
             imbalance += cell.size * (2.0 * held + cell.size) / (all * all);
         }
         let size: f64 = cells.iter().map(|cell| cell.size).sum();
-        (takes_a_class, imbalance / part.share, (part.size + size / 2.0) / part.share)
+        (
+            takes_a_class,
+            imbalance / part.share,
+            (part.size + size / 2.0) / part.share,
+        )
     }
 }
 

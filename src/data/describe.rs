@@ -21,36 +21,65 @@ struct Summary {
 fn of_numbers(mut values: Vec<f64>) -> Summary {
     let rows = values.len();
     values.retain(|value| !value.is_nan());
-    let (n, origin) = (values.len() as f64, values.first().copied().filter(|first| first.is_finite()).unwrap_or(0.0));
+    let (n, origin) = (
+        values.len() as f64,
+        values
+            .first()
+            .copied()
+            .filter(|first| first.is_finite())
+            .unwrap_or(0.0),
+    );
     let (mut sum, mut squares, mut min, mut max) = (0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY);
     for &value in &values {
         sum += value - origin;
         squares += (value - origin).powi(2);
-        (min, max) = (if value < min { value } else { min }, if value > max { value } else { max });
+        (min, max) = (
+            if value < min { value } else { min },
+            if value > max { value } else { max },
+        );
     }
     let sd = ((squares - sum * sum / n) / (n - 1.0)).abs().sqrt();
-    let statistics =
-        numbers::quantile(&mut values, 0.5).map_or([f64::NAN; 5], |median| [origin + sum / n, sd, min, median, max]);
-    Summary { missing: rows - values.len(), statistics, values: String::new() }
+    let statistics = numbers::quantile(&mut values, 0.5).map_or([f64::NAN; 5], |median| {
+        [origin + sum / n, sd, min, median, max]
+    });
+    Summary {
+        missing: rows - values.len(),
+        statistics,
+        values: String::new(),
+    }
 }
 
 fn summarise(column: &Series) -> Result<Summary> {
     let values = match kind_of(column.dtype()) {
         Kind::Number => return Ok(of_numbers(numbers::to_vec(column)?)),
         Kind::Date if column.null_count() < column.len() => {
-            format!("{} to {}", column.min_reduce()?.value(), column.max_reduce()?.value())
+            format!(
+                "{} to {}",
+                column.min_reduce()?.value(),
+                column.max_reduce()?.value()
+            )
         }
         Kind::Date | Kind::Other => String::new(),
         Kind::Flag | Kind::Text => {
             let coded = Coded::of(column)?;
-            let mut levels: Vec<(usize, String)> = coded.counts().into_iter().zip(coded.levels).collect();
+            let mut levels: Vec<(usize, String)> =
+                coded.counts().into_iter().zip(coded.levels).collect();
             if !ordered::has_own_order(column) {
                 levels.sort_by_key(|(rows, _)| std::cmp::Reverse(*rows));
             }
-            listed(levels.iter().map(|(rows, level)| format!("{level} ({})", count(*rows))), 3)
+            listed(
+                levels
+                    .iter()
+                    .map(|(rows, level)| format!("{level} ({})", count(*rows))),
+                3,
+            )
         }
     };
-    Ok(Summary { missing: column.null_count(), statistics: [f64::NAN; 5], values })
+    Ok(Summary {
+        missing: column.null_count(),
+        statistics: [f64::NAN; 5],
+        values,
+    })
 }
 
 impl Frame {
@@ -69,12 +98,27 @@ impl Frame {
         let mut groups: Vec<(Option<String>, IdxCa)> = Vec::new();
         if let Some(by) = by {
             let coded = Coded::of(by)?;
-            limits::at_most(coded.levels.len(), limits::CLASSES, "groups", "describe by a column with fewer values")?;
+            limits::at_most(
+                coded.levels.len(),
+                limits::CLASSES,
+                "groups",
+                "describe by a column with fewer values",
+            )?;
             let mut members = vec![Vec::new(); coded.levels.len() + 1];
             for (row, &code) in (0..).zip(coded.codes.iter()) {
-                members[if code == MISSING { coded.levels.len() } else { code as usize }].push(row);
+                members[if code == MISSING {
+                    coded.levels.len()
+                } else {
+                    code as usize
+                }]
+                .push(row);
             }
-            let named = coded.levels.into_iter().map(Some).chain([None]).zip(members);
+            let named = coded
+                .levels
+                .into_iter()
+                .map(Some)
+                .chain([None])
+                .zip(members);
             groups.extend(
                 named
                     .filter(|(_, rows)| !rows.is_empty())
@@ -82,33 +126,77 @@ impl Frame {
             );
         }
         let mut jobs = Vec::new();
-        for (column, dtype) in self.table().columns().iter().map(Column::as_materialized_series).zip(self.types()) {
+        for (column, dtype) in self
+            .table()
+            .columns()
+            .iter()
+            .map(Column::as_materialized_series)
+            .zip(self.types())
+        {
             match by {
                 None => jobs.push((column, dtype, None)),
                 Some(by) if by.name() == column.name() => {}
-                Some(_) => jobs.extend(groups.iter().map(|group| (column, dtype.clone(), Some(group)))),
+                Some(_) => jobs.extend(
+                    groups
+                        .iter()
+                        .map(|group| (column, dtype.clone(), Some(group))),
+                ),
             }
         }
-        let summary = |(column, _, group): &(&Series, String, Option<&(Option<String>, IdxCa)>)| match group {
-            Some((_, rows)) => summarise(&column.take(rows)?),
-            None => summarise(column),
+        let summary = |(column, _, group): &(&Series, String, Option<&(Option<String>, IdxCa)>)| {
+            match group {
+                Some((_, rows)) => summarise(&column.take(rows)?),
+                None => summarise(column),
+            }
         };
         let summaries = jobs.par_iter().map(summary).collect::<Result<Vec<_>>>()?;
 
         let text = |name: &str, cells: Vec<Option<&str>>| Series::new(name.into(), cells);
         let whole = |name: &str, cells: Vec<i64>| Series::new(name.into(), cells);
-        let mut columns = vec![text("column", jobs.iter().map(|job| Some(job.0.name().as_str())).collect())];
+        let mut columns = vec![text(
+            "column",
+            jobs.iter().map(|job| Some(job.0.name().as_str())).collect(),
+        )];
         if by.is_some() {
-            columns.push(text("group", jobs.iter().map(|job| job.2?.0.as_deref()).collect()));
-            columns.push(whole("rows", jobs.iter().map(|job| job.2.map_or(0, |group| group.1.len() as i64)).collect()));
+            columns.push(text(
+                "group",
+                jobs.iter().map(|job| job.2?.0.as_deref()).collect(),
+            ));
+            columns.push(whole(
+                "rows",
+                jobs.iter()
+                    .map(|job| job.2.map_or(0, |group| group.1.len() as i64))
+                    .collect(),
+            ));
         }
-        columns.push(text("type", jobs.iter().map(|job| Some(job.1.as_str())).collect()));
-        columns.push(whole("missing", summaries.iter().map(|summary| summary.missing as i64).collect()));
+        columns.push(text(
+            "type",
+            jobs.iter().map(|job| Some(job.1.as_str())).collect(),
+        ));
+        columns.push(whole(
+            "missing",
+            summaries
+                .iter()
+                .map(|summary| summary.missing as i64)
+                .collect(),
+        ));
         for (place, name) in STATISTICS.into_iter().enumerate() {
-            columns.push(numbers::to_series(name, summaries.iter().map(|summary| summary.statistics[place]).collect()));
+            columns.push(numbers::to_series(
+                name,
+                summaries
+                    .iter()
+                    .map(|summary| summary.statistics[place])
+                    .collect(),
+            ));
         }
         if summaries.iter().any(|summary| !summary.values.is_empty()) {
-            columns.push(text("values", summaries.iter().map(|summary| Some(summary.values.as_str())).collect()));
+            columns.push(text(
+                "values",
+                summaries
+                    .iter()
+                    .map(|summary| Some(summary.values.as_str()))
+                    .collect(),
+            ));
         }
         let grouped = by.map_or_else(String::new, |by| format!(", by {}", by.name()));
         Ok(Self::from_columns(columns)?.named(&format!(

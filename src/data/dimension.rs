@@ -21,8 +21,15 @@ pub(crate) struct Dimension {
 impl Dimension {
     /// Text and truth values are always categories; numbers are if `categorical`.
     pub fn read(frame: &Frame, name: &str, rows: &Rows, categorical: bool) -> Result<Self> {
-        let index = IdxCa::from_vec("".into(), (0..rows.len()).map(|position| rows.row(position) as u32).collect());
-        let picked = frame.compute(&crate::syntax::Expr::name(name))?.take(&index)?;
+        let index = IdxCa::from_vec(
+            "".into(),
+            (0..rows.len())
+                .map(|position| rows.row(position) as u32)
+                .collect(),
+        );
+        let picked = frame
+            .compute(&crate::syntax::Expr::name(name))?
+            .take(&index)?;
         let (name, kind) = (picked.name().to_string(), kind_of(picked.dtype()));
         if !categorical && matches!(kind, Kind::Number | Kind::Date) {
             return Ok(Self {
@@ -34,48 +41,103 @@ impl Dimension {
             });
         }
         let Coded { codes, levels } = Coded::of(&picked)?;
-        let values = codes.iter().map(|&code| if code == MISSING { f64::NAN } else { f64::from(code) }).collect();
-        Ok(Self { name, values, levels: Some(levels), is_date: false, picked })
+        let values = codes
+            .iter()
+            .map(|&code| {
+                if code == MISSING {
+                    f64::NAN
+                } else {
+                    f64::from(code)
+                }
+            })
+            .collect();
+        Ok(Self {
+            name,
+            values,
+            levels: Some(levels),
+            is_date: false,
+            picked,
+        })
     }
 
     /// The rows' own classes.
     pub fn of_classes(name: &str, classes: &[String], rows: &Rows) -> Self {
-        let picked = Coded { codes: rows.labels().to_vec().into(), levels: classes.to_vec() }.to_series(name);
-        let values = rows.labels().iter().map(|&label| f64::from(label)).collect();
-        Self { name: name.to_owned(), values, levels: Some(classes.to_vec()), is_date: false, picked }
+        let picked = Coded {
+            codes: rows.labels().to_vec().into(),
+            levels: classes.to_vec(),
+        }
+        .to_series(name);
+        let values = rows
+            .labels()
+            .iter()
+            .map(|&label| f64::from(label))
+            .collect();
+        Self {
+            name: name.to_owned(),
+            values,
+            levels: Some(classes.to_vec()),
+            is_date: false,
+            picked,
+        }
     }
 
     /// The median, or the commonest level, and how to say it.
     pub fn typical(&self) -> (f64, String) {
-        let mut known: Vec<f64> = self.values.iter().copied().filter(|value| !value.is_nan()).collect();
+        let mut known: Vec<f64> = self
+            .values
+            .iter()
+            .copied()
+            .filter(|value| !value.is_nan())
+            .collect();
         let Some(levels) = &self.levels else {
             let median = numbers::quantile(&mut known, 0.5).unwrap_or(f64::NAN);
-            return (median, if self.is_date { spell_date(median) } else { brief(median, 4) });
+            return (
+                median,
+                if self.is_date {
+                    spell_date(median)
+                } else {
+                    brief(median, 4)
+                },
+            );
         };
         let mut counts = vec![0usize; levels.len()];
         known.iter().for_each(|&level| counts[level as usize] += 1);
         (0..levels.len())
             .rev()
             .max_by_key(|&level| counts[level])
-            .map_or((f64::NAN, String::new()), |level| (level as f64, levels[level].clone()))
+            .map_or((f64::NAN, String::new()), |level| {
+                (level as f64, levels[level].clone())
+            })
     }
 
     /// A column of this name that holds these values. A category takes the nearest level, in the column's own type.
     pub fn column(&self, values: Vec<f64>) -> Result<Series> {
         let Some(levels) = &self.levels else {
             let column = numbers::to_series(&self.name, values);
-            let as_date =
-                || (&column * 86_400e3).cast(&DataType::Int64)?.cast(&DataType::Datetime(TimeUnit::Milliseconds, None));
+            let as_date = || {
+                (&column * 86_400e3)
+                    .cast(&DataType::Int64)?
+                    .cast(&DataType::Datetime(TimeUnit::Milliseconds, None))
+            };
             return Ok(if self.is_date { as_date()? } else { column });
         };
-        let example = |level: usize| self.values.iter().position(|&value| value == level as f64).unwrap_or(0) as u32;
+        let example = |level: usize| {
+            self.values
+                .iter()
+                .position(|&value| value == level as f64)
+                .unwrap_or(0) as u32
+        };
         let examples: Vec<u32> = (0..levels.len().max(1)).map(example).collect();
-        let rows = values.iter().map(|value| examples[(value.round() as usize).min(examples.len() - 1)]).collect();
+        let rows = values
+            .iter()
+            .map(|value| examples[(value.round() as usize).min(examples.len() - 1)])
+            .collect();
         Ok(self.picked.take(&IdxCa::from_vec("".into(), rows))?)
     }
 }
 
 /// Days since 1970 as an ISO date.
 pub(crate) fn spell_date(days: f64) -> String {
-    chrono::NaiveDate::from_epoch_days(days as i32).map_or_else(String::new, |date| date.to_string())
+    chrono::NaiveDate::from_epoch_days(days as i32)
+        .map_or_else(String::new, |date| date.to_string())
 }

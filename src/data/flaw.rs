@@ -88,9 +88,16 @@ fn unit(cell: &str) -> String {
     if cell.parse::<f64>().is_ok() {
         return String::new();
     }
-    let unit: String = cell.to_lowercase().chars().filter(|&c| c.is_alphabetic() || "%$€£¥".contains(c)).collect();
+    let unit: String = cell
+        .to_lowercase()
+        .chars()
+        .filter(|&c| c.is_alphabetic() || "%$€£¥".contains(c))
+        .collect();
     // A short unit keeps its `s`, since `ms` is not `m`.
-    unit.strip_suffix('s').filter(|singular| singular.len() > 2).unwrap_or(&unit).to_owned()
+    unit.strip_suffix('s')
+        .filter(|singular| singular.len() > 2)
+        .unwrap_or(&unit)
+        .to_owned()
 }
 
 /// Whether a cell starts as a postcode or a serial number may, and a quantity does not: `007`.
@@ -100,7 +107,9 @@ fn is_padded(cell: &str) -> bool {
 
 /// Whether a cell's commas can only be groups of thousands, so that `1,250` beside it is not 1.25.
 fn has_no_decimal_comma(cell: &str) -> bool {
-    cell.split(',').skip(1).all(|group| group.bytes().take_while(u8::is_ascii_digit).count() == 3)
+    cell.split(',')
+        .skip(1)
+        .all(|group| group.bytes().take_while(u8::is_ascii_digit).count() == 3)
 }
 
 /// The flaw of text that is meant as numbers, if this is such text.
@@ -109,9 +118,19 @@ fn number_flaw(coded: &Coded) -> Option<Flaw> {
     if levels.len() <= MIN_IDENTIFIERS {
         return None;
     }
-    let is_number: Vec<bool> = levels.iter().map(|level| quantity(level).is_some()).collect();
-    let numbers = || levels.iter().zip(&is_number).filter(|(_, is_number)| **is_number).map(|(level, _)| level);
-    let are_codes = numbers().any(|level| is_padded(level)) && !numbers().any(|level| level.contains(['.', ',']));
+    let is_number: Vec<bool> = levels
+        .iter()
+        .map(|level| quantity(level).is_some())
+        .collect();
+    let numbers = || {
+        levels
+            .iter()
+            .zip(&is_number)
+            .filter(|(_, is_number)| **is_number)
+            .map(|(level, _)| level)
+    };
+    let are_codes = numbers().any(|level| is_padded(level))
+        && !numbers().any(|level| level.contains(['.', ',']));
     if (numbers().count() as f64) < MIN_NUMBER_SHARE * levels.len() as f64 || are_codes {
         return None;
     }
@@ -126,20 +145,46 @@ fn number_flaw(coded: &Coded) -> Option<Flaw> {
         }
     }
     if let [(_, first), (_, second), ..] = units[..] {
-        return Some(Flaw::MixedUnits(shortened(first, CELL_WIDTH), shortened(second, CELL_WIDTH)));
+        return Some(Flaw::MixedUnits(
+            shortened(first, CELL_WIDTH),
+            shortened(second, CELL_WIDTH),
+        ));
     }
 
     let counts = coded.counts();
-    let spoilt: usize = counts.iter().zip(&is_number).filter(|(_, is_number)| !**is_number).map(|(rows, _)| rows).sum();
+    let spoilt: usize = counts
+        .iter()
+        .zip(&is_number)
+        .filter(|(_, is_number)| !**is_number)
+        .map(|(rows, _)| rows)
+        .sum();
     // Bare digits that were kept as text may be codes, such as postcodes.
-    let may_be_codes = levels.iter().all(|level| level.bytes().all(|byte| byte.is_ascii_digit()));
+    let may_be_codes = levels
+        .iter()
+        .all(|level| level.bytes().all(|byte| byte.is_ascii_digit()));
     let is_plain = !may_be_codes
         && spoilt as f64 <= MAX_SPOILT_SHARE * counts.iter().sum::<usize>() as f64
-        && numbers().all(|level| has_no_decimal_comma(level) && quantity(level).is_some_and(f64::is_finite));
+        && numbers().all(|level| {
+            has_no_decimal_comma(level) && quantity(level).is_some_and(f64::is_finite)
+        });
     let odd = is_number.iter().position(|is_number| !is_number);
-    let odd = odd.or_else(|| levels.iter().position(|level| level.parse::<f64>().is_err())).unwrap_or(0);
-    let row = coded.codes.iter().position(|&code| code as usize == odd).unwrap_or(0);
-    Some(Flaw::Numbers { row, cell: shortened(&levels[odd], CELL_WIDTH), is_plain })
+    let odd = odd
+        .or_else(|| {
+            levels
+                .iter()
+                .position(|level| level.parse::<f64>().is_err())
+        })
+        .unwrap_or(0);
+    let row = coded
+        .codes
+        .iter()
+        .position(|&code| code as usize == odd)
+        .unwrap_or(0);
+    Some(Flaw::Numbers {
+        row,
+        cell: shortened(&levels[odd], CELL_WIDTH),
+        is_plain,
+    })
 }
 
 /// The flaw of text with too many different values to be categories. `rows` counts those that have a value.
@@ -147,33 +192,58 @@ fn variety_flaw(levels: &[String], rows: usize, origin: Origin) -> Option<Flaw> 
     let seldom_repeats = 2 * levels.len() > rows;
     let is_enough = match origin {
         Origin::Named => levels.len() > MAX_NAMED_RARE_LEVELS,
-        Origin::Dot => levels.len() >= MIN_IDENTIFIERS || levels.len() == rows && rows >= MIN_UNIQUE_LEVELS,
+        Origin::Dot => {
+            levels.len() >= MIN_IDENTIFIERS || levels.len() == rows && rows >= MIN_UNIQUE_LEVELS
+        }
     };
     if !(seldom_repeats && is_enough) {
         return (levels.len() > MAX_PLAIN_LEVELS).then_some(Flaw::ManyLevels);
     }
-    let words: usize = levels.iter().map(|level| level.split_whitespace().count()).sum();
-    Some(if words > MAX_NAME_WORDS * levels.len() { Flaw::FreeText } else { Flaw::Identifier })
+    let words: usize = levels
+        .iter()
+        .map(|level| level.split_whitespace().count())
+        .sum();
+    Some(if words > MAX_NAME_WORDS * levels.len() {
+        Flaw::FreeText
+    } else {
+        Flaw::Identifier
+    })
 }
 
 fn case_flaw(levels: &[String]) -> Option<Flaw> {
     let mut by_lower_case = PlHashMap::default();
-    let (first, second) =
-        levels.iter().find_map(|level| Some((by_lower_case.insert(level.to_lowercase(), level)?, level)))?;
-    let are_codes = levels.iter().all(|level| level.chars().count() <= MAX_CODE_LETTERS);
-    Some(Flaw::Case { first: first.clone(), second: second.clone(), are_codes })
+    let (first, second) = levels
+        .iter()
+        .find_map(|level| Some((by_lower_case.insert(level.to_lowercase(), level)?, level)))?;
+    let are_codes = levels
+        .iter()
+        .all(|level| level.chars().count() <= MAX_CODE_LETTERS);
+    Some(Flaw::Case {
+        first: first.clone(),
+        second: second.clone(),
+        are_codes,
+    })
 }
 
 /// `function(argument)`.
 pub(super) fn applied(function: &str, argument: &Expr) -> Expr {
-    let node = Node::Call { function: function.to_owned(), arguments: vec![argument.clone()], options: Vec::new() };
-    Expr { node, span: argument.span.clone() }
+    let node = Node::Call {
+        function: function.to_owned(),
+        arguments: vec![argument.clone()],
+        options: Vec::new(),
+    };
+    Expr {
+        node,
+        span: argument.span.clone(),
+    }
 }
 
 impl Flaw {
     /// The flaw of text that was surely not meant as categories. `rows` counts those that have a value.
     pub fn of_text(coded: &Coded, rows: usize, origin: Origin) -> Option<Self> {
-        number_flaw(coded).or_else(|| variety_flaw(&coded.levels, rows, origin)).or_else(|| case_flaw(&coded.levels))
+        number_flaw(coded)
+            .or_else(|| variety_flaw(&coded.levels, rows, origin))
+            .or_else(|| case_flaw(&coded.levels))
     }
 
     pub fn is_identifier(&self) -> bool {
@@ -184,7 +254,9 @@ impl Flaw {
     pub fn mended(&self, expr: &Expr) -> Option<Expr> {
         match self {
             Self::Numbers { is_plain: true, .. } => Some(applied("number", expr)),
-            Self::Case { are_codes, .. } => Some(applied(if *are_codes { "factor" } else { "lower" }, expr)),
+            Self::Case { are_codes, .. } => {
+                Some(applied(if *are_codes { "factor" } else { "lower" }, expr))
+            }
             _ => None,
         }
     }
@@ -195,9 +267,13 @@ impl Flaw {
         let as_categories = format!("`lump({expr})` or `factor({expr})` takes it as categories");
         match self {
             Self::IdentifierName { .. } | Self::RowNumbers { .. } | Self::Identifier => {
-                format!("`{name}` looks like an identifier, since its values seldom repeat; {as_categories}")
+                format!(
+                    "`{name}` looks like an identifier, since its values seldom repeat; {as_categories}"
+                )
             }
-            Self::FreeText => format!("`{name}` looks like free text or an identifier; {as_categories}"),
+            Self::FreeText => {
+                format!("`{name}` looks like free text or an identifier; {as_categories}")
+            }
             Self::ManyLevels => {
                 format!(
                     "`{name}` has over {} different values, like an identifier; {as_categories}",
@@ -205,7 +281,9 @@ impl Flaw {
                 )
             }
             Self::Empty => format!("`{name}` is missing in every row"),
-            Self::OtherType => format!("`{name}` holds lists or other values that cannot be computed with"),
+            Self::OtherType => {
+                format!("`{name}` holds lists or other values that cannot be computed with")
+            }
             Self::Unclear(message) => message.clone(),
             Self::Infinite { row } => format!(
                 "`{name}` is infinite in row {}; correct it, or drop such rows with `filter abs({expr}) < 1e300`",
@@ -224,7 +302,10 @@ impl Flaw {
                 "`{name}` has labels that differ only in case, \"{first}\" and \"{second}\"; `lower({expr})` merges them, \
                  and `factor({expr})` keeps them apart"
             ),
-            Self::Gaps { rows } => format!("`{name}` is missing in {}", crate::base::words::counted(*rows, "row")),
+            Self::Gaps { rows } => format!(
+                "`{name}` is missing in {}",
+                crate::base::words::counted(*rows, "row")
+            ),
         }
     }
 }

@@ -62,7 +62,10 @@ pub(crate) struct Partition {
 fn classes_by_first_row(rows: &Rows) -> Vec<usize> {
     let mut seen = vec![false; rows.classes()];
     let labels = rows.labels().iter().map(|&label| label as usize);
-    labels.filter(|&class| !std::mem::replace(&mut seen[class], true)).take(rows.classes()).collect()
+    labels
+        .filter(|&class| !std::mem::replace(&mut seen[class], true))
+        .take(rows.classes())
+        .collect()
 }
 
 /// How many folds are wanted.
@@ -79,9 +82,16 @@ impl Wanted {
             Self::Exactly(folds) => folds,
             Self::AtMost(folds) => folds.min(units),
         };
-        ensure!(folds >= 2, "cross-validation needs at least 2 folds, not {folds}");
+        ensure!(
+            folds >= 2,
+            "cross-validation needs at least 2 folds, not {folds}"
+        );
         limits::at_most(folds, limits::FOLDS, "folds", "10 is usual")?;
-        ensure!(folds <= units, "folds={folds} is more than the {}; use fewer folds", counted(units, unit));
+        ensure!(
+            folds <= units,
+            "folds={folds} is more than the {}; use fewer folds",
+            counted(units, unit)
+        );
         Ok(folds)
     }
 }
@@ -97,7 +107,11 @@ impl Partition {
         seed: u64,
         repeat: usize,
     ) -> Result<Self> {
-        let stream = if repeat == 0 { 1 } else { REPEAT_STREAMS + repeat as u64 };
+        let stream = if repeat == 0 {
+            1
+        } else {
+            REPEAT_STREAMS + repeat as u64
+        };
         let wanted = folds.map_or(Wanted::AtMost(USUAL_FOLDS), Wanted::Exactly);
         Self::deal(rows, dependence, wanted, counts, random(seed, stream))
     }
@@ -106,7 +120,15 @@ impl Partition {
     /// group or in order are dealt one by one, which can cost the fit a good setting but never flatters its score.
     pub fn inner(rows: &Rows, dependence: &Dependence, counts: bool, seed: u64) -> Result<Self> {
         let independent = Dependence::default();
-        let deal = |dependence| Self::deal(rows, dependence, Wanted::AtMost(INNER_FOLDS), counts, random(seed, 1));
+        let deal = |dependence| {
+            Self::deal(
+                rows,
+                dependence,
+                Wanted::AtMost(INNER_FOLDS),
+                counts,
+                random(seed, 1),
+            )
+        };
         match deal(dependence) {
             Ok(partition) if partition.can_train(rows) => Ok(partition),
             _ => deal(&independent),
@@ -119,10 +141,19 @@ impl Partition {
     }
 
     fn numbered(membership: Membership, folds: usize) -> Self {
-        Self { membership, names: (1..=folds).map(|fold| fold.to_string()).collect() }
+        Self {
+            membership,
+            names: (1..=folds).map(|fold| fold.to_string()).collect(),
+        }
     }
 
-    fn deal(rows: &Rows, dependence: &Dependence, wanted: Wanted, counts: bool, mut generator: Random) -> Result<Self> {
+    fn deal(
+        rows: &Rows,
+        dependence: &Dependence,
+        wanted: Wanted,
+        counts: bool,
+        mut generator: Random,
+    ) -> Result<Self> {
         let name = dependence.column.as_deref().unwrap_or_default();
         let groups = match &dependence.structure {
             Structure::Independent => return Self::random(rows, wanted, counts, generator),
@@ -139,11 +170,20 @@ impl Partition {
             return Self::random(rows, wanted, counts, generator);
         }
         let folds = wanted.among(deck.groups(), "group")?;
-        Ok(Self::numbered(Membership::Whole(deck.deal(&vec![1.0; folds], &mut generator)), folds))
+        Ok(Self::numbered(
+            Membership::Whole(deck.deal(&vec![1.0; folds], &mut generator)),
+            folds,
+        ))
     }
 
     /// Forward-chaining folds: blocks of about equal size, which never part rows of one time.
-    fn in_order(rows: &Rows, times: &[f64], name: &str, wanted: Wanted, counts: bool) -> Result<Self> {
+    fn in_order(
+        rows: &Rows,
+        times: &[f64],
+        name: &str,
+        wanted: Wanted,
+        counts: bool,
+    ) -> Result<Self> {
         let time = |position: &u32| times[rows.row(*position as usize)];
         let mut positions: Vec<u32> = (0..rows.len() as u32).collect();
         positions.sort_by(|a, b| time(a).total_cmp(&time(b)));
@@ -175,14 +215,20 @@ impl Partition {
 
         let total = before[moments.len()];
         let usual_start = before.partition_point(|&size| size < FIRST_TRAINING_SHARE * total);
-        let min_folds = if matches!(wanted, Wanted::Exactly(_)) { wanted.among(later, "later time")? } else { 2 };
+        let min_folds = if matches!(wanted, Wanted::Exactly(_)) {
+            wanted.among(later, "later time")?
+        } else {
+            2
+        };
         let mut start = usual_start.clamp(learnable, moments.len() - min_folds);
         let folds = wanted.among(moments.len() - start, "later time")?;
         let mut blocks = vec![0; rows.len()];
         for fold in 0..folds {
             let left = folds - fold;
             let goal = before[start] + (total - before[start]) / left as f64;
-            let end = before.partition_point(|&size| size < goal).clamp(start + 1, moments.len() + 1 - left);
+            let end = before
+                .partition_point(|&size| size < goal)
+                .clamp(start + 1, moments.len() + 1 - left);
             for &position in moments[start..end].iter().copied().flatten() {
                 blocks[position as usize] = fold as u16 + 1;
             }
@@ -201,7 +247,11 @@ impl Partition {
             let mut packs: Vec<Vec<u16>> = vec![Vec::new(); sizes.len()];
             let mut dealt = 0;
             for class in classes_by_first_row(rows) {
-                packs[class] = (0..folds as u16).cycle().skip(dealt % folds).take(sizes[class] as usize).collect();
+                packs[class] = (0..folds as u16)
+                    .cycle()
+                    .skip(dealt % folds)
+                    .take(sizes[class] as usize)
+                    .collect();
                 packs[class].shuffle(&mut generator);
                 dealt += packs[class].len();
             }
@@ -211,7 +261,11 @@ impl Partition {
         let membership = match rows.weights().filter(|_| counts) {
             None => {
                 let mut packs = packs();
-                Membership::Whole(labels.map(|label| packs[label].pop().unwrap_or(0)).collect())
+                Membership::Whole(
+                    labels
+                        .map(|label| packs[label].pop().unwrap_or(0))
+                        .collect(),
+                )
             }
             Some(weights) if units <= MAX_DEALT => {
                 let mut packs = packs();
@@ -247,7 +301,9 @@ impl Partition {
     /// A fold for each value that `column` has in `rows`.
     pub fn by_column(rows: &Rows, frame: &Frame, column: &str) -> Result<Self> {
         let coded = Coded::of(&frame.compute(&Expr::name(column))?)?;
-        let codes: Vec<u32> = (0..rows.len()).map(|position| coded.codes[rows.row(position)]).collect();
+        let codes: Vec<u32> = (0..rows.len())
+            .map(|position| coded.codes[rows.row(position)])
+            .collect();
         if let Some(position) = codes.iter().position(|&code| code == MISSING) {
             bail!(
                 "`folds={column}` is missing in row {}; give every row a fold, or `filter` it out",
@@ -257,11 +313,28 @@ impl Partition {
         let mut present = codes.clone();
         present.sort_unstable();
         present.dedup();
-        ensure!(present.len() >= 2, "`folds={column}` has only one value; name a column with two or more");
-        limits::at_most(present.len(), limits::FOLDS, "folds", "name a column with fewer values")?;
-        let folds = codes.iter().map(|code| present.partition_point(|other| other < code) as u16).collect();
-        let names = present.iter().map(|&code| coded.levels[code as usize].clone()).collect();
-        Ok(Self { membership: Membership::Whole(folds), names })
+        ensure!(
+            present.len() >= 2,
+            "`folds={column}` has only one value; name a column with two or more"
+        );
+        limits::at_most(
+            present.len(),
+            limits::FOLDS,
+            "folds",
+            "name a column with fewer values",
+        )?;
+        let folds = codes
+            .iter()
+            .map(|code| present.partition_point(|other| other < code) as u16)
+            .collect();
+        let names = present
+            .iter()
+            .map(|&code| coded.levels[code as usize].clone())
+            .collect();
+        Ok(Self {
+            membership: Membership::Whole(folds),
+            names,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -271,19 +344,23 @@ impl Partition {
     /// Whether every fold holds some of every class.
     pub fn spreads_classes(&self, rows: &Rows) -> bool {
         let mut held = vec![false; self.len() * rows.classes()];
-        let mut mark =
-            |fold: usize, position: usize| held[fold * rows.classes() + rows.labels()[position] as usize] = true;
+        let mut mark = |fold: usize, position: usize| {
+            held[fold * rows.classes() + rows.labels()[position] as usize] = true
+        };
         match &self.membership {
-            Membership::Whole(folds) => {
-                folds.iter().enumerate().for_each(|(position, &fold)| mark(fold.into(), position))
-            }
+            Membership::Whole(folds) => folds
+                .iter()
+                .enumerate()
+                .for_each(|(position, &fold)| mark(fold.into(), position)),
             Membership::Ordered(blocks) => {
                 let tested = blocks.iter().enumerate().filter(|&(_, &block)| block > 0);
                 tested.for_each(|(position, &block)| mark(usize::from(block) - 1, position))
             }
             Membership::Shared(folds) => {
                 for (fold, members) in folds.iter().enumerate() {
-                    members.iter().for_each(|&(position, _)| mark(fold, position as usize));
+                    members
+                        .iter()
+                        .for_each(|&(position, _)| mark(fold, position as usize));
                 }
             }
         }
@@ -293,18 +370,27 @@ impl Partition {
     /// The training rows and the test rows of one fold of `rows`, which must be the rows that were dealt.
     pub fn fold(&self, fold: usize, rows: &Rows) -> (Rows, Rows) {
         match &self.membership {
-            Membership::Whole(folds) => {
-                (rows.filter(|p| usize::from(folds[p]) != fold), rows.filter(|p| usize::from(folds[p]) == fold))
-            }
-            Membership::Ordered(blocks) => {
-                (rows.filter(|p| usize::from(blocks[p]) <= fold), rows.filter(|p| usize::from(blocks[p]) == fold + 1))
-            }
+            Membership::Whole(folds) => (
+                rows.filter(|p| usize::from(folds[p]) != fold),
+                rows.filter(|p| usize::from(folds[p]) == fold),
+            ),
+            Membership::Ordered(blocks) => (
+                rows.filter(|p| usize::from(blocks[p]) <= fold),
+                rows.filter(|p| usize::from(blocks[p]) == fold + 1),
+            ),
             Membership::Shared(held) => {
-                let mut left: Vec<f64> = (0..rows.len()).map(|position| rows.weight(position)).collect();
-                held[fold].iter().for_each(|&(position, copies)| left[position as usize] -= copies);
+                let mut left: Vec<f64> = (0..rows.len())
+                    .map(|position| rows.weight(position))
+                    .collect();
+                held[fold]
+                    .iter()
+                    .for_each(|&(position, copies)| left[position as usize] -= copies);
                 let (train, weights) = (0..).zip(left).filter(|(_, weight)| *weight > 0.0).unzip();
                 let (test, copies) = held[fold].iter().copied().unzip();
-                (rows.subset(train, Some(weights)), rows.subset(test, Some(copies)))
+                (
+                    rows.subset(train, Some(weights)),
+                    rows.subset(test, Some(copies)),
+                )
             }
         }
     }

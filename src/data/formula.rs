@@ -49,7 +49,11 @@ struct Mentions {
 impl Mentions {
     fn add(&mut self, atom: &Expr) {
         match &atom.node {
-            Node::Call { function, arguments, .. } if function == "poly" => {
+            Node::Call {
+                function,
+                arguments,
+                ..
+            } if function == "poly" => {
                 arguments.iter().for_each(|argument| self.add(argument));
             }
             Node::Call { function, .. } if CONVERSIONS.contains(&function.as_str()) => {
@@ -70,7 +74,10 @@ struct Numbering {
 
 impl Numbering {
     fn number(&mut self, expr: Expr) -> usize {
-        *self.numbers.entry(expr.to_string()).or_insert_with(|| (self.exprs.push(expr), self.exprs.len() - 1).1)
+        *self
+            .numbers
+            .entry(expr.to_string())
+            .or_insert_with(|| (self.exprs.push(expr), self.exprs.len() - 1).1)
     }
 }
 
@@ -85,7 +92,12 @@ struct Expansion<'a> {
 }
 
 fn within_limit(terms: usize) -> Result<()> {
-    limits::at_most(terms, limits::TERMS, "terms", "use fewer interactions or a lower degree")
+    limits::at_most(
+        terms,
+        limits::TERMS,
+        "terms",
+        "use fewer interactions or a lower degree",
+    )
 }
 
 fn distinct(mut terms: Vec<Product>) -> Result<Vec<Product>> {
@@ -104,7 +116,11 @@ fn interact(left: &[Product], right: &[Product]) -> Result<Vec<Product>> {
         atoms.dedup();
         atoms
     };
-    distinct(left.iter().flat_map(|a| right.iter().map(move |b| product(a, b))).collect())
+    distinct(
+        left.iter()
+            .flat_map(|a| right.iter().map(move |b| product(a, b)))
+            .collect(),
+    )
 }
 
 /// `expr` with each column spelt as the frame spells it.
@@ -122,35 +138,62 @@ fn resolved(frame: &Frame, expr: &Expr) -> Result<Expr> {
 }
 
 fn substituted(input: Expr, substitutes: &Substitutes) -> Option<Expr> {
-    substitutes.get(&input.to_string()).cloned().unwrap_or(Some(input))
+    substitutes
+        .get(&input.to_string())
+        .cloned()
+        .unwrap_or(Some(input))
 }
 
 /// The right side of a formula with substitutes for its inputs, or nothing if no term is left.
 fn rewritten(expr: &Expr, substitutes: &Substitutes) -> Option<Expr> {
     let (first, rest) = match &expr.node {
         Node::Chain(first, rest) => (first, rest),
-        Node::Call { function, arguments, options } if function == "poly" => {
-            let arguments: Vec<Expr> = arguments.iter().filter_map(|input| rewritten(input, substitutes)).collect();
-            let has_input = arguments.iter().any(|argument| argument.as_number().is_none());
-            let node = Node::Call { function: function.clone(), arguments, options: options.clone() };
+        Node::Call {
+            function,
+            arguments,
+            options,
+        } if function == "poly" => {
+            let arguments: Vec<Expr> = arguments
+                .iter()
+                .filter_map(|input| rewritten(input, substitutes))
+                .collect();
+            let has_input = arguments
+                .iter()
+                .any(|argument| argument.as_number().is_none());
+            let node = Node::Call {
+                function: function.clone(),
+                arguments,
+                options: options.clone(),
+            };
             return has_input.then_some(Expr { node, span: 0..0 });
         }
         _ => return substituted(expr.clone(), substitutes),
     };
     let mut kept: Vec<(Op, Expr)> = Vec::new();
-    for (op, operand) in std::iter::once((Op::Add, &**first)).chain(rest.iter().map(|(op, operand)| (*op, operand))) {
+    for (op, operand) in
+        std::iter::once((Op::Add, &**first)).chain(rest.iter().map(|(op, operand)| (*op, operand)))
+    {
         match rewritten(operand, substitutes) {
             None if rest[0].0 == Op::Colon => return None,
             // There may be nothing left to subtract from, or only one term to cross.
             Some(_) if matches!(op, Op::Subtract | Op::Power) && kept.is_empty() => {}
-            Some(_) if op == Op::Power && matches!(kept[0].1.node, Node::Name(_) | Node::Call { .. }) => {}
+            Some(_)
+                if op == Op::Power
+                    && matches!(kept[0].1.node, Node::Name(_) | Node::Call { .. }) => {}
             operand => kept.extend(operand.map(|operand| (op, operand))),
         }
     }
     let mut kept = kept.into_iter();
     let (_, first) = kept.next()?;
     let rest: Vec<(Op, Expr)> = kept.collect();
-    Some(if rest.is_empty() { first } else { Expr { node: Node::Chain(Box::new(first), rest), span: 0..0 } })
+    Some(if rest.is_empty() {
+        first
+    } else {
+        Expr {
+            node: Node::Chain(Box::new(first), rest),
+            span: 0..0,
+        }
+    })
 }
 
 impl Expansion<'_> {
@@ -165,22 +208,33 @@ impl Expansion<'_> {
             Node::Dot => {
                 let mut columns = self.frame.columns();
                 columns.retain(|name| !self.reserved.iter().any(|reserved| reserved == name));
-                let columns = columns.into_iter().map(|name| Expr { span: expr.span.clone(), ..Expr::name(name) });
+                let columns = columns.into_iter().map(|name| Expr {
+                    span: expr.span.clone(),
+                    ..Expr::name(name)
+                });
                 let usable = columns.filter_map(|column| substituted(column, self.substitutes));
                 Ok(usable.map(|input| vec![self.atoms.number(input)]).collect())
             }
             Node::Number(1.0) => Ok(Vec::new()),
-            _ if matches!(expr.as_number(), Some(0.0 | -1.0)) => bail!(at expr.span, "{NO_INTERCEPT}"),
+            _ if matches!(expr.as_number(), Some(0.0 | -1.0)) => {
+                bail!(at expr.span, "{NO_INTERCEPT}")
+            }
             Node::Chain(base, rest) if rest[0].0 == Op::Power => {
                 let (terms, exponent) = (self.expand(base)?, rest[0].1.as_number());
-                let has_terms = terms.len() > 1 || !matches!(base.node, Node::Name(_) | Node::Call { .. });
-                let Some(order) = exponent.filter(|order| has_terms && *order >= 1.0 && order.fract() == 0.0) else {
+                let has_terms =
+                    terms.len() > 1 || !matches!(base.node, Node::Name(_) | Node::Call { .. });
+                let Some(order) =
+                    exponent.filter(|order| has_terms && *order >= 1.0 && order.fract() == 0.0)
+                else {
                     bail!(at expr.span, "in a formula `^` crosses terms and is no power; write `I({expr})`");
                 };
-                (1..(order as usize).min(terms.len())).try_fold(terms.clone(), |crossed, _| interact(&crossed, &terms))
+                (1..(order as usize).min(terms.len()))
+                    .try_fold(terms.clone(), |crossed, _| interact(&crossed, &terms))
             }
             Node::Chain(first, rest)
-                if rest.iter().all(|(op, _)| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Colon)) =>
+                if rest.iter().all(|(op, _)| {
+                    matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Colon)
+                }) =>
             {
                 let mut terms = self.expand(first)?;
                 for (op, operand) in rest {
@@ -193,7 +247,11 @@ impl Expansion<'_> {
                             terms.retain(|term| !unwanted.contains(term));
                         }
                         Op::Colon => terms = interact(&terms, &right)?,
-                        _ => terms = distinct([terms.clone(), right.clone(), interact(&terms, &right)?].concat())?,
+                        _ => {
+                            terms = distinct(
+                                [terms.clone(), right.clone(), interact(&terms, &right)?].concat(),
+                            )?
+                        }
                     }
                     within_limit(terms.len() / 4)?;
                 }
@@ -202,14 +260,17 @@ impl Expansion<'_> {
             Node::Text(name) => {
                 bail!(at expr.span, "a column's name takes backticks, not quotes: {}", Expr::name(name))
             }
-            _ => bail!(at expr.span, "`{expr}` is not a term of a formula; for its value, write `I({expr})`"),
+            _ => {
+                bail!(at expr.span, "`{expr}` is not a term of a formula; for its value, write `I({expr})`")
+            }
         }
     }
 }
 
 /// All monomials of degree 1 to `degree`, lowest degree first.
 fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
-    let count = (1..=inputs.len()).fold(1.0, |count, i| count * (degree + i) as f64 / i as f64) - 1.0;
+    let count =
+        (1..=inputs.len()).fold(1.0, |count, i| count * (degree + i) as f64 / i as f64) - 1.0;
     within_limit(count as usize)?;
     let (mut all, mut highest): (Vec<Vec<usize>>, Vec<Vec<usize>>) = (Vec::new(), vec![Vec::new()]);
     for _ in 0..degree {
@@ -219,7 +280,12 @@ fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
                 .collect::<Vec<_>>()
         };
         highest = highest.iter().flat_map(raise).collect();
-        all.extend(highest.iter().map(|places| places.iter().map(|&place| inputs[place]).collect::<Vec<_>>()));
+        all.extend(highest.iter().map(|places| {
+            places
+                .iter()
+                .map(|&place| inputs[place])
+                .collect::<Vec<_>>()
+        }));
     }
     Ok(all)
 }
@@ -227,21 +293,35 @@ fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
 fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
     const MAX_DEGREE: f64 = 30.0;
     let (mut arguments, options) = match &expr.node {
-        Node::Call { function, arguments, options } if function == "poly" => (arguments.as_slice(), options),
-        _ => return Ok(Atom { monomials: vec![vec![inputs.number(expr)]], polynomial: false }),
+        Node::Call {
+            function,
+            arguments,
+            options,
+        } if function == "poly" => (arguments.as_slice(), options),
+        _ => {
+            return Ok(Atom {
+                monomials: vec![vec![inputs.number(expr)]],
+                polynomial: false,
+            });
+        }
     };
     let degree = match (options.as_slice(), arguments.split_last()) {
         ([(key, degree)], _) if key == "degree" => degree.as_number(),
-        ([], Some((last, rest))) if last.as_number().is_some() => (arguments = rest, last.as_number()).1,
+        ([], Some((last, rest))) if last.as_number().is_some() => {
+            (arguments = rest, last.as_number()).1
+        }
         ([], _) => Some(2.0),
         _ => None,
     };
-    let Some(degree) =
-        degree.filter(|degree| !arguments.is_empty() && (1.0..=MAX_DEGREE).contains(degree) && degree.fract() == 0.0)
-    else {
+    let Some(degree) = degree.filter(|degree| {
+        !arguments.is_empty() && (1.0..=MAX_DEGREE).contains(degree) && degree.fract() == 0.0
+    }) else {
         bail!(at expr.span, "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of {MAX_DEGREE}");
     };
-    let numbers: Vec<usize> = arguments.iter().map(|argument| inputs.number(argument.clone())).collect();
+    let numbers: Vec<usize> = arguments
+        .iter()
+        .map(|argument| inputs.number(argument.clone()))
+        .collect();
     Ok(Atom {
         monomials: monomials(&numbers, degree as usize).map_err(|error| error.at(&expr.span))?,
         polynomial: true,
@@ -250,7 +330,12 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
 
 impl Formula {
     /// `reserved` names columns, such as weights, that `.` leaves out as it does the target.
-    pub(super) fn expand(source: &Expr, frame: &Frame, reserved: &[&str], substitutes: &Substitutes) -> Result<Self> {
+    pub(super) fn expand(
+        source: &Expr,
+        frame: &Frame,
+        reserved: &[&str],
+        substitutes: &Substitutes,
+    ) -> Result<Self> {
         let Some((left, right)) = source.as_formula() else {
             bail!(at source.span, "expected a formula: the target, `~`, then the inputs, as in `{source} ~ .`");
         };
@@ -267,7 +352,9 @@ impl Formula {
             atoms: Numbering::default(),
             mentions: Mentions::default(),
         };
-        let mut terms = expansion.expand(right).map_err(|error| error.at(&right.span))?;
+        let mut terms = expansion
+            .expand(right)
+            .map_err(|error| error.at(&right.span))?;
         terms.sort_by_key(Vec::len);
 
         // An atom that was only subtracted is never read, so its missing values cost no rows.
@@ -278,14 +365,28 @@ impl Formula {
             atoms.push(if used.contains(&number) {
                 atom(expr, &mut inputs)?
             } else {
-                Atom { monomials: Vec::new(), polynomial: false }
+                Atom {
+                    monomials: Vec::new(),
+                    polynomial: false,
+                }
             });
         }
-        Ok(Self { source: source.clone(), target, inputs: inputs.exprs, atoms, terms, mentions: expansion.mentions })
+        Ok(Self {
+            source: source.clone(),
+            target,
+            inputs: inputs.exprs,
+            atoms,
+            terms,
+            mentions: expansion.mentions,
+        })
     }
 
     pub(super) fn origin(&self, input: &Expr) -> Origin {
-        if self.mentions.inputs.contains(&input.to_string()) { Origin::Named } else { Origin::Dot }
+        if self.mentions.inputs.contains(&input.to_string()) {
+            Origin::Named
+        } else {
+            Origin::Dot
+        }
     }
 
     /// Whether the formula says how to read this column, as `factor(x)` does.
@@ -295,8 +396,16 @@ impl Formula {
 
     /// The formula as it would be written with substitutes for inputs that it names. With none left, it takes `.`.
     pub(super) fn mended(&self, frame: &Frame, substitutes: &Substitutes) -> Result<String> {
-        let right = self.source.as_formula().map(|(_, right)| resolved(frame, right)).transpose()?;
+        let right = self
+            .source
+            .as_formula()
+            .map(|(_, right)| resolved(frame, right))
+            .transpose()?;
         let right = right.and_then(|right| rewritten(&right, substitutes));
-        Ok(format!("{} ~ {}", self.target, right.map_or_else(|| ".".to_owned(), |right| right.to_string())))
+        Ok(format!(
+            "{} ~ {}",
+            self.target,
+            right.map_or_else(|| ".".to_owned(), |right| right.to_string())
+        ))
     }
 }

@@ -28,7 +28,9 @@ pub(crate) fn kind_of(dtype: &DataType) -> Kind {
         DataType::Boolean => Kind::Flag,
         DataType::Date | DataType::Datetime(..) => Kind::Date,
         DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Kind::Text,
-        DataType::Decimal(..) | DataType::Duration(_) | DataType::Time | DataType::Null => Kind::Number,
+        DataType::Decimal(..) | DataType::Duration(_) | DataType::Time | DataType::Null => {
+            Kind::Number
+        }
         _ if dtype.is_primitive_numeric() => Kind::Number,
         _ => Kind::Other,
     }
@@ -67,7 +69,10 @@ pub(super) struct Facts {
 impl Facts {
     /// The error that using this column gives, if it could be read in two ways.
     pub fn unclear(&self, column: &str) -> Option<&str> {
-        self.unclear.iter().find(|(name, _)| name == column).map(|(_, message)| message.as_str())
+        self.unclear
+            .iter()
+            .find(|(name, _)| name == column)
+            .map(|(_, message)| message.as_str())
     }
 }
 
@@ -85,7 +90,11 @@ pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
     let (mut suspect, mut infinite) = (false, false);
     if column.dtype().is_float() {
         numbers::for_each_piece(column, None, |_, values| {
-            suspect |= vectorised!(values.iter().fold(false, |any, value| any | !value.is_finite()));
+            suspect |= vectorised!(
+                values
+                    .iter()
+                    .fold(false, |any, value| any | !value.is_finite())
+            );
         })?;
     }
     if !suspect {
@@ -93,13 +102,19 @@ pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
     }
     let values = numbers::to_vec(column)?;
     infinite = values.iter().any(|value| value.is_infinite());
-    Ok((numbers::to_series(column.name(), values).cast(column.dtype())?, infinite))
+    Ok((
+        numbers::to_series(column.name(), values).cast(column.dtype())?,
+        infinite,
+    ))
 }
 
 impl Frame {
     /// Wraps a Polars table. Only a column that holds NaN, or lies in very many small chunks, is copied.
     pub fn new(table: DataFrame) -> Result<Self> {
-        ensure!(u32::try_from(table.height() + 1).is_ok(), "the table has more than 4 billion rows; load a part of it");
+        ensure!(
+            u32::try_from(table.height() + 1).is_ok(),
+            "the table has more than 4 billion rows; load a part of it"
+        );
         let check = |column: &Column| {
             let column = column.as_materialized_series();
             if column.n_chunks() > 1 + column.len() / MIN_CHUNK {
@@ -108,25 +123,53 @@ impl Frame {
                 without_nan(column)
             }
         };
-        let checked =
-            map_items(table.columns(), table.height() > 10_000, check).into_iter().collect::<Result<Vec<_>>>()?;
-        let infinite =
-            checked.iter().filter(|(_, infinite)| *infinite).map(|(column, _)| column.name().to_string()).collect();
-        let table = DataFrame::new(table.height(), checked.into_iter().map(|(column, _)| column.into()).collect())?;
+        let checked = map_items(table.columns(), table.height() > 10_000, check)
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
+        let infinite = checked
+            .iter()
+            .filter(|(_, infinite)| *infinite)
+            .map(|(column, _)| column.name().to_string())
+            .collect();
+        let table = DataFrame::new(
+            table.height(),
+            checked
+                .into_iter()
+                .map(|(column, _)| column.into())
+                .collect(),
+        )?;
         let row_counter = match table.columns().first() {
-            Some(first) if counts_rows(first.as_materialized_series())? => Some(first.name().to_string()),
+            Some(first) if counts_rows(first.as_materialized_series())? => {
+                Some(first.name().to_string())
+            }
             _ => None,
         };
-        let facts = Arc::new(Facts { infinite, row_counter, ..Facts::default() });
-        Ok(Self { name: "df".into(), table: Arc::new(table), facts, notes: Vec::new() })
+        let facts = Arc::new(Facts {
+            infinite,
+            row_counter,
+            ..Facts::default()
+        });
+        Ok(Self {
+            name: "df".into(),
+            table: Arc::new(table),
+            facts,
+            notes: Vec::new(),
+        })
     }
 
     /// A frame of these columns, which must be equally long and differently named.
     pub fn from_columns(columns: impl IntoIterator<Item = Series>) -> Result<Self> {
         let columns: Vec<Column> = columns.into_iter().map(Column::from).collect();
-        if let Some(odd) = columns.iter().find(|column| column.len() != columns[0].len()) {
+        if let Some(odd) = columns
+            .iter()
+            .find(|column| column.len() != columns[0].len())
+        {
             let (first, length) = (columns[0].name(), columns[0].len());
-            bail!("`{first}` has {length} values but `{}` has {}; give every column as many", odd.name(), odd.len());
+            bail!(
+                "`{first}` has {length} values but `{}` has {}; give every column as many",
+                odd.name(),
+                odd.len()
+            );
         }
         Self::new(DataFrame::new_infer_height(columns)?)
     }
@@ -142,13 +185,20 @@ impl Frame {
     where
         for<'a> Series: NamedFrom<&'a [L], [L]>,
     {
-        let inputs = inputs.iter().map(|(name, values)| numbers::to_series(name, values.to_vec()));
+        let inputs = inputs
+            .iter()
+            .map(|(name, values)| numbers::to_series(name, values.to_vec()));
         Self::from_columns(inputs.chain([Series::new(target.into(), labels)]))
     }
 
     /// Rows or columns of this frame, about which the same facts hold.
     pub(super) fn derived(&self, table: DataFrame) -> Self {
-        Self { name: self.name.clone(), table: Arc::new(table), facts: self.facts.clone(), notes: Vec::new() }
+        Self {
+            name: self.name.clone(),
+            table: Arc::new(table),
+            facts: self.facts.clone(),
+            notes: Vec::new(),
+        }
     }
 
     /// The same table under the name that output will use for it.
@@ -185,7 +235,11 @@ impl Frame {
 
     /// The columns' names.
     pub fn columns(&self) -> Vec<&str> {
-        self.table.columns().iter().map(|column| column.name().as_str()).collect()
+        self.table
+            .columns()
+            .iter()
+            .map(|column| column.name().as_str())
+            .collect()
     }
 
     /// The columns' types: `number`, `integer`, `text`, `boolean`, `date`, or else Polars' name for it.
@@ -195,10 +249,19 @@ impl Frame {
             Kind::Number if !dtype.is_temporal() => "number".to_owned(),
             Kind::Flag => "boolean".to_owned(),
             Kind::Text => "text".to_owned(),
-            Kind::Date => if *dtype == DataType::Date { "date" } else { "datetime" }.to_owned(),
+            Kind::Date => if *dtype == DataType::Date {
+                "date"
+            } else {
+                "datetime"
+            }
+            .to_owned(),
             _ => dtype.to_string(),
         };
-        self.table.columns().iter().map(|column| name(column.dtype())).collect()
+        self.table
+            .columns()
+            .iter()
+            .map(|column| name(column.dtype()))
+            .collect()
     }
 
     /// Whether both are the very same table, under any names.
@@ -212,14 +275,27 @@ impl Frame {
             return Ok(column.as_materialized_series());
         }
         let lower = name.to_lowercase();
-        let alike: Vec<&Column> =
-            self.table.columns().iter().filter(|column| column.name().to_lowercase() == lower).collect();
+        let alike: Vec<&Column> = self
+            .table
+            .columns()
+            .iter()
+            .filter(|column| column.name().to_lowercase() == lower)
+            .collect();
         match alike[..] {
             [only] => Ok(only.as_materialized_series()),
             [] => {
-                let needs_quotes = nearest(name, self.columns()).is_some_and(|near| quote_name(near) != near);
-                let hint = if needs_quotes { " Type it with the backticks." } else { "" };
-                bail!("`{}` has no column `{name}`; {}{hint}", self.name, suggestion(name, self.columns()))
+                let needs_quotes =
+                    nearest(name, self.columns()).is_some_and(|near| quote_name(near) != near);
+                let hint = if needs_quotes {
+                    " Type it with the backticks."
+                } else {
+                    ""
+                };
+                bail!(
+                    "`{}` has no column `{name}`; {}{hint}",
+                    self.name,
+                    suggestion(name, self.columns())
+                )
             }
             _ => bail!(
                 "`{name}` could be {}; match the case of one",
@@ -245,17 +321,26 @@ impl Frame {
             AnyValue::Boolean(flag) => Cell::Flag(flag),
             AnyValue::Float64(number) => Cell::Number(number),
             // By way of its shortest spelling, so that 0.1 is not shown as 0.10000000149.
-            AnyValue::Float32(number) => Cell::Number(number.to_string().parse().unwrap_or(f64::NAN)),
+            AnyValue::Float32(number) => {
+                Cell::Number(number.to_string().parse().unwrap_or(f64::NAN))
+            }
             _ if dtype.is_integer() && value.extract::<i64>().is_some() => {
                 Cell::Integer(value.extract().unwrap_or_default())
             }
-            _ if dtype.is_float() || dtype.is_decimal() => Cell::Number(value.extract().unwrap_or(f64::NAN)),
+            _ if dtype.is_float() || dtype.is_decimal() => {
+                Cell::Number(value.extract().unwrap_or(f64::NAN))
+            }
             _ => Cell::Text(value.str_value().into_owned()),
         };
         self.table
             .columns()
             .iter()
-            .map(|column| column.get(row).ok().map(|value| cell(value, column.dtype())))
+            .map(|column| {
+                column
+                    .get(row)
+                    .ok()
+                    .map(|value| cell(value, column.dtype()))
+            })
             .collect()
     }
 }

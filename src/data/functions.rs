@@ -32,8 +32,18 @@ pub(crate) struct Function {
     action: Action,
 }
 
-const fn function(name: &'static str, usage: &'static str, about: &'static str, action: Action) -> Function {
-    Function { name, usage, about, action }
+const fn function(
+    name: &'static str,
+    usage: &'static str,
+    about: &'static str,
+    action: Action,
+) -> Function {
+    Function {
+        name,
+        usage,
+        about,
+        action,
+    }
 }
 
 #[rustfmt::skip]
@@ -72,16 +82,44 @@ pub(crate) const FUNCTIONS: &[Function] = &[
 ];
 
 /// For each row, the value of the alternative that `which` picks; missing if it picks none.
-fn choose(alternatives: &[Values], rows: usize, which: impl Fn(usize) -> Option<usize>, call: &Expr) -> Result<Values> {
-    let numeric: Vec<&[f64]> =
-        alternatives.iter().filter_map(|v| if let Values::Numeric(_, v) = v { Some(&v[..]) } else { None }).collect();
+fn choose(
+    alternatives: &[Values],
+    rows: usize,
+    which: impl Fn(usize) -> Option<usize>,
+    call: &Expr,
+) -> Result<Values> {
+    let numeric: Vec<&[f64]> = alternatives
+        .iter()
+        .filter_map(|v| {
+            if let Values::Numeric(_, v) = v {
+                Some(&v[..])
+            } else {
+                None
+            }
+        })
+        .collect();
     if numeric.is_empty() {
-        return Ok(Values::Text(Coded::of_text(&(0..rows).map(|row| alternatives[which(row)?].text(row)).collect())?));
+        return Ok(Values::Text(Coded::of_text(
+            &(0..rows)
+                .map(|row| alternatives[which(row)?].text(row))
+                .collect(),
+        )?));
     }
     ensure!(numeric.len() == alternatives.len(), at call.span, "`{call}` mixes text with numbers; make the alternatives one type");
-    let alike = alternatives.iter().all(|values| values.kind() == alternatives[0].kind());
-    let values = (0..rows).map(|row| which(row).map_or(f64::NAN, |choice| at(numeric[choice], row))).collect();
-    Ok(Values::Numeric(if alike { alternatives[0].kind() } else { Kind::Number }, values))
+    let alike = alternatives
+        .iter()
+        .all(|values| values.kind() == alternatives[0].kind());
+    let values = (0..rows)
+        .map(|row| which(row).map_or(f64::NAN, |choice| at(numeric[choice], row)))
+        .collect();
+    Ok(Values::Numeric(
+        if alike {
+            alternatives[0].kind()
+        } else {
+            Kind::Number
+        },
+        values,
+    ))
 }
 
 pub(super) fn call(
@@ -91,62 +129,112 @@ pub(super) fn call(
     options: &[(String, Expr)],
     call: &Expr,
 ) -> Result<Values> {
-    let Some(&Function { usage, action, .. }) = FUNCTIONS.iter().find(|function| function.name == name) else {
+    let Some(&Function { usage, action, .. }) =
+        FUNCTIONS.iter().find(|function| function.name == name)
+    else {
         bail!(at call.span, "there is no function `{name}`; {}", suggestion(name, FUNCTIONS.iter().map(|function| function.name)));
     };
     ensure!(!matches!(action, Action::Term), at call.span, "`{name}` works only as a whole term of a formula, as in `y ~ {name}({usage})`");
     let wanted = usage.split(',').count();
-    let counted_right = arguments.len() == wanted || matches!(action, Action::Coalesce) && arguments.len() > wanted;
+    let counted_right =
+        arguments.len() == wanted || matches!(action, Action::Coalesce) && arguments.len() > wanted;
     ensure!(counted_right && options.is_empty(), at call.span, "write it as `{name}({usage})`");
 
     let source = &arguments[0];
     let first = evaluate(frame, source)?;
-    let mut rest = arguments[1..].iter().map(|argument| evaluate(frame, argument)).collect::<Result<Vec<_>>>()?;
+    let mut rest = arguments[1..]
+        .iter()
+        .map(|argument| evaluate(frame, argument))
+        .collect::<Result<Vec<_>>>()?;
     let rows = common_length(rest.iter().chain([&first]).map(Values::len));
     let numbers = |values: Vec<f64>| Values::Numeric(Kind::Number, values);
     Ok(match (action, first) {
-        (Action::Math(apply), first) => numbers(first.into_numbers(source)?.into_iter().map(apply).collect()),
+        (Action::Math(apply), first) => {
+            numbers(first.into_numbers(source)?.into_iter().map(apply).collect())
+        }
         (Action::Pairwise(apply), first) => {
-            let (a, b) = (first.into_numbers(source)?, rest.remove(0).into_numbers(&arguments[1])?);
+            let (a, b) = (
+                first.into_numbers(source)?,
+                rest.remove(0).into_numbers(&arguments[1])?,
+            );
             let pairs = (0..rows).map(|row| (at(&a, row), at(&b, row)));
-            numbers(pairs.map(|(a, b)| if a.is_nan() || b.is_nan() { f64::NAN } else { apply(a, b) }).collect())
+            numbers(
+                pairs
+                    .map(|(a, b)| {
+                        if a.is_nan() || b.is_nan() {
+                            f64::NAN
+                        } else {
+                            apply(a, b)
+                        }
+                    })
+                    .collect(),
+            )
         }
         (Action::Recase(apply), Values::Text(text)) => {
-            let recased = Coded { levels: text.levels.iter().map(|level| apply(level)).collect(), codes: text.codes };
-            Values::Text(Coded::of_text(&(0..rows).map(|row| recased.get(row)).collect())?)
+            let recased = Coded {
+                levels: text.levels.iter().map(|level| apply(level)).collect(),
+                codes: text.codes,
+            };
+            Values::Text(Coded::of_text(
+                &(0..rows).map(|row| recased.get(row)).collect(),
+            )?)
         }
-        (Action::Recase(_), _) => bail!(at source.span, "`{name}` takes text, and `{source}` is not"),
+        (Action::Recase(_), _) => {
+            bail!(at source.span, "`{name}` takes text, and `{source}` is not")
+        }
         (Action::Parse(kind, parse), Values::Text(text)) => {
             let parsed: Vec<Option<f64>> = text.levels.iter().map(|level| parse(level)).collect();
             Values::Numeric(
                 kind,
                 text.codes
                     .iter()
-                    .map(|&code| parsed.get(code as usize).copied().flatten().unwrap_or(f64::NAN))
+                    .map(|&code| {
+                        parsed
+                            .get(code as usize)
+                            .copied()
+                            .flatten()
+                            .unwrap_or(f64::NAN)
+                    })
                     .collect(),
             )
         }
         (Action::Parse(kind, _), Values::Numeric(_, values)) => Values::Numeric(kind, values),
         (Action::DatePart(part), Values::Numeric(Kind::Date, days)) => {
-            let date = |day: f64| NaiveDate::from_epoch_days(day.floor() as i32).filter(|_| day.is_finite());
-            numbers(days.into_iter().map(|day| date(day).map_or(f64::NAN, |date| f64::from(part(date)))).collect())
+            let date = |day: f64| {
+                NaiveDate::from_epoch_days(day.floor() as i32).filter(|_| day.is_finite())
+            };
+            numbers(
+                days.into_iter()
+                    .map(|day| date(day).map_or(f64::NAN, |date| f64::from(part(date))))
+                    .collect(),
+            )
         }
         (Action::DatePart(_), _) => {
             bail!(at source.span, "`{name}` takes a date, and `{source}` is not one; dates load from text such as 2024-12-31")
         }
-        (Action::IsMissing, first) => {
-            Values::Numeric(Kind::Flag, (0..rows).map(|row| flag(first.is_missing(row))).collect())
-        }
+        (Action::IsMissing, first) => Values::Numeric(
+            Kind::Flag,
+            (0..rows).map(|row| flag(first.is_missing(row))).collect(),
+        ),
         (Action::Coalesce, first) => {
             rest.insert(0, first);
-            choose(&rest, rows, |row| rest.iter().position(|values| !values.is_missing(row)), call)?
+            choose(
+                &rest,
+                rows,
+                |row| rest.iter().position(|values| !values.is_missing(row)),
+                call,
+            )?
         }
         (Action::If, first) => {
             let condition = first.into_flags(source)?;
             choose(
                 &rest,
                 rows,
-                |row| Some(at(&condition, row)).filter(|c| !c.is_nan()).map(|c| usize::from(c == 0.0)),
+                |row| {
+                    Some(at(&condition, row))
+                        .filter(|c| !c.is_nan())
+                        .map(|c| usize::from(c == 0.0))
+                },
                 call,
             )?
         }

@@ -90,10 +90,9 @@ fn merged(first: &[u32], second: &[u32]) -> Vec<u32> {
 /// Whether all the levels have one shape that starts with a year, as `2024-Q1` does, so that they sort by time.
 fn sort_by_time(levels: &[String]) -> bool {
     let shape = |level: &String| level.replace(|letter: char| letter.is_ascii_digit(), "0");
-    levels
-        .first()
-        .map(shape)
-        .is_some_and(|first| first.starts_with("0000") && levels.iter().all(|level| shape(level) == first))
+    levels.first().map(shape).is_some_and(|first| {
+        first.starts_with("0000") && levels.iter().all(|level| shape(level) == first)
+    })
 }
 
 impl Evidence<'_> {
@@ -112,12 +111,15 @@ impl Evidence<'_> {
                 found.push((name.clone(), groups, size));
             }
         }
-        Ok(found.into_iter().min_by_key(|&(_, _, size)| (size < MIN_DEFAULT_GROUPS, size)))
+        Ok(found
+            .into_iter()
+            .min_by_key(|&(_, _, size)| (size < MIN_DEFAULT_GROUPS, size)))
     }
 
     /// Groups by a repeating identifier, by copies or by both, as far as that leaves something to learn and to test.
     pub fn default_dependence(&self) -> Result<Dependence> {
-        let copies = copies::find(self.inputs, self.frame.rows(), self.rows, self.counts)?.map(numbered);
+        let copies =
+            copies::find(self.inputs, self.frame.rows(), self.rows, self.counts)?.map(numbered);
         let (column, mut groups, cause) = match (self.repeated_identifier()?, copies) {
             (None, None) => return Ok(Dependence::default()),
             (None, Some(copies)) => {
@@ -132,34 +134,62 @@ impl Evidence<'_> {
             }
             (Some((name, groups, size)), copies) => {
                 let both = copies.map(|copies| merged(&groups, &copies));
-                let adds_much = |both: &Vec<u32>| (self.deck(both).groups() as f64) < MAX_MERGED_SHARE * size as f64;
+                let adds_much = |both: &Vec<u32>| {
+                    (self.deck(both).groups() as f64) < MAX_MERGED_SHARE * size as f64
+                };
                 let cause = format!("`{name}` repeats ({})", counted(size, "group"));
                 match both.filter(adds_much) {
-                    Some(both) => (Some(name), both, format!("{cause} and some rows are copies")),
+                    Some(both) => (
+                        Some(name),
+                        both,
+                        format!("{cause} and some rows are copies"),
+                    ),
                     None => (Some(name), groups, cause),
                 }
             }
         };
         let given_up = |reason: &str| Dependence {
-            note: Some(format!("{cause}, but {reason}, so rows are held out one by one and the scores may flatter.")),
+            note: Some(format!(
+                "{cause}, but {reason}, so rows are held out one by one and the scores may flatter."
+            )),
             ..Dependence::default()
         };
         let deck = self.deck(&groups);
         if deck.groups() < MIN_DEFAULT_GROUPS {
             return Ok(given_up("the groups are too few to hold out"));
         }
-        let kept = if column.is_some() { "each group is" } else { "such copies are" };
-        let mut note = format!("{cause}, so {kept} held out together; `groups=none` turns this off.");
-        let confined = if self.classes.is_empty() { Vec::new() } else { deck.confined_classes() };
+        let kept = if column.is_some() {
+            "each group is"
+        } else {
+            "such copies are"
+        };
+        let mut note =
+            format!("{cause}, so {kept} held out together; `groups=none` turns this off.");
+        let confined = if self.classes.is_empty() {
+            Vec::new()
+        } else {
+            deck.confined_classes()
+        };
         if !confined.is_empty() {
-            let names = listed(confined.iter().map(|&class| format!("\"{}\"", self.classes[class])), 3);
+            let names = listed(
+                confined
+                    .iter()
+                    .map(|&class| format!("\"{}\"", self.classes[class])),
+                3,
+            );
             groups = self.with_classes_freed(&groups, &confined);
             if !self.deck(&groups).confined_classes().is_empty() {
                 return Ok(given_up(&format!("one group holds all of {names}")));
             }
-            note += &format!(" One group holds all of {names}, so those rows are held out one by one.");
+            note +=
+                &format!(" One group holds all of {names}, so those rows are held out one by one.");
         }
-        Ok(Dependence { structure: Structure::Groups(groups.into()), column, is_default: true, note: Some(note) })
+        Ok(Dependence {
+            structure: Structure::Groups(groups.into()),
+            column,
+            is_default: true,
+            note: Some(note),
+        })
     }
 
     /// The groups, with every row of these classes in a group of its own.
@@ -178,11 +208,20 @@ impl Dependence {
     /// The dependence among a problem's rows. `groups` and `order` take the place of the problem's own.
     pub fn of(problem: &Problem, groups: Option<&str>, order: Option<&str>) -> Result<Self> {
         let [groups, order] = match (groups, order) {
-            (None, None) => [problem.handling.groups.as_deref(), problem.handling.order.as_deref()],
+            (None, None) => [
+                problem.handling.groups.as_deref(),
+                problem.handling.order.as_deref(),
+            ],
             _ => [groups, order],
         };
         let request = [groups, order].map(|name| name.map(str::to_owned));
-        let cache = || problem.dependences.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let cache = || {
+            problem
+                .dependences
+                .0
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+        };
         if let Some(known) = cache().get(&request) {
             return Ok(known.clone());
         }
@@ -198,9 +237,11 @@ impl Dependence {
             Some(dependence) => dependence,
             None => evidence.default_dependence()?,
         };
-        if let (Structure::Groups(groups), Some(name), false) =
-            (&dependence.structure, &dependence.column, dependence.is_default)
-            && let Some(&class) = evidence.deck(groups).confined_classes().first()
+        if let (Structure::Groups(groups), Some(name), false) = (
+            &dependence.structure,
+            &dependence.column,
+            dependence.is_default,
+        ) && let Some(&class) = evidence.deck(groups).confined_classes().first()
         {
             bail!(
                 "every row of the class \"{}\" has the same `{name}`, so with `groups={}` it cannot be both learnt and \
@@ -238,7 +279,9 @@ impl Dependence {
     }
 
     fn grouped(frame: &Frame, rows: &Rows, name: &str) -> Result<Self> {
-        let column = frame.column(name).map_err(|error| error.during("`groups=`"))?;
+        let column = frame
+            .column(name)
+            .map_err(|error| error.during("`groups=`"))?;
         let name = column.name().to_string();
         let groups = numbered(copies::keys_of(column)?);
         ensure!(
@@ -247,13 +290,23 @@ impl Dependence {
         );
         let missing = column.null_count();
         let note = (missing > 0).then(|| {
-            format!("`{name}` is missing in {}; each such row is a group of its own.", counted(missing, "row"))
+            format!(
+                "`{name}` is missing in {}; each such row is a group of its own.",
+                counted(missing, "row")
+            )
         });
-        Ok(Self { structure: Structure::Groups(groups.into()), column: Some(name), is_default: false, note })
+        Ok(Self {
+            structure: Structure::Groups(groups.into()),
+            column: Some(name),
+            is_default: false,
+            note,
+        })
     }
 
     fn ordered(frame: &Frame, rows: &Rows, name: &str) -> Result<Self> {
-        let column = frame.column(name).map_err(|error| error.during("`order=`"))?;
+        let column = frame
+            .column(name)
+            .map_err(|error| error.during("`order=`"))?;
         let name = column.name().to_string();
         let times = if matches!(kind_of(column.dtype()), Kind::Text | Kind::Other) {
             let coded = Coded::of(column)?;
@@ -261,11 +314,24 @@ impl Dependence {
                 sort_by_time(&coded.levels),
                 "`{name}` is text, which does not tell which rows are later; give `order=` a column of numbers or dates"
             );
-            coded.codes.iter().map(|&code| if code == MISSING { f64::NAN } else { code.into() }).collect()
+            coded
+                .codes
+                .iter()
+                .map(|&code| {
+                    if code == MISSING {
+                        f64::NAN
+                    } else {
+                        code.into()
+                    }
+                })
+                .collect()
         } else {
             numbers::to_vec(column)?
         };
-        if let Some(row) = (0..rows.len()).map(|position| rows.row(position)).find(|&row| times[row].is_nan()) {
+        if let Some(row) = (0..rows.len())
+            .map(|position| rows.row(position))
+            .find(|&row| times[row].is_nan())
+        {
             bail!(
                 "`{name}` is missing in row {}, so that row has no place in the order; drop such rows with \
                  `filter not is_missing({})`",
@@ -277,7 +343,12 @@ impl Dependence {
             (1..rows.len()).any(|position| times[rows.row(position)] != times[rows.row(0)]),
             "`{name}` has only one value, so no row is later than another; give `order=` a column with two or more"
         );
-        Ok(Self { structure: Structure::Ordered(times.into()), column: Some(name), is_default: false, note: None })
+        Ok(Self {
+            structure: Structure::Ordered(times.into()),
+            column: Some(name),
+            is_default: false,
+            note: None,
+        })
     }
 
     /// What was decided without being asked.
@@ -295,12 +366,20 @@ impl Dependence {
 
     /// The group of a row of the frame, if the rows are in groups. It is less than the number of rows.
     pub fn group_of(&self, row: usize) -> Option<u32> {
-        if let Structure::Groups(groups) = &self.structure { Some(groups[row]) } else { None }
+        if let Structure::Groups(groups) = &self.structure {
+            Some(groups[row])
+        } else {
+            None
+        }
     }
 
     /// The time of a row of the frame, if the rows are in order.
     pub fn time_of(&self, row: usize) -> Option<f64> {
-        if let Structure::Ordered(times) = &self.structure { Some(times[row]) } else { None }
+        if let Structure::Ordered(times) = &self.structure {
+            Some(times[row])
+        } else {
+            None
+        }
     }
 
     /// A phrase for a heading, such as "grouped by subject".

@@ -24,7 +24,14 @@ pub(super) struct Wrapper<'a> {
 }
 
 pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
-    let Node::Call { function, arguments, options } = &expr.node else { return Ok(None) };
+    let Node::Call {
+        function,
+        arguments,
+        options,
+    } = &expr.node
+    else {
+        return Ok(None);
+    };
     let min_rows = match (function.as_str(), arguments.len(), options.as_slice()) {
         ("factor", 1, []) => Some(0.0),
         ("lump", 1, []) => Some(10.0),
@@ -36,7 +43,10 @@ pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
     let Some(min_rows) = min_rows else {
         bail!(at expr.span, "write it as `lump(x, min=10)`, with a `min` of 1 or more")
     };
-    Ok(Some(Wrapper { inner: &arguments[0], min_rows }))
+    Ok(Some(Wrapper {
+        inner: &arguments[0],
+        min_rows,
+    }))
 }
 
 /// The values of `expr`, or of what it wraps, and whether it was wrapped.
@@ -48,12 +58,21 @@ fn read_values(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
 
 /// The flaw of `column`, the values of `expr`, if one of them is infinite.
 fn infinity(frame: &Frame, expr: &Expr, column: &Series) -> Result<Option<Flaw>> {
-    let known_finite =
-        matches!(&expr.node, Node::Name(_)) && !frame.facts.infinite.iter().any(|name| name == column.name());
+    let known_finite = matches!(&expr.node, Node::Name(_))
+        && !frame
+            .facts
+            .infinite
+            .iter()
+            .any(|name| name == column.name());
     let mut first = None;
     if column.dtype().is_float() && !known_finite {
         numbers::for_each_piece(column, Some(f64::NAN), |start, values| {
-            first = first.or_else(|| values.iter().position(|value| value.is_infinite()).map(|offset| start + offset));
+            first = first.or_else(|| {
+                values
+                    .iter()
+                    .position(|value| value.is_infinite())
+                    .map(|offset| start + offset)
+            });
         })?;
     }
     Ok(first.map(|row| Flaw::Infinite { row }))
@@ -77,7 +96,8 @@ fn categories(column: &Series, wrapped: bool, origin: Origin) -> Result<Result<C
     let mut flaw = Flaw::of_text(&coded, column.len() - column.null_count(), origin);
     if column.dtype().is_enum() {
         // The file declared these categories, so they are neither misread numbers nor slips of case.
-        flaw = flaw.filter(|flaw| matches!(flaw, Flaw::Identifier | Flaw::FreeText | Flaw::ManyLevels));
+        flaw = flaw
+            .filter(|flaw| matches!(flaw, Flaw::Identifier | Flaw::FreeText | Flaw::ManyLevels));
     }
     Ok(flaw.map_or(Ok(coded), Err))
 }
@@ -93,7 +113,11 @@ impl Input {
     }
 
     /// As [`Self::read`], but a flaw in the values is handed back. A fault in the expression is still an error.
-    pub(super) fn examine(frame: &Frame, expr: &Expr, origin: Origin) -> Result<Result<Self, Flaw>> {
+    pub(super) fn examine(
+        frame: &Frame,
+        expr: &Expr,
+        origin: Origin,
+    ) -> Result<Result<Self, Flaw>> {
         if let Node::Name(name) = &expr.node {
             let column = frame.column(name).map_err(|error| error.at(&expr.span))?;
             if kind_of(column.dtype()) == Kind::Other {
@@ -153,31 +177,49 @@ impl Input {
                     start += chunk.len();
                 }
             }
-            Self::Categories(coded) => rows.extend((0..coded.codes.len()).filter(|&row| coded.codes[row] == MISSING)),
+            Self::Categories(coded) => {
+                rows.extend((0..coded.codes.len()).filter(|&row| coded.codes[row] == MISSING))
+            }
         }
         rows
     }
 
     /// Clears `usable` in the rows where this is missing.
     pub fn mark_missing(&self, usable: &mut [bool]) {
-        self.missing_rows().into_iter().for_each(|row| usable[row] = false);
+        self.missing_rows()
+            .into_iter()
+            .for_each(|row| usable[row] = false);
     }
 }
 
 /// Reads the left side of a formula as classes.
 pub(crate) fn read_target(frame: &Frame, expr: &Expr) -> Result<Coded> {
     let (column, wrapped) = read_column(frame, expr)?;
-    let coded = categories(&column, wrapped, Origin::Named)?.map_err(|flaw| refusal(&flaw, expr))?;
+    let coded =
+        categories(&column, wrapped, Origin::Named)?.map_err(|flaw| refusal(&flaw, expr))?;
     let name = expr.label();
     let fractional = !wrapped && (column.dtype().is_float() || column.dtype().is_decimal());
-    if let Some(code) = coded.levels.iter().position(|level| fractional && level.contains('.')) {
-        let row = coded.codes.iter().position(|&found| found as usize == code).unwrap_or(0);
+    if let Some(code) = coded
+        .levels
+        .iter()
+        .position(|level| fractional && level.contains('.'))
+    {
+        let row = coded
+            .codes
+            .iter()
+            .position(|&found| found as usize == code)
+            .unwrap_or(0);
         let value = &coded.levels[code];
         bail!(at expr.span, "the target `{name}` has fractions ({value} in row {}), so it is a quantity and not a class; \
             predict a comparison, as in `{expr} > {} ~ .`, or write `factor({expr})`", count(row + 1), coded.levels[coded.levels.len() / 2]);
     }
     let what = format!("classes in `{name}`");
-    limits::at_most(coded.levels.len(), limits::CLASSES, &what, "predict a column with fewer values, or a comparison")
-        .map_err(|error| error.at(&expr.span))?;
+    limits::at_most(
+        coded.levels.len(),
+        limits::CLASSES,
+        &what,
+        "predict a column with fewer values, or a comparison",
+    )
+    .map_err(|error| error.at(&expr.span))?;
     Ok(coded)
 }

@@ -30,7 +30,10 @@ struct Chunks<T: Native> {
 impl<T: Native> Chunks<T> {
     fn reader(column: &ChunkedArray<T>, fill: Option<f64>) -> Arc<dyn Reader> {
         let mut end = 0;
-        let chunk = |array: &T::Array| Chunk { array: array.clone(), rows: end..(end += array.len(), end).1 };
+        let chunk = |array: &T::Array| Chunk {
+            array: array.clone(),
+            rows: end..(end += array.len(), end).1,
+        };
         Arc::new(Self {
             chunks: column.downcast_iter().map(chunk).collect(),
             fill: fill.filter(|_| column.null_count() > 0),
@@ -73,7 +76,10 @@ impl<T: Native> Reader for Chunks<T> {
             return None;
         }
         let Chunk { array, rows } = self.chunk_at(*wanted.start());
-        array.values().get(wanted.start() - rows.start..=wanted.end() - rows.start).map(bytemuck::cast_slice)
+        array
+            .values()
+            .get(wanted.start() - rows.start..=wanted.end() - rows.start)
+            .map(bytemuck::cast_slice)
     }
 }
 
@@ -107,7 +113,11 @@ macro_rules! native_types {
 native_types!(Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 Int32Type, Int16 Int16Type, Int8 Int8Type, UInt32 UInt32Type, UInt8 UInt8Type);
 
 /// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as `fill`.
-pub(crate) fn for_each_piece(column: &Series, fill: Option<f64>, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
+pub(crate) fn for_each_piece(
+    column: &Series,
+    fill: Option<f64>,
+    mut visit: impl FnMut(usize, &[f64]),
+) -> Result<()> {
     let (reader, mut values) = (reader(column, fill)?, vec![0.0; PIECE.min(column.len())]);
     for start in (0..column.len()).step_by(PIECE) {
         let rows = PIECE.min(column.len() - start);
@@ -121,32 +131,46 @@ pub(crate) fn for_each_piece(column: &Series, fill: Option<f64>, mut visit: impl
 /// The whole column as doubles, with NaN for nulls.
 pub(crate) fn to_vec(column: &Series) -> Result<Vec<f64>> {
     let mut all = Vec::with_capacity(column.len());
-    for_each_piece(column, Some(f64::NAN), |_, values| all.extend_from_slice(values))?;
+    for_each_piece(column, Some(f64::NAN), |_, values| {
+        all.extend_from_slice(values)
+    })?;
     Ok(all)
 }
 
 /// A column of doubles in which NaN is null.
 pub(crate) fn to_series(name: &str, values: Vec<f64>) -> Series {
-    let valid = values.iter().any(|value| value.is_nan()).then(|| values.iter().map(|value| !value.is_nan()).collect());
+    let valid = values
+        .iter()
+        .any(|value| value.is_nan())
+        .then(|| values.iter().map(|value| !value.is_nan()).collect());
     Float64Chunked::from_vec_validity(name.into(), values, valid).into_series()
 }
 
 /// The median of a column's values in these rows. A sample brackets it, so only a tenth of them need ordering.
 pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
     let (reader, mut strides) = (reader(column, Some(f64::NAN))?, Vec::new());
-    let some: Vec<u32> =
-        (0..rows.len()).step_by(rows.len().div_ceil(2000).max(1)).map(|position| rows.row(position) as u32).collect();
+    let some: Vec<u32> = (0..rows.len())
+        .step_by(rows.len().div_ceil(2000).max(1))
+        .map(|position| rows.row(position) as u32)
+        .collect();
     let mut values = vec![0.0; some.len()];
     reader.read(Pick::Scattered(&some), 0.0, 1.0, &mut values);
     values.retain(|value| !value.is_nan());
     let bracket = quantile(&mut values, 0.45).zip(quantile(&mut values, 0.55));
-    for (low, high) in bracket.into_iter().chain([(f64::NEG_INFINITY, f64::INFINITY)]) {
+    for (low, high) in bracket
+        .into_iter()
+        .chain([(f64::NEG_INFINITY, f64::INFINITY)])
+    {
         let (mut inside, mut below, mut known) = (Vec::new(), 0, 0);
         for first in (0..rows.len()).step_by(PIECE) {
             let length = PIECE.min(rows.len() - first);
-            let pick = rows.index().map_or(Pick::Run { first, rows: length }, |index| {
-                Pick::of(&index[first..first + length], &mut strides)
-            });
+            let pick = rows.index().map_or(
+                Pick::Run {
+                    first,
+                    rows: length,
+                },
+                |index| Pick::of(&index[first..first + length], &mut strides),
+            );
             values.resize(length, 0.0);
             reader.read(pick, 0.0, 1.0, &mut values);
             below += vectorised!(values.iter().filter(|&&value| value < low).count());
@@ -161,7 +185,9 @@ pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
             inside.extend(&values[..kept]);
         }
         let mut at_rank = |rank: usize| {
-            let place = rank.checked_sub(below).filter(|&place| place < inside.len())?;
+            let place = rank
+                .checked_sub(below)
+                .filter(|&place| place < inside.len())?;
             Some(*inside.select_nth_unstable_by(place, f64::total_cmp).1)
         };
         if let Some((lower, upper)) = at_rank(known.saturating_sub(1) / 2).zip(at_rank(known / 2)) {
@@ -175,7 +201,9 @@ pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
 pub(crate) fn weighted_median(mut pairs: Vec<(f64, f64)>) -> Option<f64> {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (half, mut below) = (pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0, 0.0);
-    let middle = pairs.iter().position(|pair| (below += pair.1, below >= half).1)?;
+    let middle = pairs
+        .iter()
+        .position(|pair| (below += pair.1, below >= half).1)?;
     Some(match pairs.get(middle + 1) {
         Some(next) if below == half => pairs[middle].0.midpoint(next.0),
         _ => pairs[middle].0,
@@ -186,8 +214,16 @@ pub(crate) fn weighted_median(mut pairs: Vec<(f64, f64)>) -> Option<f64> {
 pub(crate) fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
     let place = share * values.len().checked_sub(1)? as f64;
     let (_, &mut low, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
-    let high = if place.fract() > 0.0 { above.iter().copied().fold(f64::INFINITY, f64::min) } else { low };
-    Some(if low == high { low } else { low + place.fract() * (high - low) })
+    let high = if place.fract() > 0.0 {
+        above.iter().copied().fold(f64::INFINITY, f64::min)
+    } else {
+        low
+    };
+    Some(if low == high {
+        low
+    } else {
+        low + place.fract() * (high - low)
+    })
 }
 
 #[cfg(test)]
@@ -200,17 +236,31 @@ mod tests {
         let patterns: [fn(u32) -> f64; 4] = [
             |row| f64::from(row).sin(),
             |row| f64::from(row % 3),
-            |row| if row % 7 == 0 { f64::NAN } else { f64::from(row) },
+            |row| {
+                if row % 7 == 0 {
+                    f64::NAN
+                } else {
+                    f64::from(row)
+                }
+            },
             |row| if row % 5 == 0 { -1.0 } else { f64::from(row) },
         ];
-        for (pattern, length) in
-            patterns.into_iter().flat_map(|pattern| [1, 2, 9, 10_000].map(|length| (pattern, length)))
+        for (pattern, length) in patterns
+            .into_iter()
+            .flat_map(|pattern| [1, 2, 9, 10_000].map(|length| (pattern, length)))
         {
             let column = to_series("x", (0..length).map(pattern).collect());
-            for index in [None, Some((0..length).filter(|row| row % 11 != 3).collect())] {
+            for index in [
+                None,
+                Some((0..length).filter(|row| row % 11 != 3).collect()),
+            ] {
                 let rows = Rows::unlabelled(index, length as usize);
-                let values = (0..rows.len()).map(|position| (pattern(rows.row(position) as u32), 1.0));
-                assert_eq!(median(&column, &rows)?, weighted_median(values.filter(|pair| !pair.0.is_nan()).collect()));
+                let values =
+                    (0..rows.len()).map(|position| (pattern(rows.row(position) as u32), 1.0));
+                assert_eq!(
+                    median(&column, &rows)?,
+                    weighted_median(values.filter(|pair| !pair.0.is_nan()).collect())
+                );
             }
         }
         Ok(())

@@ -63,7 +63,11 @@ pub struct Handling {
 
 impl Handling {
     pub(crate) fn weight_column(&self) -> Option<&str> {
-        if let Some(Weights::Column(name)) = &self.weights { Some(name) } else { None }
+        if let Some(Weights::Column(name)) = &self.weights {
+            Some(name)
+        } else {
+            None
+        }
     }
 }
 
@@ -77,7 +81,11 @@ pub(crate) struct RowMask {
 
 impl RowMask {
     pub fn new(rows: usize) -> Self {
-        Self { rows, usable: None, gaps: Vec::new() }
+        Self {
+            rows,
+            usable: None,
+            gaps: Vec::new(),
+        }
     }
 
     pub fn usable_mut(&mut self) -> &mut [bool] {
@@ -94,13 +102,19 @@ impl RowMask {
 
     /// The usable rows, unless all are.
     pub fn index(&self) -> Option<Vec<u32>> {
-        self.usable
-            .as_ref()
-            .map(|usable| (0..).zip(usable).filter(|(_, usable)| **usable).map(|(row, _)| row).collect())
+        self.usable.as_ref().map(|usable| {
+            (0..)
+                .zip(usable)
+                .filter(|(_, usable)| **usable)
+                .map(|(row, _)| row)
+                .collect()
+        })
     }
 
     pub fn usable_count(&self) -> usize {
-        self.usable.as_ref().map_or(self.rows, |usable| usable.iter().filter(|&&usable| usable).count())
+        self.usable.as_ref().map_or(self.rows, |usable| {
+            usable.iter().filter(|&&usable| usable).count()
+        })
     }
 
     pub fn unusable_count(&self) -> usize {
@@ -111,12 +125,19 @@ impl RowMask {
     pub fn gaps(&self) -> Option<String> {
         let mut gaps: Vec<&(String, usize)> = self.gaps.iter().collect();
         gaps.sort_by_key(|(_, rows)| std::cmp::Reverse(*rows));
-        (!gaps.is_empty()).then(|| listed(gaps.iter().map(|(name, rows)| format!("{name} ({})", count(*rows))), 6))
+        (!gaps.is_empty()).then(|| {
+            listed(
+                gaps.iter()
+                    .map(|(name, rows)| format!("{name} ({})", count(*rows))),
+                6,
+            )
+        })
     }
 
     /// Reads a column of weights, dropping the rows that have none.
     pub fn read_weights(&mut self, frame: &Frame, name: &str) -> Result<Vec<f64>> {
-        let input = Input::read_as(frame, &Expr::name(name), false).map_err(|error| error.during("`weights=`"))?;
+        let input = Input::read_as(frame, &Expr::name(name), false)
+            .map_err(|error| error.during("`weights=`"))?;
         self.drop_missing(|| name.to_owned(), &input);
         let weights = frame.numbers(name)?;
         if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
@@ -138,21 +159,37 @@ impl RowMask {
         weights: Option<Vec<f64>>,
     ) -> Rows {
         if let Some(weights) = weights.as_ref().filter(|weights| weights.contains(&0.0)) {
-            self.usable_mut().iter_mut().zip(weights).for_each(|(usable, &weight)| *usable &= weight > 0.0);
+            self.usable_mut()
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(usable, &weight)| *usable &= weight > 0.0);
         }
         match self.index() {
-            None if class_of_code.iter().copied().eq(0..class_of_code.len() as u32) => {
+            None if class_of_code
+                .iter()
+                .copied()
+                .eq(0..class_of_code.len() as u32) =>
+            {
                 Rows::new(None, codes.clone(), weights, classes)
             }
             None => Rows::new(
                 None,
-                Arc::new(codes.iter().map(|&code| class_of_code[code as usize]).collect()),
+                Arc::new(
+                    codes
+                        .iter()
+                        .map(|&code| class_of_code[code as usize])
+                        .collect(),
+                ),
                 weights,
                 classes,
             ),
             Some(index) => {
-                let labels = index.iter().map(|&row| class_of_code[codes[row as usize] as usize]).collect();
-                let weights = weights.map(|weights| index.iter().map(|&row| weights[row as usize]).collect());
+                let labels = index
+                    .iter()
+                    .map(|&row| class_of_code[codes[row as usize] as usize])
+                    .collect();
+                let weights =
+                    weights.map(|weights| index.iter().map(|&row| weights[row as usize]).collect());
                 Rows::new(Some(index), Arc::new(labels), weights, classes)
             }
         }
@@ -190,7 +227,10 @@ fn are_counts(handling: &Handling, weights: Option<&[f64]>) -> Result<bool> {
         return Ok(true);
     };
     // A missing weight is NaN, for which no comparison holds.
-    match (handling.counts, weights.iter().position(|weight| weight.fract() > 0.0)) {
+    match (
+        handling.counts,
+        weights.iter().position(|weight| weight.fract() > 0.0),
+    ) {
         (Some(true), Some(row)) => bail!(
             "the weight `{name}` is {} in row {}, which is no number of repeats; write `counts=false`",
             weights[row],
@@ -207,23 +247,54 @@ fn are_counts(handling: &Handling, weights: Option<&[f64]>) -> Result<bool> {
 }
 
 /// Fails if the formula names inputs that cannot be used, with all the causes and a formula that is free of them.
-fn check_named_inputs(frame: &Frame, formula: &Formula, screening: &Screening, also: Option<&Error>) -> Result<()> {
+fn check_named_inputs(
+    frame: &Frame,
+    formula: &Formula,
+    screening: &Screening,
+    also: Option<&Error>,
+) -> Result<()> {
     let refused = screening.refused();
-    let Some((first, _)) = refused.first() else { return Ok(()) };
-    let mut causes: Vec<String> = refused.iter().take(MAX_EXPLAINED).map(|(expr, flaw)| flaw.explained(expr)).collect();
+    let Some((first, _)) = refused.first() else {
+        return Ok(());
+    };
+    let mut causes: Vec<String> = refused
+        .iter()
+        .take(MAX_EXPLAINED)
+        .map(|(expr, flaw)| flaw.explained(expr))
+        .collect();
     if let Some(rest) = refused.get(MAX_EXPLAINED..).filter(|rest| !rest.is_empty()) {
-        causes.push(format!("Nor can {} be used", listed(rest.iter().map(|(expr, _)| expr.label()), MAX_EXPLAINED)));
+        causes.push(format!(
+            "Nor can {} be used",
+            listed(rest.iter().map(|(expr, _)| expr.label()), MAX_EXPLAINED)
+        ));
     }
-    if refused.iter().any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. })) {
+    if refused
+        .iter()
+        .any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. }))
+    {
         causes.push(
             "Over half of the rows would be left out, unless you add `missing=impute`; `missing=drop` allows it".into(),
         );
     }
     causes.extend(also.map(|error| format!("Besides, {error}")));
     let substitutes = screening.substitutes(Origin::Named);
-    let mut lead = if also.is_some() { "With that, this works" } else { "This works" }.to_owned();
-    let is_removed = |expr: &&Expr| substitutes.get(&expr.to_string()).is_some_and(Option::is_none);
-    let removed: Vec<String> = refused.iter().map(|(expr, _)| *expr).filter(is_removed).map(Expr::label).collect();
+    let mut lead = if also.is_some() {
+        "With that, this works"
+    } else {
+        "This works"
+    }
+    .to_owned();
+    let is_removed = |expr: &&Expr| {
+        substitutes
+            .get(&expr.to_string())
+            .is_some_and(Option::is_none)
+    };
+    let removed: Vec<String> = refused
+        .iter()
+        .map(|(expr, _)| *expr)
+        .filter(is_removed)
+        .map(Expr::label)
+        .collect();
     if !removed.is_empty() {
         lead += &format!(", without {}", listed(removed, MAX_EXPLAINED));
     }
@@ -233,69 +304,123 @@ fn check_named_inputs(frame: &Frame, formula: &Formula, screening: &Screening, a
 
 impl Problem {
     /// `reserved` names other columns that `.` must leave out.
-    pub fn new(frame: &Frame, formula: &Expr, handling: &Handling, reserved: &[&str]) -> Result<Self> {
-        let groups = handling.groups.as_deref().filter(|word| super::groups::Dependence::names_a_column(frame, word));
+    pub fn new(
+        frame: &Frame,
+        formula: &Expr,
+        handling: &Handling,
+        reserved: &[&str],
+    ) -> Result<Self> {
+        let groups = handling
+            .groups
+            .as_deref()
+            .filter(|word| super::groups::Dependence::names_a_column(frame, word));
         let options = handling.weight_column().into_iter().chain(groups);
         let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
-        memory::claim(frame.rows() as f64 * BYTES_PER_ROW, "preparing the rows", memory::FEWER_ROWS)?;
+        memory::claim(
+            frame.rows() as f64 * BYTES_PER_ROW,
+            "preparing the rows",
+            memory::FEWER_ROWS,
+        )?;
         let mut formula = Formula::expand(formula, frame, &reserved, &Substitutes::default())?;
-        ensure!(frame.rows() > 0, "`{}` has no rows; check the `filter` that made it", frame.name());
+        ensure!(
+            frame.rows() > 0,
+            "`{}` has no rows; check the `filter` that made it",
+            frame.name()
+        );
         let target = read_target(frame, &formula.target)?;
         ensure!(!target.levels.is_empty(), at formula.target.span, "`{}` is missing in every row; predict another column", formula.target.label());
         let mut screening = Screening::new(frame, &formula)?;
 
         let mut mask = RowMask::new(frame.rows());
-        mask.drop_missing(|| formula.target.label(), &Input::Categories(target.clone()));
-        let weights = handling.weight_column().map(|name| mask.read_weights(frame, name)).transpose()?;
+        mask.drop_missing(
+            || formula.target.label(),
+            &Input::Categories(target.clone()),
+        );
+        let weights = handling
+            .weight_column()
+            .map(|name| mask.read_weights(frame, name))
+            .transpose()?;
         let weights_are_counts = are_counts(handling, weights.as_deref());
         if handling.missing.is_none() {
             screening.limit_gaps(&target, mask.usable.as_deref());
         }
-        check_named_inputs(frame, &formula, &screening, weights_are_counts.as_ref().err())?;
+        check_named_inputs(
+            frame,
+            &formula,
+            &screening,
+            weights_are_counts.as_ref().err(),
+        )?;
         let weights_are_counts = weights_are_counts?;
 
-        let mut notes: Vec<String> = screening.left_out_note().into_iter().chain(screening.mended_note()).collect();
+        let mut notes: Vec<String> = screening
+            .left_out_note()
+            .into_iter()
+            .chain(screening.mended_note())
+            .collect();
         let substitutes = screening.substitutes(Origin::Dot);
         if !substitutes.is_empty() {
             formula = Formula::expand(&formula.source, frame, &reserved, &substitutes)?;
-            ensure!(!formula.inputs.is_empty(), "no input is left to predict from. {}", notes.join(" "));
+            ensure!(
+                !formula.inputs.is_empty(),
+                "no input is left to predict from. {}",
+                notes.join(" ")
+            );
         }
         let identifiers = screening.identifiers();
         let inputs = screening.into_inputs(frame, &formula.inputs)?;
 
         let mut filled = RowMask::new(frame.rows());
         for (expr, input) in formula.inputs.iter().zip(&inputs) {
-            if handling.missing == Some(Missing::Impute) { &mut filled } else { &mut mask }
-                .drop_missing(|| expr.label(), input);
+            if handling.missing == Some(Missing::Impute) {
+                &mut filled
+            } else {
+                &mut mask
+            }
+            .drop_missing(|| expr.label(), input);
         }
         let rows_used = mask.usable_count();
         if let Some(gaps) = mask.gaps() {
-            let lost = format!("{} of {}", count(frame.rows() - rows_used), counted(frame.rows(), "row"));
+            let lost = format!(
+                "{} of {}",
+                count(frame.rows() - rows_used),
+                counted(frame.rows(), "row")
+            );
             ensure!(
                 rows_used > 0,
                 "no row is complete; values are missing in {gaps}. Leave such columns out, or add `missing=impute`"
             );
             notes.push(format!("Left out {lost} for missing values in {gaps}."));
         }
-        notes.extend(
-            filled
-                .gaps()
-                .map(|gaps| format!("Filled in missing values of {gaps} with the training median or commonest level.")),
-        );
+        notes.extend(filled.gaps().map(|gaps| {
+            format!(
+                "Filled in missing values of {gaps} with the training median or commonest level."
+            )
+        }));
 
         // Only classes that the usable rows have count, as in R.
         let mut present = vec![mask.usable.is_none() && weights.is_none(); target.levels.len()];
         if present.contains(&false) {
             let counts = |row: &usize| {
-                mask.usable.as_ref().is_none_or(|u| u[*row]) && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
+                mask.usable.as_ref().is_none_or(|u| u[*row])
+                    && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
             };
-            (0..frame.rows()).filter(counts).for_each(|row| present[target.codes[row] as usize] = true);
+            (0..frame.rows())
+                .filter(counts)
+                .for_each(|row| present[target.codes[row] as usize] = true);
         }
-        let mut classes: Vec<String> =
-            target.levels.iter().zip(present).filter(|(_, present)| *present).map(|(level, _)| level.clone()).collect();
+        let mut classes: Vec<String> = target
+            .levels
+            .iter()
+            .zip(present)
+            .filter(|(_, present)| *present)
+            .map(|(level, _)| level.clone())
+            .collect();
         let name = formula.target.label();
         match classes.as_slice() {
-            [] => bail!("every usable row of `{}` has weight zero; check `weights=`", frame.name()),
+            [] => bail!(
+                "every usable row of `{}` has weight zero; check `weights=`",
+                frame.name()
+            ),
             [only] => {
                 bail!(at formula.target.span, "`{name}` has only one class, \"{only}\", in the usable rows of {}; a classifier needs rows of two or more", frame.name())
             }
@@ -314,7 +439,11 @@ impl Problem {
         let rows = mask.into_rows(&target.codes, &class_of_code, classes.len(), weights);
 
         // From here on the formula may outlive the statement that it was written in.
-        for expr in formula.inputs.iter_mut().chain([&mut formula.target, &mut formula.source]) {
+        for expr in formula
+            .inputs
+            .iter_mut()
+            .chain([&mut formula.target, &mut formula.source])
+        {
             expr.walk(&mut |part| part.span = 0..0);
         }
         Ok(Self {

@@ -91,10 +91,22 @@ impl Simulate {
         let (size, k, rho) = (self.columns, class as f64, self.correlation);
         // The Cholesky factor of the correlations ρ^|i − j|.
         let shared = Matrix::from_fn(size, size, |i, j| {
-            if j > i { 0.0 } else { rho.powi((i - j) as i32) * if j == 0 { 1.0 } else { (1.0 - rho * rho).sqrt() } }
+            if j > i {
+                0.0
+            } else {
+                rho.powi((i - j) as i32)
+                    * if j == 0 {
+                        1.0
+                    } else {
+                        (1.0 - rho * rho).sqrt()
+                    }
+            }
         });
         // Two classes lie along the diagonal, so every input matters. More stand at the corners of a regular polygon.
-        let (angle, radius) = (TAU * k / self.classes as f64, self.distance / (2.0 * (PI / self.classes as f64).sin()));
+        let (angle, radius) = (
+            TAU * k / self.classes as f64,
+            self.distance / (2.0 * (PI / self.classes as f64).sin()),
+        );
         let standard_mean = Vector::from_fn(size, |j, _| match j {
             _ if self.classes == 2 || size == 1 => {
                 (k - (self.classes - 1) as f64 / 2.0) * self.distance / (size as f64).sqrt()
@@ -110,17 +122,35 @@ impl Simulate {
                 1.0
             }
         };
-        Class::new([&shared * standard_mean], shared.map_with_location(|_, j, entry| entry * stretch(j)))
+        Class::new(
+            [&shared * standard_mean],
+            shared.map_with_location(|_, j, entry| entry * stretch(j)),
+        )
     }
 
     fn figure(&self, class: usize) -> Class {
-        let (k, along) = (class as f64, (0..ALONG_CURVE).map(|step| (step as f64 + 0.5) / ALONG_CURVE as f64));
+        let (k, along) = (
+            class as f64,
+            (0..ALONG_CURVE).map(|step| (step as f64 + 0.5) / ALONG_CURVE as f64),
+        );
         let points: Vec<[f64; 2]> = match self.pattern {
             Pattern::Xor => vec![[0.0, k], [1.0, 1.0 - k]],
-            Pattern::Rings => along.map(|t| [(0.5 + k) * (TAU * t).cos(), (0.5 + k) * (TAU * t).sin()]).collect(),
-            _ => along.map(|t| [k + (PI * t).cos(), 0.5 * k + (1.0 - 2.0 * k) * (PI * t).sin()]).collect(),
+            Pattern::Rings => along
+                .map(|t| [(0.5 + k) * (TAU * t).cos(), (0.5 + k) * (TAU * t).sin()])
+                .collect(),
+            _ => along
+                .map(|t| {
+                    [
+                        k + (PI * t).cos(),
+                        0.5 * k + (1.0 - 2.0 * k) * (PI * t).sin(),
+                    ]
+                })
+                .collect(),
         };
-        Class::new(points.iter().map(|point| Vector::from_column_slice(point)), Matrix::identity(2, 2) * self.noise)
+        Class::new(
+            points.iter().map(|point| Vector::from_column_slice(point)),
+            Matrix::identity(2, 2) * self.noise,
+        )
     }
 
     fn truth(&self) -> Result<Truth> {
@@ -133,7 +163,11 @@ impl Simulate {
             !is_figure || (self.columns, self.classes) == (2, 2),
             "this pattern has two inputs and two classes; leave out `columns=` and `classes=`"
         );
-        ensure!(self.correlation.abs() < 1.0, "`correlation=` must lie between -1 and 1, not {}", self.correlation);
+        ensure!(
+            self.correlation.abs() < 1.0,
+            "`correlation=` must lie between -1 and 1, not {}",
+            self.correlation
+        );
         ensure!(
             self.noise >= 1e-6 && self.noise <= 1e6 && (0.0..=1e6).contains(&self.distance),
             "`noise=` must be above 0 and `distance=` 0 or more, and both at most 1e6"
@@ -144,22 +178,41 @@ impl Simulate {
         let covariances = 3.0 * self.classes as f64 * columns * columns;
         limits::fits_in_memory(covariances, "this simulation", "use fewer columns")?;
         // The labels are copied once, so they count as two columns.
-        memory::claim(8.0 * self.rows as f64 * (columns + 2.0), "this simulation", "use fewer rows or columns")?;
-        let priors = self.priors.clone().unwrap_or_else(|| vec![1.0 / self.classes as f64; self.classes]);
+        memory::claim(
+            8.0 * self.rows as f64 * (columns + 2.0),
+            "this simulation",
+            "use fewer rows or columns",
+        )?;
+        let priors = self
+            .priors
+            .clone()
+            .unwrap_or_else(|| vec![1.0 / self.classes as f64; self.classes]);
         let sum: f64 = priors.iter().sum();
         ensure!(
-            priors.len() == self.classes && priors.iter().all(|&prior| prior > 0.0) && (sum - 1.0).abs() <= 0.011,
+            priors.len() == self.classes
+                && priors.iter().all(|&prior| prior > 0.0)
+                && (sum - 1.0).abs() <= 0.011,
             "`priors=` needs {} numbers above 0 that sum to 1",
             self.classes
         );
 
         let bayes_error = OnceLock::new();
-        if let (Pattern::Gaussian, [p, q], true) = (self.pattern, &priors[..], self.distance > 0.0) {
+        if let (Pattern::Gaussian, [p, q], true) = (self.pattern, &priors[..], self.distance > 0.0)
+        {
             let (half, shift) = (self.distance / 2.0, (q / p).ln() / self.distance);
-            bayes_error.get_or_init(|| (p * normal_cdf(shift - half) + q * normal_cdf(-shift - half)) / sum);
+            bayes_error.get_or_init(|| {
+                (p * normal_cdf(shift - half) + q * normal_cdf(-shift - half)) / sum
+            });
         }
-        let classes =
-            (0..self.classes).map(|class| if is_figure { self.figure(class) } else { self.cloud(class) }).collect();
+        let classes = (0..self.classes)
+            .map(|class| {
+                if is_figure {
+                    self.figure(class)
+                } else {
+                    self.cloud(class)
+                }
+            })
+            .collect();
         Ok(Truth {
             priors: priors.iter().map(|prior| prior / sum).collect(),
             classes,
@@ -172,16 +225,25 @@ impl Simulate {
     pub fn draw(&self) -> Result<Frame> {
         let (truth, mut generator) = (self.truth()?, random(self.seed, 2));
         let (mut inputs, mut labels) = (
-            (0..self.columns).map(|_| Vec::with_capacity(self.rows)).collect::<Vec<Vec<f64>>>(),
+            (0..self.columns)
+                .map(|_| Vec::with_capacity(self.rows))
+                .collect::<Vec<Vec<f64>>>(),
             Vec::with_capacity(self.rows),
         );
         for _ in 0..self.rows {
             let (x, class) = truth.draw(&mut generator);
-            inputs.iter_mut().zip(&x).for_each(|(input, value)| input.push(*value));
+            inputs
+                .iter_mut()
+                .zip(&x)
+                .for_each(|(input, value)| input.push(*value));
             labels.push(class as i64);
         }
-        let inputs = truth.inputs().zip(inputs).map(|(name, values)| numbers::to_series(&name, values));
-        let mut frame = Frame::from_columns(inputs.chain([Series::new(Truth::TARGET.into(), labels)]))?;
+        let inputs = truth
+            .inputs()
+            .zip(inputs)
+            .map(|(name, values)| numbers::to_series(&name, values));
+        let mut frame =
+            Frame::from_columns(inputs.chain([Series::new(Truth::TARGET.into(), labels)]))?;
         Arc::make_mut(&mut frame.facts).truth = Some(Arc::new(truth));
         Ok(frame)
     }

@@ -31,7 +31,13 @@ pub struct Split {
 
 impl Default for Split {
     fn default() -> Self {
-        Self { by: None, groups: None, order: None, test: 0.25, seed: DEFAULT_SEED }
+        Self {
+            by: None,
+            groups: None,
+            order: None,
+            test: 0.25,
+            seed: DEFAULT_SEED,
+        }
     }
 }
 
@@ -52,14 +58,21 @@ impl Split {
 
     /// The frame's rows, with the levels of `by` as their classes. Rows that lack it are a class of their own.
     fn strata(&self, frame: &Frame) -> Result<Rows> {
-        let Some(by) = &self.by else { return Ok(Rows::unlabelled(None, frame.rows())) };
+        let Some(by) = &self.by else {
+            return Ok(Rows::unlabelled(None, frame.rows()));
+        };
         let Coded { codes, levels } = Coded::of(&frame.compute(&Expr::name(by))?)?;
-        let labels = codes.iter().map(|&code| code.min(levels.len() as u32)).collect();
+        let labels = codes
+            .iter()
+            .map(|&code| code.min(levels.len() as u32))
+            .collect();
         Ok(Rows::new(None, Arc::new(labels), None, levels.len() + 1))
     }
 
     fn dependence(&self, frame: &Frame, rows: &Rows) -> Result<Dependence> {
-        if let Some(dependence) = Dependence::requested(frame, rows, self.groups.as_deref(), self.order.as_deref())? {
+        if let Some(dependence) =
+            Dependence::requested(frame, rows, self.groups.as_deref(), self.order.as_deref())?
+        {
             return Ok(dependence);
         }
         let mut identifiers = identifier_columns(frame)?;
@@ -72,7 +85,11 @@ impl Split {
             .chain(&frame.facts.row_counter)
             .map(String::as_str)
             .collect();
-        for name in frame.columns().into_iter().filter(|name| !labels.contains(name)) {
+        for name in frame
+            .columns()
+            .into_iter()
+            .filter(|name| !labels.contains(name))
+        {
             let column = frame.column(name)?;
             match kind_of(column.dtype()) {
                 Kind::Number | Kind::Date => inputs.push(Input::Numbers(column.clone())),
@@ -89,8 +106,15 @@ impl Split {
         // `by=subject` asks for every subject in both parts.
         let by = self.by.as_ref().map(|by| frame.column(by)).transpose()?;
         identifiers.retain(|name| by.is_none_or(|by| by.name() != name));
-        Evidence { frame, identifiers: &identifiers, inputs: &inputs, rows, classes: &[], counts: false }
-            .default_dependence()
+        Evidence {
+            frame,
+            identifiers: &identifiers,
+            inputs: &inputs,
+            rows,
+            classes: &[],
+            counts: false,
+        }
+        .default_dependence()
     }
 
     /// Which rows are held out, when they are independent.
@@ -101,13 +125,17 @@ impl Split {
         // Taking rows at an even pace along the strata gives each its share, to within one row, and the total too.
         let taken = |rows: usize| (rows as f64 * self.test + 0.5).floor();
         let mut held_out = vec![false; strata.len()];
-        order.iter().enumerate().for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
         held_out
     }
 
     /// Which rows are held out, when whole groups are.
     fn by_group(&self, strata: &Rows, groups: &[u32]) -> Vec<bool> {
-        let parts = Deck::new(strata, groups, false).deal(&[1.0 - self.test, self.test], &mut random(self.seed, 0));
+        let parts = Deck::new(strata, groups, false)
+            .deal(&[1.0 - self.test, self.test], &mut random(self.seed, 0));
         parts.into_iter().map(|part| part == 1).collect()
     }
 
@@ -117,7 +145,9 @@ impl Split {
         sorted.sort_unstable_by(f64::total_cmp);
         let distance = |cut: &usize| (*cut as f64 - (1.0 - self.test) * times.len() as f64).abs();
         let cuts = (1..sorted.len()).filter(|&cut| sorted[cut - 1] < sorted[cut]);
-        let first = cuts.min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(f64::INFINITY, |cut| sorted[cut]);
+        let first = cuts
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .map_or(f64::INFINITY, |cut| sorted[cut]);
         times.iter().map(|&time| time >= first).collect()
     }
 }
@@ -134,7 +164,11 @@ impl Frame {
             split.by.is_none() || split.order.is_none(),
             "`order=` holds out the latest rows, whatever their levels; leave out `by=`"
         );
-        memory::claim(self.rows() as f64 * BYTES_PER_ROW, "this split", memory::FEWER_ROWS)?;
+        memory::claim(
+            self.rows() as f64 * BYTES_PER_ROW,
+            "this split",
+            memory::FEWER_ROWS,
+        )?;
         let strata = split.strata(self)?;
         let dependence = split.dependence(self, &Rows::unlabelled(None, self.rows()))?;
         let held_out = match &dependence.structure {
@@ -154,8 +188,15 @@ impl Frame {
         let mut notes = Vec::from_iter(dependence.note());
         let share = test.rows() as f64 / self.rows() as f64;
         if dependence.describe().is_some() && (share - split.test).abs() > SHARE_TOLERANCE {
-            let whole = if dependence.is_ordered() { "rows of one time" } else { "the rows of a group" };
-            notes.push(format!("The test part has {:.0}% of the rows, since {whole} stay together.", 100.0 * share));
+            let whole = if dependence.is_ordered() {
+                "rows of one time"
+            } else {
+                "the rows of a group"
+            };
+            notes.push(format!(
+                "The test part has {:.0}% of the rows, since {whole} stay together.",
+                100.0 * share
+            ));
         }
         Ok((train.named("train"), test.named("test").with_notes(notes)))
     }

@@ -10,17 +10,28 @@ use polars::prelude::*;
 use std::sync::Arc;
 
 /// Collects `a, -b -c` as names to keep and names to drop.
-fn selection<'a>(expr: &'a Expr, drop: bool, kept: &mut Vec<&'a Expr>, dropped: &mut Vec<&'a Expr>) -> Result<()> {
+fn selection<'a>(
+    expr: &'a Expr,
+    drop: bool,
+    kept: &mut Vec<&'a Expr>,
+    dropped: &mut Vec<&'a Expr>,
+) -> Result<()> {
     match &expr.node {
         Node::Name(_) | Node::Text(_) => if drop { dropped } else { kept }.push(expr),
         Node::Negate(inner) => selection(inner, true, kept, dropped)?,
-        Node::List(items) => items.iter().try_for_each(|item| selection(item, drop, kept, dropped))?,
+        Node::List(items) => items
+            .iter()
+            .try_for_each(|item| selection(item, drop, kept, dropped))?,
         Node::Chain(first, rest) if matches!(rest[0].0, Op::Add | Op::Subtract) => {
             selection(first, drop, kept, dropped)?;
-            rest.iter().try_for_each(|(op, item)| selection(item, drop || *op == Op::Subtract, kept, dropped))?;
+            rest.iter().try_for_each(|(op, item)| {
+                selection(item, drop || *op == Op::Subtract, kept, dropped)
+            })?;
         }
         Node::Dot => {}
-        _ => bail!(at expr.span, "`select` takes column names, or `-name` to drop one; `derive` computes new columns"),
+        _ => {
+            bail!(at expr.span, "`select` takes column names, or `-name` to drop one; `derive` computes new columns")
+        }
     }
     Ok(())
 }
@@ -66,7 +77,10 @@ impl Frame {
             self.name()
         );
         if mask.null_count() > 0 {
-            note += &format!("; the condition was missing in {}, which went too", counted(mask.null_count(), "row"));
+            note += &format!(
+                "; the condition was missing in {}, which went too",
+                counted(mask.null_count(), "row")
+            );
         }
         let mut notes = vec![note + "."];
         if kept.rows() == 0 && self.rows() > 0 {
@@ -88,50 +102,87 @@ impl Frame {
     pub(crate) fn derive_by(&self, name: &str, expr: &Expr, replace: bool) -> Result<Self> {
         let (column, infinite) = without_nan(&self.compute(expr)?.with_name(name.into()))?;
         // Running a notebook's cell twice derives the same values twice, which harms nothing.
-        let changes =
-            |old: &Column| old.dtype() != column.dtype() || !old.as_materialized_series().equals_missing(&column);
+        let changes = |old: &Column| {
+            old.dtype() != column.dtype() || !old.as_materialized_series().equals_missing(&column)
+        };
         ensure!(
             replace || !self.table().column(name).is_ok_and(changes),
             "`{}` already has a column `{name}`; choose another name, or add `replace=true`",
             self.name()
         );
-        let is_simulated = |truth: &mut Arc<Truth>| name == Truth::TARGET || truth.inputs().any(|input| input == name);
+        let is_simulated = |truth: &mut Arc<Truth>| {
+            name == Truth::TARGET || truth.inputs().any(|input| input == name)
+        };
         let missing = column.null_count();
         let mut table = self.table().clone();
         table.with_column(column.into())?;
         let mut frame = self.derived(table);
-        Arc::make_mut(&mut frame.facts).infinite.extend(infinite.then(|| name.to_owned()));
-        Arc::make_mut(&mut frame.facts).unclear.retain(|(unclear, _)| unclear != name);
-        Arc::make_mut(&mut frame.facts).row_counter.take_if(|counter| replace && counter == name);
+        Arc::make_mut(&mut frame.facts)
+            .infinite
+            .extend(infinite.then(|| name.to_owned()));
+        Arc::make_mut(&mut frame.facts)
+            .unclear
+            .retain(|(unclear, _)| unclear != name);
+        Arc::make_mut(&mut frame.facts)
+            .row_counter
+            .take_if(|counter| replace && counter == name);
         Arc::make_mut(&mut frame.facts).truth.take_if(is_simulated);
-        let notes = (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
+        let notes =
+            (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
         Ok(frame.with_notes(notes.into_iter().collect()))
     }
 
     /// Only these columns, in this order.
     pub fn select(&self, columns: &[&str]) -> Result<Self> {
-        self.select_by(&columns.iter().map(|name| Expr::name(name)).collect::<Vec<_>>())
+        self.select_by(
+            &columns
+                .iter()
+                .map(|name| Expr::name(name))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub(crate) fn select_by(&self, columns: &[Expr]) -> Result<Self> {
         let (mut kept, mut dropped) = (Vec::new(), Vec::new());
-        columns.iter().try_for_each(|expr| selection(expr, false, &mut kept, &mut dropped))?;
+        columns
+            .iter()
+            .try_for_each(|expr| selection(expr, false, &mut kept, &mut dropped))?;
         let resolve = |exprs: Vec<&Expr>| -> Result<Vec<&str>> {
-            let name =
-                |expr: &Expr| self.column(expr.as_word().unwrap_or_default()).map_err(|error| error.at(&expr.span));
-            exprs.into_iter().map(|expr| Ok(name(expr)?.name().as_str())).collect()
+            let name = |expr: &Expr| {
+                self.column(expr.as_word().unwrap_or_default())
+                    .map_err(|error| error.at(&expr.span))
+            };
+            exprs
+                .into_iter()
+                .map(|expr| Ok(name(expr)?.name().as_str()))
+                .collect()
         };
-        let mut names = if kept.is_empty() { self.columns() } else { resolve(kept)? };
+        let mut names = if kept.is_empty() {
+            self.columns()
+        } else {
+            resolve(kept)?
+        };
         let mut unwanted: PlHashSet<&str> = resolve(dropped)?.into_iter().collect();
         names.retain(|name| unwanted.insert(name));
-        ensure!(!names.is_empty(), "that leaves no columns; keep at least one");
+        ensure!(
+            !names.is_empty(),
+            "that leaves no columns; keep at least one"
+        );
         Ok(self.derived(self.table().select(names)?))
     }
 
     /// With the columns of `other`, which has as many rows, after its own.
     pub(crate) fn beside(&self, other: &Self) -> Result<Self> {
-        if let Some(name) = other.columns().into_iter().find(|name| self.table().column(name).is_ok()) {
-            bail!("`{}` already has a column `{name}`; drop it first with `select -{}`", self.name(), Expr::name(name));
+        if let Some(name) = other
+            .columns()
+            .into_iter()
+            .find(|name| self.table().column(name).is_ok())
+        {
+            bail!(
+                "`{}` already has a column `{name}`; drop it first with `select -{}`",
+                self.name(),
+                Expr::name(name)
+            );
         }
         Ok(self.derived(self.table().hstack(other.table().columns())?))
     }

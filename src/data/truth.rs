@@ -33,8 +33,13 @@ pub(super) struct Class {
 impl Class {
     /// `root` is lower triangular, and the `means` are in the inputs' own units.
     pub fn new(means: impl IntoIterator<Item = Vector>, root: Matrix) -> Self {
-        let inverse_root = root.solve_lower_triangular_unchecked(&Matrix::identity(root.nrows(), root.nrows()));
-        Self { centres: means.into_iter().map(|mean| &inverse_root * mean).collect(), root, inverse_root }
+        let inverse_root =
+            root.solve_lower_triangular_unchecked(&Matrix::identity(root.nrows(), root.nrows()));
+        Self {
+            centres: means.into_iter().map(|mean| &inverse_root * mean).collect(),
+            root,
+            inverse_root,
+        }
     }
 }
 
@@ -47,14 +52,25 @@ impl Truth {
 
     pub(super) fn draw(&self, generator: &mut Random) -> (Vector, usize) {
         let mut chance: f64 = generator.random();
-        let number = self.priors.iter().position(|prior| (chance -= prior, chance < 0.0).1).unwrap_or(0);
+        let number = self
+            .priors
+            .iter()
+            .position(|prior| (chance -= prior, chance < 0.0).1)
+            .unwrap_or(0);
         let class = &self.classes[number];
         let widening = self
             .freedom
-            .and_then(|freedom| Some((freedom / generator.sample(ChiSquared::new(freedom).ok()?)).sqrt()))
+            .and_then(|freedom| {
+                Some((freedom / generator.sample(ChiSquared::new(freedom).ok()?)).sqrt())
+            })
             .unwrap_or(1.0);
         let centre = &class.centres[generator.random_range(0..class.centres.len() as u32) as usize];
-        (&class.root * centre.map(|centre| centre + widening * generator.sample::<f64, _>(StandardNormal)), number)
+        (
+            &class.root
+                * centre
+                    .map(|centre| centre + widening * generator.sample::<f64, _>(StandardNormal)),
+            number,
+        )
     }
 
     /// Each class's true log-probability at a point.
@@ -62,10 +78,15 @@ impl Truth {
         let joint = |(class, prior): (&Class, &f64)| {
             let z = &class.inverse_root * x;
             let density = |centre: &Vector| {
-                let distance: f64 =
-                    z.as_slice().iter().zip(centre.as_slice()).map(|(z, centre)| (z - centre).powi(2)).sum();
-                self.freedom
-                    .map_or(-0.5 * distance, |freedom| -0.5 * (freedom + z.len() as f64) * (distance / freedom).ln_1p())
+                let distance: f64 = z
+                    .as_slice()
+                    .iter()
+                    .zip(centre.as_slice())
+                    .map(|(z, centre)| (z - centre).powi(2))
+                    .sum();
+                self.freedom.map_or(-0.5 * distance, |freedom| {
+                    -0.5 * (freedom + z.len() as f64) * (distance / freedom).ln_1p()
+                })
             };
             let densities: Vec<f64> = class.centres.iter().map(density).collect();
             (prior / densities.len() as f64).ln()
@@ -78,13 +99,31 @@ impl Truth {
     }
 
     /// The true log-probabilities of these `classes`, row after row, if `frame` has every input.
-    pub fn log_posteriors(&self, frame: &Frame, rows: &Rows, classes: &[String]) -> Option<Vec<f64>> {
-        let classes: Vec<usize> = classes.iter().map(|class| class.parse().ok()).collect::<Option<_>>()?;
-        let inputs: Vec<Dimension> =
-            self.inputs().map(|name| Dimension::read(frame, &name, rows, false).ok()).collect::<Option<_>>()?;
-        let row =
-            |position: usize| self.log_posterior(&Vector::from_fn(inputs.len(), |j, _| inputs[j].values[position]));
-        Some((0..rows.len()).map(row).flat_map(|all| classes.iter().map(move |&class| all[class])).collect())
+    pub fn log_posteriors(
+        &self,
+        frame: &Frame,
+        rows: &Rows,
+        classes: &[String],
+    ) -> Option<Vec<f64>> {
+        let classes: Vec<usize> = classes
+            .iter()
+            .map(|class| class.parse().ok())
+            .collect::<Option<_>>()?;
+        let inputs: Vec<Dimension> = self
+            .inputs()
+            .map(|name| Dimension::read(frame, &name, rows, false).ok())
+            .collect::<Option<_>>()?;
+        let row = |position: usize| {
+            self.log_posterior(&Vector::from_fn(inputs.len(), |j, _| {
+                inputs[j].values[position]
+            }))
+        };
+        Some(
+            (0..rows.len())
+                .map(row)
+                .flat_map(|all| classes.iter().map(move |&class| all[class]))
+                .collect(),
+        )
     }
 
     /// The least error rate that any classifier can have: the mean of 1 − maxₖ P(k | x).
@@ -92,9 +131,15 @@ impl Truth {
         *self.bayes_error.get_or_init(|| {
             let mut generator = random(0, 3);
             // Fewer draws where each is dear.
-            let draws = BAYES_DRAWS.min(2_000_000_000 / (self.classes.len() * self.classes[0].root.len())).max(100);
+            let draws = BAYES_DRAWS
+                .min(2_000_000_000 / (self.classes.len() * self.classes[0].root.len()))
+                .max(100);
             let error = |_| {
-                -self.log_posterior(&self.draw(&mut generator).0).into_iter().fold(f64::NEG_INFINITY, f64::max).exp_m1()
+                -self
+                    .log_posterior(&self.draw(&mut generator).0)
+                    .into_iter()
+                    .fold(f64::NEG_INFINITY, f64::max)
+                    .exp_m1()
             };
             (0..draws).map(error).sum::<f64>() / draws as f64
         })
@@ -109,6 +154,9 @@ impl Frame {
 
     /// The distribution of this frame's rows, if it is known and `target` is its class.
     pub(crate) fn truth_of(&self, target: &crate::syntax::Expr) -> Option<&Truth> {
-        self.facts.truth.as_deref().filter(|_| target.as_word() == Some(Truth::TARGET))
+        self.facts
+            .truth
+            .as_deref()
+            .filter(|_| target.as_word() == Some(Truth::TARGET))
     }
 }

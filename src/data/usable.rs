@@ -32,7 +32,11 @@ fn evident_flaw(frame: &Frame, column: &Series) -> Result<Option<Flaw>> {
     if is_named_identifier(column)? {
         return Ok(Some(Flaw::IdentifierName { is_text }));
     }
-    if frame.facts.row_index.iter().any(|index| index == column.name().as_str())
+    if frame
+        .facts
+        .row_index
+        .iter()
+        .any(|index| index == column.name().as_str())
         || frame.facts.row_counter.as_deref() == name
     {
         return Ok(Some(Flaw::RowNumbers { is_text }));
@@ -83,14 +87,21 @@ struct Candidate {
 impl Candidate {
     fn read(frame: &Frame, formula: &Formula, expr: &Expr) -> Result<Self> {
         let origin = formula.origin(expr);
-        let mut candidate = Self { expr: expr.clone(), origin, reading: None, flaw: None, is_taken_over: false };
+        let mut candidate = Self {
+            expr: expr.clone(),
+            origin,
+            reading: None,
+            flaw: None,
+            is_taken_over: false,
+        };
         match examine(frame, expr, origin)? {
             Ok(input) => candidate.reading = Some((expr.clone(), input)),
             Err(flaw) => {
                 candidate.is_taken_over = origin == Origin::Dot && formula.converts(&expr.label());
                 if let Some(mended) = flaw.mended(expr).filter(|_| !candidate.is_taken_over) {
-                    candidate.reading =
-                        Input::examine(frame, &mended, Origin::Named)?.ok().map(|input| (mended, input));
+                    candidate.reading = Input::examine(frame, &mended, Origin::Named)?
+                        .ok()
+                        .map(|input| (mended, input));
                 }
                 candidate.flaw = Some(flaw);
             }
@@ -101,7 +112,9 @@ impl Candidate {
     /// The term that brings a left-out column back, if the user may well want it.
     fn comeback(&self) -> Option<Expr> {
         match self.flaw.as_ref()? {
-            Flaw::IdentifierName { is_text: false } | Flaw::RowNumbers { is_text: false } => Some(self.expr.clone()),
+            Flaw::IdentifierName { is_text: false } | Flaw::RowNumbers { is_text: false } => {
+                Some(self.expr.clone())
+            }
             Flaw::ManyLevels => Some(applied("lump", &self.expr)),
             _ => None,
         }
@@ -119,13 +132,30 @@ struct CompleteRows {
 
 impl CompleteRows {
     fn new(target: &Coded, usable: Option<&[bool]>) -> Self {
-        let class = |(row, &code): (usize, &u32)| if usable.is_none_or(|usable| usable[row]) { code } else { MISSING };
+        let class = |(row, &code): (usize, &u32)| {
+            if usable.is_none_or(|usable| usable[row]) {
+                code
+            } else {
+                MISSING
+            }
+        };
         let classes: Vec<u32> = target.codes.iter().enumerate().map(class).collect();
         let mut sizes = vec![0; target.levels.len()];
-        classes.iter().filter(|&&class| class != MISSING).for_each(|&class| sizes[class as usize] += 1);
-        let min_sizes = sizes.iter().map(|size| (size / 2).clamp(MIN_CLASS_ROWS, AMPLE_CLASS_ROWS)).collect();
+        classes
+            .iter()
+            .filter(|&&class| class != MISSING)
+            .for_each(|&class| sizes[class as usize] += 1);
+        let min_sizes = sizes
+            .iter()
+            .map(|size| (size / 2).clamp(MIN_CLASS_ROWS, AMPLE_CLASS_ROWS))
+            .collect();
         let min_total = sizes.iter().sum::<usize>().div_ceil(2);
-        Self { classes, sizes, min_sizes, min_total }
+        Self {
+            classes,
+            sizes,
+            min_sizes,
+            min_total,
+        }
     }
 
     /// Takes in an input unless that leaves under half of the rows or, if `guards_classes`, too few of a class.
@@ -133,9 +163,12 @@ impl CompleteRows {
         let mut lost = input.missing_rows();
         lost.retain(|&row| self.classes[row] != MISSING);
         let mut sizes = self.sizes.clone();
-        lost.iter().for_each(|&row| sizes[self.classes[row] as usize] -= 1);
+        lost.iter()
+            .for_each(|&row| sizes[self.classes[row] as usize] -= 1);
         let starves = |class: usize| sizes[class] < self.sizes[class].min(self.min_sizes[class]);
-        if sizes.iter().sum::<usize>() < self.min_total || guards_classes && (0..sizes.len()).any(starves) {
+        if sizes.iter().sum::<usize>() < self.min_total
+            || guards_classes && (0..sizes.len()).any(starves)
+        {
             return false;
         }
         lost.iter().for_each(|&row| self.classes[row] = MISSING);
@@ -151,13 +184,23 @@ pub(super) struct Screening {
 
 impl Screening {
     pub fn new(frame: &Frame, formula: &Formula) -> Result<Self> {
-        let candidates = formula.inputs.iter().map(|expr| Candidate::read(frame, formula, expr));
-        Ok(Self { candidates: candidates.collect::<Result<_>>()? })
+        let candidates = formula
+            .inputs
+            .iter()
+            .map(|expr| Candidate::read(frame, formula, expr));
+        Ok(Self {
+            candidates: candidates.collect::<Result<_>>()?,
+        })
     }
 
     /// Sets aside the inputs with the most gaps, until half of the `usable` rows and every class remain.
     pub fn limit_gaps(&mut self, target: &Coded, usable: Option<&[bool]>) {
-        let gaps = |candidate: &Candidate| candidate.reading.as_ref().map_or(0, |(_, input)| input.missing_count());
+        let gaps = |candidate: &Candidate| {
+            candidate
+                .reading
+                .as_ref()
+                .map_or(0, |(_, input)| input.missing_count())
+        };
         let mut gappy: Vec<(usize, &mut Candidate)> = self
             .candidates
             .iter_mut()
@@ -172,7 +215,11 @@ impl Screening {
         let mut complete = CompleteRows::new(target, usable);
         for (rows, candidate) in gappy {
             let guards_classes = candidate.origin == Origin::Dot;
-            if candidate.reading.take_if(|(_, input)| !complete.admit(input, guards_classes)).is_some() {
+            if candidate
+                .reading
+                .take_if(|(_, input)| !complete.admit(input, guards_classes))
+                .is_some()
+            {
                 candidate.flaw = Some(Flaw::Gaps { rows });
             }
         }
@@ -180,29 +227,42 @@ impl Screening {
 
     /// The flawed inputs of one origin, with their flaws.
     fn flawed(&self, origin: Origin) -> impl Iterator<Item = (&Candidate, &Flaw)> {
-        let of_origin = self.candidates.iter().filter(move |candidate| candidate.origin == origin);
+        let of_origin = self
+            .candidates
+            .iter()
+            .filter(move |candidate| candidate.origin == origin);
         of_origin.filter_map(|candidate| Some((candidate, candidate.flaw.as_ref()?)))
     }
 
     /// The inputs that the formula names and that cannot be used as they are.
     pub fn refused(&self) -> Vec<(&Expr, &Flaw)> {
-        self.flawed(Origin::Named).map(|(candidate, flaw)| (&candidate.expr, flaw)).collect()
+        self.flawed(Origin::Named)
+            .map(|(candidate, flaw)| (&candidate.expr, flaw))
+            .collect()
     }
 
     /// What takes the place of each flawed input of one origin.
     pub fn substitutes(&self, origin: Origin) -> Substitutes {
-        let substitute = |candidate: &Candidate| candidate.reading.as_ref().map(|(expr, _)| expr.clone());
-        self.flawed(origin).map(|(candidate, _)| (candidate.expr.to_string(), substitute(candidate))).collect()
+        let substitute =
+            |candidate: &Candidate| candidate.reading.as_ref().map(|(expr, _)| expr.clone());
+        self.flawed(origin)
+            .map(|(candidate, _)| (candidate.expr.to_string(), substitute(candidate)))
+            .collect()
     }
 
     /// The columns that `.` leaves out as identifiers.
     pub fn identifiers(&self) -> Vec<String> {
-        let identifiers = self.flawed(Origin::Dot).filter(|(_, flaw)| flaw.is_identifier());
-        identifiers.map(|(candidate, _)| candidate.expr.label()).collect()
+        let identifiers = self
+            .flawed(Origin::Dot)
+            .filter(|(_, flaw)| flaw.is_identifier());
+        identifiers
+            .map(|(candidate, _)| candidate.expr.label())
+            .collect()
     }
 
     fn left_out(&self) -> impl Iterator<Item = (&Candidate, &Flaw)> {
-        self.flawed(Origin::Dot).filter(|(candidate, _)| candidate.reading.is_none() && !candidate.is_taken_over)
+        self.flawed(Origin::Dot)
+            .filter(|(candidate, _)| candidate.reading.is_none() && !candidate.is_taken_over)
     }
 
     /// Names all the columns that `.` leaves out, by their reasons.
@@ -222,7 +282,10 @@ impl Screening {
                     // These may be real measurements, so the first of each kind shows how to get it back.
                     if matches!(
                         flaw,
-                        Flaw::Unclear(_) | Flaw::Infinite { .. } | Flaw::Numbers { .. } | Flaw::MixedUnits(..)
+                        Flaw::Unclear(_)
+                            | Flaw::Infinite { .. }
+                            | Flaw::Numbers { .. }
+                            | Flaw::MixedUnits(..)
                     ) {
                         details.push(flaw.explained(&candidate.expr));
                     }
@@ -232,17 +295,43 @@ impl Screening {
         if groups.is_empty() {
             return None;
         }
-        if let Some(term) = self.left_out().find_map(|(candidate, _)| candidate.comeback()) {
-            let mark = if term.to_string().contains('`') { "" } else { "`" };
-            details.push(format!("Naming a column, as in {mark}. + {term}{mark}, brings it back"));
+        if let Some(term) = self
+            .left_out()
+            .find_map(|(candidate, _)| candidate.comeback())
+        {
+            let mark = if term.to_string().contains('`') {
+                ""
+            } else {
+                "`"
+            };
+            details.push(format!(
+                "Naming a column, as in {mark}. + {term}{mark}, brings it back"
+            ));
         }
-        if self.left_out().any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. })) {
+        if self
+            .left_out()
+            .any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. }))
+        {
             details.push("With `missing=impute`, gaps are filled in instead".to_owned());
         }
         let clause = |(reason, names): &(Reason, Vec<String>)| {
-            format!("{}, {}", listed(names, MAX_NAMED), if names.len() == 1 { reason.one } else { reason.many })
+            format!(
+                "{}, {}",
+                listed(names, MAX_NAMED),
+                if names.len() == 1 {
+                    reason.one
+                } else {
+                    reason.many
+                }
+            )
         };
-        details.insert(0, format!("`.` leaves out {}", groups.iter().map(clause).collect::<Vec<_>>().join("; ")));
+        details.insert(
+            0,
+            format!(
+                "`.` leaves out {}",
+                groups.iter().map(clause).collect::<Vec<_>>().join("; ")
+            ),
+        );
         Some(details.join(". ") + ".")
     }
 
@@ -251,15 +340,24 @@ impl Screening {
         let clause = |(candidate, flaw): (&Candidate, &Flaw)| {
             let (mended, _) = candidate.reading.as_ref()?;
             let effect = match flaw {
-                Flaw::Case { first, second, are_codes: true } => format!("\"{first}\" and \"{second}\" stay apart"),
-                Flaw::Case { first, second, .. } => format!("\"{first}\" and \"{second}\" are one label"),
+                Flaw::Case {
+                    first,
+                    second,
+                    are_codes: true,
+                } => format!("\"{first}\" and \"{second}\" stay apart"),
+                Flaw::Case { first, second, .. } => {
+                    format!("\"{first}\" and \"{second}\" are one label")
+                }
                 Flaw::Numbers { cell, .. } => match super::files::quantity(cell) {
                     Some(value) => format!("\"{cell}\" is {value}"),
                     None => format!("\"{cell}\" is missing"),
                 },
                 _ => return None,
             };
-            Some(format!("{} as `{mended}`, so that {effect}", candidate.expr.label()))
+            Some(format!(
+                "{} as `{mended}`, so that {effect}",
+                candidate.expr.label()
+            ))
         };
         let clauses: Vec<String> = self.flawed(Origin::Dot).filter_map(clause).collect();
         (!clauses.is_empty()).then(|| format!("`.` reads {}.", listed(clauses, MAX_NAMED)))
@@ -267,9 +365,20 @@ impl Screening {
 
     /// The values of `inputs`, each of which was screened or took the place of one that was.
     pub fn into_inputs(self, frame: &Frame, inputs: &[Expr]) -> Result<Vec<Input>> {
-        let readings = self.candidates.into_iter().filter_map(|candidate| candidate.reading);
-        let mut read: PlHashMap<String, Input> = readings.map(|(expr, input)| (expr.to_string(), input)).collect();
-        inputs.iter().map(|expr| read.remove(&expr.to_string()).map_or_else(|| Input::read(frame, expr), Ok)).collect()
+        let readings = self
+            .candidates
+            .into_iter()
+            .filter_map(|candidate| candidate.reading);
+        let mut read: PlHashMap<String, Input> = readings
+            .map(|(expr, input)| (expr.to_string(), input))
+            .collect();
+        inputs
+            .iter()
+            .map(|expr| {
+                read.remove(&expr.to_string())
+                    .map_or_else(|| Input::read(frame, expr), Ok)
+            })
+            .collect()
     }
 }
 
@@ -283,13 +392,26 @@ struct Reason {
 fn reason(flaw: &Flaw) -> Reason {
     let (one, many) = match flaw {
         Flaw::IdentifierName { .. } => ("an identifier", "identifiers"),
-        Flaw::Identifier => ("which seldom repeats, like an identifier", "which seldom repeat, like identifiers"),
-        Flaw::RowNumbers { is_text: true } => ("which only names the rows", "which only name the rows"),
-        Flaw::RowNumbers { is_text: false } => ("which only numbers the rows", "which only number the rows"),
+        Flaw::Identifier => (
+            "which seldom repeats, like an identifier",
+            "which seldom repeat, like identifiers",
+        ),
+        Flaw::RowNumbers { is_text: true } => {
+            ("which only names the rows", "which only name the rows")
+        }
+        Flaw::RowNumbers { is_text: false } => {
+            ("which only numbers the rows", "which only number the rows")
+        }
         Flaw::FreeText => ("free text", "free text"),
-        Flaw::ManyLevels => ("which has too many categories", "which have too many categories"),
+        Flaw::ManyLevels => (
+            "which has too many categories",
+            "which have too many categories",
+        ),
         Flaw::Empty => ("which is empty", "which are empty"),
-        Flaw::OtherType => ("which holds neither numbers nor text", "which hold neither numbers nor text"),
+        Flaw::OtherType => (
+            "which holds neither numbers nor text",
+            "which hold neither numbers nor text",
+        ),
         Flaw::Infinite { .. } => ("which has an infinite value", "which have infinite values"),
         Flaw::Gaps { .. } => ("for its missing values", "for their missing values"),
         Flaw::Unclear(_) | Flaw::Numbers { .. } | Flaw::MixedUnits(..) | Flaw::Case { .. } => {

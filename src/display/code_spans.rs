@@ -26,7 +26,8 @@ fn code_length(text: &str) -> Option<usize> {
             is_in_name = before.ends_with('\\');
             continue;
         }
-        let ends_word = after.is_empty() || after.starts_with(' ') || after.starts_with(PUNCTUATION);
+        let ends_word =
+            after.is_empty() || after.starts_with(' ') || after.starts_with(PUNCTUATION);
         if ends_word && !before.is_empty() && !before.ends_with(' ') {
             return Some(place);
         }
@@ -51,7 +52,9 @@ pub(super) fn split(sentence: &Text) -> Vec<Text> {
         if open < done || !can_open(&text[..open]) {
             continue;
         }
-        let Some(length) = code_length(&text[open + 1..]) else { continue };
+        let Some(length) = code_length(&text[open + 1..]) else {
+            continue;
+        };
         let close = open + 1 + length;
         let is_operand = is_operator(text[..open].split_whitespace().next_back())
             || is_operator(text[close + 1..].split_whitespace().next());

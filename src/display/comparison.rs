@@ -14,16 +14,46 @@ fn is_generative(model: &Model) -> bool {
 }
 
 fn scores(comparison: &Comparison) -> Table {
-    let four = |contender: &Contender| [Some(contender.accuracy), contender.log_loss, contender.brier, contender.auc];
+    let four = |contender: &Contender| {
+        [
+            Some(contender.accuracy),
+            contender.log_loss,
+            contender.brier,
+            contender.auc,
+        ]
+    };
     let cell = |score: Option<Score>, role: Role| match score {
-        Some(Score { value, margin: Some(margin) }) => role.of(format!("{value:.3} ± {margin:.3}")),
-        Some(Score { value, margin: None }) => role.of(format!("{value:.3}")),
+        Some(Score {
+            value,
+            margin: Some(margin),
+        }) => role.of(format!("{value:.3} ± {margin:.3}")),
+        Some(Score {
+            value,
+            margin: None,
+        }) => role.of(format!("{value:.3}")),
         None => Role::Faint.of("–"),
     };
-    let mut table = Table::new(1, ["held-out score", "accuracy ↑", "log loss ↓", "Brier ↓", "AUC ↑"]);
+    let mut table = Table::new(
+        1,
+        [
+            "held-out score",
+            "accuracy ↑",
+            "log loss ↓",
+            "Brier ↓",
+            "AUC ↑",
+        ],
+    );
     for contender in &comparison.contenders {
-        let role = if comparison.winner.as_ref() == Some(&contender.name) { Role::Good } else { Role::Plain };
-        table.row([role.of(&contender.name)].into_iter().chain(four(contender).map(|score| cell(score, role))));
+        let role = if comparison.winner.as_ref() == Some(&contender.name) {
+            Role::Good
+        } else {
+            Role::Plain
+        };
+        table.row(
+            [role.of(&contender.name)]
+                .into_iter()
+                .chain(four(contender).map(|score| cell(score, role))),
+        );
     }
     table.row(
         [Role::Faint.of("baseline")]
@@ -56,7 +86,14 @@ fn weights(models: &[Model]) -> Table {
             .terms()
             .into_iter()
             .enumerate()
-            .map(|(column, term)| (term, weight(to, column).zip(weight(from, column)).map(|(a, b)| a - b)))
+            .map(|(column, term)| {
+                (
+                    term,
+                    weight(to, column)
+                        .zip(weight(from, column))
+                        .map(|(a, b)| a - b),
+                )
+            })
             .collect()
     };
     let all: Vec<_> = models.iter().map(of_model).collect();
@@ -68,61 +105,122 @@ fn weights(models: &[Model]) -> Table {
         .map(|(term, _)| term)
         .filter(|term| seen.insert(*term))
         .collect();
-    let shown = if terms.len() > MAX_TERMS { MAX_TERMS - 1 } else { terms.len() };
+    let shown = if terms.len() > MAX_TERMS {
+        MAX_TERMS - 1
+    } else {
+        terms.len()
+    };
 
     let corner = if terms.is_empty() {
         String::new()
     } else {
         format!(
             "{} of {last} to {first}",
-            if models.iter().all(|model| model.log_lik().is_some()) { "log-odds" } else { "score" }
+            if models.iter().all(|model| model.log_lik().is_some()) {
+                "log-odds"
+            } else {
+                "score"
+            }
         )
     };
-    let mut table = Table::new(1, [corner.as_str()].into_iter().chain(models.iter().map(Model::name)));
+    let mut table = Table::new(
+        1,
+        [corner.as_str()]
+            .into_iter()
+            .chain(models.iter().map(Model::name)),
+    );
     for (place, &term) in terms[..shown].iter().enumerate() {
-        let cells = all
-            .iter()
-            .map(|weights| number(weights.iter().find(|(name, _)| name == term).and_then(|(_, weight)| *weight), 4));
-        table.row([if place == 0 { "b".into() } else { format!("w {term}").into() }].into_iter().chain(cells));
+        let cells = all.iter().map(|weights| {
+            number(
+                weights
+                    .iter()
+                    .find(|(name, _)| name == term)
+                    .and_then(|(_, weight)| *weight),
+                4,
+            )
+        });
+        table.row(
+            [if place == 0 {
+                "b".into()
+            } else {
+                format!("w {term}").into()
+            }]
+            .into_iter()
+            .chain(cells),
+        );
     }
     table.more(terms.len() - shown);
     table.row(
-        ["parameters estimated".into()]
-            .into_iter()
-            .chain(models.iter().map(|model| Text::from(model.parameter_count().to_string()))),
+        ["parameters estimated".into()].into_iter().chain(
+            models
+                .iter()
+                .map(|model| Text::from(model.parameter_count().to_string())),
+        ),
     );
     table
 }
 
 pub(super) fn document(comparison: &Comparison) -> Document {
     let (mut document, models) = (Document::default(), &comparison.models);
-    let method = format!("{}{}", if comparison.folds.is_some() { "tested in " } else { "" }, comparison.method());
-    let subject = if models.iter().all(|model| model.formula() == models[0].formula()) {
+    let method = format!(
+        "{}{}",
+        if comparison.folds.is_some() {
+            "tested in "
+        } else {
+            ""
+        },
+        comparison.method()
+    );
+    let subject = if models
+        .iter()
+        .all(|model| model.formula() == models[0].formula())
+    {
         models[0].formula()
     } else {
         models[0].encoding().target.label()
     };
-    document.heading(&subject, format!(": {} of {}, {method}", counted(comparison.rows, "row"), comparison.frame));
+    document.heading(
+        &subject,
+        format!(
+            ": {} of {}, {method}",
+            counted(comparison.rows, "row"),
+            comparison.frame
+        ),
+    );
     document.push(Block::Table(scores(comparison)));
-    document.say(Role::Faint.of("± is a 95% interval. The baseline always guesses the class frequencies."));
+    document.say(
+        Role::Faint.of("± is a 95% interval. The baseline always guesses the class frequencies."),
+    );
     if let Some(error) = comparison.bayes_error {
         document.say(format!(
             "The Bayes error is {error:.3}: in the long run no classifier's accuracy passes {:.3}.",
             1.0 - error
         ));
     }
-    document.push(Block::Gap).push(Block::Table(weights(models)));
+    document
+        .push(Block::Gap)
+        .push(Block::Table(weights(models)));
     if let Some(angle) = comparison.angle {
         let pair = listed(
-            models.iter().filter(|model| model.parameters().rule().linear().is_some()).map(Model::name).take(2),
+            models
+                .iter()
+                .filter(|model| model.parameters().rule().linear().is_some())
+                .map(Model::name)
+                .take(2),
             2,
         );
-        document.say(Role::Faint.of(format!("The w of {pair} are {angle:.1}° apart, on standardised terms.")));
+        document.say(Role::Faint.of(format!(
+            "The w of {pair} are {angle:.1}° apart, on standardised terms."
+        )));
     }
     document.push(Block::Gap);
 
     let named = |generative: bool| {
-        models.iter().filter(|model| is_generative(model) == generative).map(Model::name).collect::<Vec<_>>()
+        models
+            .iter()
+            .filter(|model| is_generative(model) == generative)
+            .map(Model::name)
+            .collect::<Vec<_>>()
     };
     let (generative, assumption) = (named(true), &comparison.assumption);
     let holds = match assumption.holds {
@@ -131,29 +229,62 @@ pub(super) fn document(comparison: &Comparison) -> Document {
         Holds::Poorly => "does not hold",
     };
     match generative[..] {
-        [] => document.say(format!("LDA would assume Gaussian classes with one covariance. That {holds}:")),
-        [only] if models.iter().any(|model| model.name() == only && model.kind() == "lda") => {
-            document.heading(only, format!(" (generative) assumes Gaussian classes, one covariance. That {holds}:"))
+        [] => document.say(format!(
+            "LDA would assume Gaussian classes with one covariance. That {holds}:"
+        )),
+        [only]
+            if models
+                .iter()
+                .any(|model| model.name() == only && model.kind() == "lda") =>
+        {
+            document.heading(
+                only,
+                format!(" (generative) assumes Gaussian classes, one covariance. That {holds}:"),
+            )
         }
         _ => document.heading(
             &listed(&generative, 6),
             format!(" (generative): LDA's assumption of one Gaussian shape {holds}:"),
         ),
     };
-    document.push(Block::Item(vec![Role::Faint.of("spread: "), (&assumption.spread).into()]));
-    document.push(Block::Item(vec![Role::Faint.of("shape: "), (&assumption.shape).into()]));
+    document.push(Block::Item(vec![
+        Role::Faint.of("spread: "),
+        (&assumption.spread).into(),
+    ]));
+    document.push(Block::Item(vec![
+        Role::Faint.of("shape: "),
+        (&assumption.shape).into(),
+    ]));
     let discriminative = named(false);
     if !discriminative.is_empty() {
-        let verb = if discriminative.len() == 1 { "(discriminative) assumes" } else { "(discriminative) assume" };
-        document.heading(&listed(&discriminative, 6), format!(" {verb} nothing about how the inputs are spread."));
+        let verb = if discriminative.len() == 1 {
+            "(discriminative) assumes"
+        } else {
+            "(discriminative) assume"
+        };
+        document.heading(
+            &listed(&discriminative, 6),
+            format!(" {verb} nothing about how the inputs are spread."),
+        );
     }
-    let separated = comparison.contenders.iter().filter_map(|contender| contender.separated_folds).max();
-    if let (Some(separated @ 1..), Some(folds), Some(repeats)) = (separated, comparison.folds, comparison.repeats) {
+    let separated = comparison
+        .contenders
+        .iter()
+        .filter_map(|contender| contender.separated_folds)
+        .max();
+    if let (Some(separated @ 1..), Some(folds), Some(repeats)) =
+        (separated, comparison.folds, comparison.repeats)
+    {
         let folds = folds * repeats;
-        document.push(Block::Item(vec![format!("The classes were separated in {separated} of {folds} folds.").into()]));
+        document.push(Block::Item(vec![
+            format!("The classes were separated in {separated} of {folds} folds.").into(),
+        ]));
     }
     document
-        .push(Block::Paragraph(vec![Role::Good.of("Verdict: "), Role::Strong.of(&comparison.verdict)]))
+        .push(Block::Paragraph(vec![
+            Role::Good.of("Verdict: "),
+            Role::Strong.of(&comparison.verdict),
+        ]))
         .notes(&comparison.notes);
     document
 }

@@ -24,7 +24,10 @@ pub(crate) struct Text {
 
 impl Role {
     pub fn of(self, text: impl Into<String>) -> Text {
-        Text { text: text.into(), role: self }
+        Text {
+            text: text.into(),
+            role: self,
+        }
     }
 }
 
@@ -36,7 +39,10 @@ impl<T: Into<String>> From<T> for Text {
 
 /// A number to `digits` significant digits, or a dash for none.
 pub(super) fn number(value: Option<f64>, digits: usize) -> Text {
-    value.filter(|value| !value.is_nan()).map_or_else(|| Role::Faint.of("–"), |value| significant(value, digits).into())
+    value.filter(|value| !value.is_nan()).map_or_else(
+        || Role::Faint.of("–"),
+        |value| significant(value, digits).into(),
+    )
 }
 
 #[derive(Clone, Default)]
@@ -50,7 +56,11 @@ pub(crate) struct Table {
 impl Table {
     /// A table whose first `words` columns hold words.
     pub fn new<T: Into<Text>>(words: usize, header: impl IntoIterator<Item = T>) -> Self {
-        Self { header: header.into_iter().map(Into::into).collect(), left: vec![true; words], rows: Vec::new() }
+        Self {
+            header: header.into_iter().map(Into::into).collect(),
+            left: vec![true; words],
+            rows: Vec::new(),
+        }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = Text>) {
@@ -60,7 +70,8 @@ impl Table {
     /// A row that says how many rows are not shown, if any are not.
     pub fn more(&mut self, hidden: usize) {
         if hidden > 0 {
-            self.rows.push(vec![Role::Faint.of(format!("… {} more", count(hidden)))]);
+            self.rows
+                .push(vec![Role::Faint.of(format!("… {} more", count(hidden)))]);
         }
     }
 
@@ -108,7 +119,10 @@ impl Document {
 
     /// A name in bold, and what it is.
     pub(crate) fn heading(&mut self, name: &str, rest: impl Into<String>) -> &mut Self {
-        self.push(Block::Heading(vec![Role::Strong.of(name), Role::Plain.of(rest)]))
+        self.push(Block::Heading(vec![
+            Role::Strong.of(name),
+            Role::Plain.of(rest),
+        ]))
     }
 
     pub(crate) fn notes(&mut self, notes: &[String]) -> &mut Self {
@@ -117,7 +131,9 @@ impl Document {
     }
 
     pub(crate) fn of(block: Block) -> Self {
-        Self { blocks: vec![block] }
+        Self {
+            blocks: vec![block],
+        }
     }
 
     /// An error's message, with the line of `source` that it points at. `first_line` numbers the source's lines.
@@ -126,32 +142,64 @@ impl Document {
         use unicode_width::UnicodeWidthStr;
         const CONTEXT: usize = 70;
         let mut document = Self::default();
-        let (first, rest) = error.message().split_once('\n').unwrap_or((error.message(), ""));
-        document.push(Block::Paragraph(vec![Role::Error.of("error: "), first.into()]));
+        let (first, rest) = error
+            .message()
+            .split_once('\n')
+            .unwrap_or((error.message(), ""));
+        document.push(Block::Paragraph(vec![
+            Role::Error.of("error: "),
+            first.into(),
+        ]));
         if !rest.is_empty() {
             document.push(Block::Verbatim(rest.into()));
         }
-        let Some((before, marked, after)) = error
-            .span()
-            .and_then(|span| Some((source.get(..span.start)?, source.get(span.clone())?, source.get(span.end..)?)))
-        else {
+        let Some((before, marked, after)) = error.span().and_then(|span| {
+            Some((
+                source.get(..span.start)?,
+                source.get(span.clone())?,
+                source.get(span.end..)?,
+            ))
+        }) else {
             return document;
         };
-        let number =
-            first_line.map_or_else(String::new, |first| format!("line {}: ", first + before.matches('\n').count()));
+        let number = first_line.map_or_else(String::new, |first| {
+            format!("line {}: ", first + before.matches('\n').count())
+        });
         // Only the fault's own line is shown, and of a very long one only what is near.
         let shown = |text: &str| {
             printable(
-                &text.lines().next().unwrap_or_default().replace('\t', " ").chars().take(CONTEXT).collect::<String>(),
+                &text
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .replace('\t', " ")
+                    .chars()
+                    .take(CONTEXT)
+                    .collect::<String>(),
             )
         };
         let lead = before.rsplit('\n').next().unwrap_or_default();
-        let lead = shown(&lead[lead.char_indices().rev().nth(CONTEXT - 1).map_or(0, |(start, _)| start)..]);
-        let tail = if marked.contains('\n') || marked.chars().count() > CONTEXT { String::new() } else { shown(after) };
-        let pointer =
-            format!("  {}{}", " ".repeat(number.len() + lead.width()), "^".repeat(shown(marked).width().max(1)));
+        let lead = shown(
+            &lead[lead
+                .char_indices()
+                .rev()
+                .nth(CONTEXT - 1)
+                .map_or(0, |(start, _)| start)..],
+        );
+        let tail = if marked.contains('\n') || marked.chars().count() > CONTEXT {
+            String::new()
+        } else {
+            shown(after)
+        };
+        let pointer = format!(
+            "  {}{}",
+            " ".repeat(number.len() + lead.width()),
+            "^".repeat(shown(marked).width().max(1))
+        );
         document
-            .push(Block::Verbatim(format!("  {number}{lead}{}{tail}", shown(marked)).into()))
+            .push(Block::Verbatim(
+                format!("  {number}{lead}{}{tail}", shown(marked)).into(),
+            ))
             .push(Block::Verbatim(Role::Error.of(pointer)));
         document
     }

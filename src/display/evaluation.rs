@@ -15,17 +15,42 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
     let (mut document, model) = (Document::default(), &evaluation.model);
     let classes = model.classes();
     let rule = match classes {
-        [_, positive] => format!("; it predicts {positive} from a probability of {} on", model.recipe().threshold),
+        [_, positive] => format!(
+            "; it predicts {positive} from a probability of {} on",
+            model.recipe().threshold
+        ),
         _ => String::new(),
     };
-    document.heading(model.name(), format!(" on {} of {}{rule}", counted(evaluation.rows, "row"), evaluation.frame));
+    document.heading(
+        model.name(),
+        format!(
+            " on {} of {}{rule}",
+            counted(evaluation.rows, "row"),
+            evaluation.frame
+        ),
+    );
     let mut scores = Table::new(0, ["accuracy", "log loss", "Brier", "AUC"]);
-    scores.row([Some(evaluation.accuracy), evaluation.log_loss, evaluation.brier, evaluation.auc].map(share));
+    scores.row(
+        [
+            Some(evaluation.accuracy),
+            evaluation.log_loss,
+            evaluation.brier,
+            evaluation.auc,
+        ]
+        .map(share),
+    );
 
-    let columns = if classes.len() <= MAX_CLASSES { classes } else { &[] };
+    let columns = if classes.len() <= MAX_CLASSES {
+        classes
+    } else {
+        &[]
+    };
     let mut matrix = Table::new(
         1,
-        ["true ↓  predicted →"].into_iter().chain(columns.iter().map(String::as_str)).chain(["precision", "recall"]),
+        ["true ↓  predicted →"]
+            .into_iter()
+            .chain(columns.iter().map(String::as_str))
+            .chain(["precision", "recall"]),
     );
     for (k, (class, row)) in classes.iter().zip(&evaluation.confusion).enumerate() {
         let amount = |(column, &weight): (usize, &f64)| {
@@ -36,7 +61,11 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
             } else {
                 Role::Plain
             };
-            role.of(if weight.fract() == 0.0 { count(weight as usize) } else { brief(weight, 5) })
+            role.of(if weight.fract() == 0.0 {
+                count(weight as usize)
+            } else {
+                brief(weight, 5)
+            })
         };
         let amounts = row.iter().enumerate().take(columns.len()).map(amount);
         matrix.row(
@@ -46,6 +75,10 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
                 .chain([share(evaluation.precision(k)), share(evaluation.recall(k))]),
         );
     }
-    document.push(Block::Table(scores)).push(Block::Gap).push(Block::Table(matrix)).notes(&evaluation.notes);
+    document
+        .push(Block::Table(scores))
+        .push(Block::Gap)
+        .push(Block::Table(matrix))
+        .notes(&evaluation.notes);
     document
 }

@@ -18,7 +18,9 @@ impl Value {
             // A label that starts a line must not pass for one of evcxr's own marks.
             println!(
                 "EVCXR_BEGIN_CONTENT {mime}\n{}\nEVCXR_END_CONTENT",
-                format!("\n{content}").replace("\nEVCXR_", "\n EVCXR_").trim_matches('\n')
+                format!("\n{content}")
+                    .replace("\nEVCXR_", "\n EVCXR_")
+                    .trim_matches('\n')
             );
         }
     }

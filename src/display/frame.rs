@@ -16,7 +16,9 @@ fn cell(cell: Cell, blank: &str) -> Text {
     match cell {
         Cell::Missing => Role::Faint.of(blank),
         Cell::Integer(value) => value.to_string().into(),
-        Cell::Number(value) if value.fract() == 0.0 && value.abs() < 1e15 => value.to_string().into(),
+        Cell::Number(value) if value.fract() == 0.0 && value.abs() < 1e15 => {
+            value.to_string().into()
+        }
         Cell::Number(value) => brief(value, 6).into(),
         Cell::Flag(flag) => flag.to_string().into(),
         Cell::Text(text) => text.into(),
@@ -26,7 +28,9 @@ fn cell(cell: Cell, blank: &str) -> Text {
 /// With `whole`, as a table that was asked for; otherwise as a preview with the columns' types.
 pub(super) fn document(frame: &Frame, whole: bool) -> Document {
     let (names, types) = (frame.columns(), frame.types());
-    let width = names.len().min(if whole { MAX_COLUMNS } else { PREVIEW_COLUMNS });
+    let width = names
+        .len()
+        .min(if whole { MAX_COLUMNS } else { PREVIEW_COLUMNS });
     let mut table = Table::new(0, names[..width].iter().copied());
     table.left = types.iter().map(|name| name == "text").collect();
     // Of a long table the end is shown too, since that is where a solver's steps arrive.
@@ -40,7 +44,12 @@ pub(super) fn document(frame: &Frame, whole: bool) -> Document {
     }
     let add = |table: &mut Table, row: usize| {
         table.row(
-            frame.row(row).into_iter().flatten().take(width).map(|value| cell(value, if whole { "–" } else { "NA" })),
+            frame
+                .row(row)
+                .into_iter()
+                .flatten()
+                .take(width)
+                .map(|value| cell(value, if whole { "–" } else { "NA" })),
         )
     };
     (0..head).for_each(|row| add(&mut table, row));
@@ -53,7 +62,11 @@ pub(super) fn document(frame: &Frame, whole: bool) -> Document {
         if whole {
             String::new()
         } else {
-            format!(": {} × {}", counted(frame.rows(), "row"), counted(names.len(), "column"))
+            format!(
+                ": {} × {}",
+                counted(frame.rows(), "row"),
+                counted(names.len(), "column")
+            )
         },
     );
     document.push(Block::Table(table));

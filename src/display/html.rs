@@ -9,7 +9,10 @@ const RULE: &str = "1px solid rgba(128,128,128,.45)";
 pub(super) const SCROLLING_BOX: &str = "<div class=\"scrolls\" style=\"overflow-x:auto\">";
 
 pub(super) fn printable_lines(text: &str) -> String {
-    text.lines().map(|line| printable(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| printable(&line.replace('\t', "    ")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// `text` as HTML text or as an attribute's value.
@@ -42,44 +45,67 @@ fn prose(sentence: &Text) -> String {
 fn table(table: &Table) -> String {
     let row = |cells: &[Text], tag: &str, border: &str| {
         let cell = |(column, cell): (usize, &Text)| {
-            let side = if table.is_left(column) || cells.len() == 1 { "left" } else { "right" };
+            let side = if table.is_left(column) || cells.len() == 1 {
+                "left"
+            } else {
+                "right"
+            };
             format!(
                 "<{tag} style=\"text-align:{side};padding:.2em .7em;white-space:nowrap{border}\">{}</{tag}>",
                 span(cell)
             )
         };
-        format!("<tr>{}</tr>\n", cells.iter().enumerate().map(cell).collect::<String>())
+        format!(
+            "<tr>{}</tr>\n",
+            cells.iter().enumerate().map(cell).collect::<String>()
+        )
     };
     let head = row(&table.header, "th", &format!(";border-bottom:{RULE}"));
-    let body: String = table.rows.iter().map(|cells| row(cells, "td", "")).collect();
+    let body: String = table
+        .rows
+        .iter()
+        .map(|cells| row(cells, "td", ""))
+        .collect();
     let style = "border-collapse:collapse;margin:.3em 0;font-size:inherit;font-variant-numeric:tabular-nums";
-    format!("{SCROLLING_BOX}<table style=\"{style}\">\n<thead>{head}</thead>\n<tbody>{body}</tbody></table></div>")
+    format!(
+        "{SCROLLING_BOX}<table style=\"{style}\">\n<thead>{head}</thead>\n<tbody>{body}</tbody></table></div>"
+    )
 }
 
 fn block(block: &Block) -> String {
-    let paragraph = |style: &str, content: String| format!("<div style=\"margin:.2em 0{style}\">{content}</div>");
+    let paragraph = |style: &str, content: String| {
+        format!("<div style=\"margin:.2em 0{style}\">{content}</div>")
+    };
     match block {
         Block::Heading(parts) => paragraph("", parts.iter().map(span).collect()),
         Block::Paragraph(parts) => paragraph("", parts.iter().map(prose).collect()),
         Block::Item(parts) => paragraph(" .2em 1.5em", parts.iter().map(prose).collect()),
-        Block::Note(note) => {
-            paragraph(";padding-left:.6em;border-left:3px solid rgba(230,159,0,.7)", prose(&note.into()))
-        }
+        Block::Note(note) => paragraph(
+            ";padding-left:.6em;border-left:3px solid rgba(230,159,0,.7)",
+            prose(&note.into()),
+        ),
         Block::Table(content) => table(content),
         Block::Definitions(entries) => entries
             .iter()
             .map(|(term, meaning)| {
-                paragraph(" .2em 1.5em", format!("{} {}", span(&Role::Code.of(term)), prose(&meaning.into())))
+                paragraph(
+                    " .2em 1.5em",
+                    format!("{} {}", span(&Role::Code.of(term)), prose(&meaning.into())),
+                )
             })
             .collect(),
         Block::Verbatim(text) => format!("<pre style=\"margin:0\">{}</pre>", span(text)),
         Block::Markdown(source) => markdown::html(source),
         Block::Plot(plot) => plot.svg(),
-        Block::Media(forms) => {
-            ["text/html", "image/svg+xml"].iter().find_map(|mime| forms.get(*mime).cloned()).unwrap_or_else(|| {
-                format!("<pre style=\"margin:0\">{}</pre>", escaped(forms.get("text/plain").map_or("", String::as_str)))
-            })
-        }
+        Block::Media(forms) => ["text/html", "image/svg+xml"]
+            .iter()
+            .find_map(|mime| forms.get(*mime).cloned())
+            .unwrap_or_else(|| {
+                format!(
+                    "<pre style=\"margin:0\">{}</pre>",
+                    escaped(forms.get("text/plain").map_or("", String::as_str))
+                )
+            }),
         Block::Gap => "<div style=\"height:.6em\"></div>".into(),
     }
 }

@@ -29,8 +29,16 @@ fn frame(frame: &Frame) -> Json {
 fn model(model: &Model) -> Json {
     let rows = model.coefficients();
     let field = |pick: fn(&Coefficient) -> Option<f64>| {
-        let picked: Vec<Vec<Option<f64>>> = rows.as_ref()?.iter().map(|row| row.iter().map(pick).collect()).collect();
-        picked.iter().flatten().any(Option::is_some).then_some(picked)
+        let picked: Vec<Vec<Option<f64>>> = rows
+            .as_ref()?
+            .iter()
+            .map(|row| row.iter().map(pick).collect())
+            .collect();
+        picked
+            .iter()
+            .flatten()
+            .any(Option::is_some)
+            .then_some(picked)
     };
     json!({
         "name": model.name(), "model": model.kind(), "estimator": model.estimator(), "formula": model.formula(),
@@ -45,9 +53,18 @@ fn model(model: &Model) -> Json {
 
 fn evaluation(evaluation: &Evaluation) -> Json {
     let classes = evaluation.model.classes();
-    let amount =
-        |&weight: &f64| if weight.fract() == 0.0 && weight < 1e15 { Json::from(weight as u64) } else { weight.into() };
-    let confusion: Vec<Json> = evaluation.confusion.iter().map(|row| row.iter().map(amount).collect()).collect();
+    let amount = |&weight: &f64| {
+        if weight.fract() == 0.0 && weight < 1e15 {
+            Json::from(weight as u64)
+        } else {
+            weight.into()
+        }
+    };
+    let confusion: Vec<Json> = evaluation
+        .confusion
+        .iter()
+        .map(|row| row.iter().map(amount).collect())
+        .collect();
     json!({
         "name": evaluation.model.name(), "data": evaluation.frame, "rows": evaluation.rows, "classes": classes,
         "accuracy": evaluation.accuracy, "log_loss": evaluation.log_loss, "brier": evaluation.brier, "auc": evaluation.auc,
@@ -60,14 +77,20 @@ fn evaluation(evaluation: &Evaluation) -> Json {
 fn contender(contender: &Contender) -> Json {
     let scores = |pick: fn(Score) -> Option<f64>| json!({"accuracy": pick(contender.accuracy), "log_loss": contender.log_loss.and_then(pick), "brier": contender.brier.and_then(pick), "auc": contender.auc.and_then(pick)});
     merged(
-        merged(json!({"name": contender.name}), scores(|score| Some(score.value))),
+        merged(
+            json!({"name": contender.name}),
+            scores(|score| Some(score.value)),
+        ),
         json!({"margins": scores(|score| score.margin), "separated_folds": contender.separated_folds}),
     )
 }
 
 fn comparison(comparison: &Comparison) -> Json {
     let entry = |(scores, fitted): (&Contender, &Model)| {
-        merged(contender(scores), json!({"parameters": fitted.parameter_count(), "coef": model(fitted)["coef"]}))
+        merged(
+            contender(scores),
+            json!({"parameters": fitted.parameter_count(), "coef": model(fitted)["coef"]}),
+        )
     };
     json!({
         "data": comparison.frame, "rows": comparison.rows, "folds": comparison.folds, "repeats": comparison.repeats,
@@ -98,15 +121,23 @@ impl Value {
             }
             Self::Explanation(_) | Self::Text(_) => match &self.document().blocks[..] {
                 [Block::Markdown(text)] => json!({"text": text, "notes": []}),
-                _ => json!({"text": self.document().text(Terminal::default()).trim_end(), "notes": []}),
+                _ => {
+                    json!({"text": self.document().text(Terminal::default()).trim_end(), "notes": []})
+                }
             },
         };
-        merged(merged(json!({"kind": self.kind()}), fields), json!({"seconds": seconds}))
+        merged(
+            merged(json!({"kind": self.kind()}), fields),
+            json!({"seconds": seconds}),
+        )
     }
 }
 
 /// An error as a JSON object, with the line of `source` that it points at.
 pub fn error_json(error: &Error, source: &str, seconds: f64) -> Json {
-    let line = error.span().and_then(|span| source.get(..span.start)).map(|before| before.matches('\n').count() + 1);
+    let line = error
+        .span()
+        .and_then(|span| source.get(..span.start))
+        .map(|before| before.matches('\n').count() + 1);
     json!({"kind": "error", "message": error.message(), "line": line, "notes": [], "seconds": seconds})
 }

@@ -22,12 +22,16 @@ fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
 /// An `img` tag of an embedded image, written anew with its description and width alone.
 fn rebuilt_image(tag: &str) -> Option<String> {
     let tag = tag.replace('\n', " ");
-    let source = attribute(tag.strip_prefix("<img")?, "src").filter(|address| is_embedded(address))?;
+    let source =
+        attribute(tag.strip_prefix("<img")?, "src").filter(|address| is_embedded(address))?;
     let kept = |name: &str| Some(format!(" {name}=\"{}\"", escaped(attribute(&tag, name)?)));
     Some(format!(
         "<img src=\"{}\"{}>",
         escaped(source),
-        ["alt", "width"].into_iter().filter_map(kept).collect::<String>()
+        ["alt", "width"]
+            .into_iter()
+            .filter_map(kept)
+            .collect::<String>()
     ))
 }
 
@@ -46,7 +50,10 @@ fn raw_html<'a>(html: &str) -> Vec<Event<'a>> {
 }
 
 fn is_safe_link(address: &str) -> bool {
-    !address.contains(':') || ["http://", "https://", "mailto:"].iter().any(|scheme| address.starts_with(scheme))
+    !address.contains(':')
+        || ["http://", "https://", "mailto:"]
+            .iter()
+            .any(|scheme| address.starts_with(scheme))
 }
 
 /// Embedded images are kept, and any other becomes a link. Only web and relative links lead anywhere.
@@ -59,21 +66,47 @@ pub(crate) fn html(source: &str) -> String {
     for event in Parser::new_ext(&source, options) {
         match event {
             Event::Html(html) | Event::InlineHtml(html) => events.extend(raw_html(&html)),
-            Event::InlineMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Inline).into())),
-            Event::DisplayMath(latex) => events.push(Event::InlineHtml(math::html(&latex, DisplayMode::Block).into())),
+            Event::InlineMath(latex) => events.push(Event::InlineHtml(
+                math::html(&latex, DisplayMode::Inline).into(),
+            )),
+            Event::DisplayMath(latex) => events.push(Event::InlineHtml(
+                math::html(&latex, DisplayMode::Block).into(),
+            )),
             Event::Start(Tag::Image { ref dest_url, .. }) if is_embedded(dest_url) => {
                 events.push(event);
                 ends.push(TagEnd::Image);
             }
             Event::Start(
-                Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
+                Tag::Link {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                }
+                | Tag::Image {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                },
             ) => {
-                let dest_url = if is_safe_link(&dest_url) { dest_url } else { "#".into() };
-                events.push(Event::Start(Tag::Link { link_type, dest_url, title, id }));
+                let dest_url = if is_safe_link(&dest_url) {
+                    dest_url
+                } else {
+                    "#".into()
+                };
+                events.push(Event::Start(Tag::Link {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                }));
                 ends.push(TagEnd::Link);
             }
             Event::End(TagEnd::Image | TagEnd::Link) => events.extend(ends.pop().map(Event::End)),
-            Event::Start(Tag::Table(_)) => events.extend([Event::Html(SCROLLING_BOX.into()), event]),
+            Event::Start(Tag::Table(_)) => {
+                events.extend([Event::Html(SCROLLING_BOX.into()), event])
+            }
             Event::End(TagEnd::Table) => events.extend([event, Event::Html("</div>\n".into())]),
             other => events.push(other),
         }

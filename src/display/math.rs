@@ -11,9 +11,11 @@ const WORD_SPACE: f32 = 0.333;
 /// The parser gives `~` and `\ ` as the text of an entity, which the writer would escape and so print.
 fn with_real_space(event: Event) -> Event {
     match event {
-        Event::Content(Content::Text("&nbsp;")) => {
-            Event::Space { width: Some(Dimension::new(WORD_SPACE, DimensionUnit::Em)), height: None, depth: None }
-        }
+        Event::Content(Content::Text("&nbsp;")) => Event::Space {
+            width: Some(Dimension::new(WORD_SPACE, DimensionUnit::Em)),
+            height: None,
+            depth: None,
+        },
         other => other,
     }
 }
@@ -25,13 +27,26 @@ fn holds_markup(event: &Event) -> bool {
 
 fn mathml(latex: &str, display_mode: DisplayMode) -> Option<String> {
     let storage = Storage::new();
-    let events: Vec<Event> = Parser::new(latex, &storage).collect::<Result<_, _>>().ok()?;
+    let events: Vec<Event> = Parser::new(latex, &storage)
+        .collect::<Result<_, _>>()
+        .ok()?;
     if events.iter().any(holds_markup) {
         return None;
     }
-    let events = events.into_iter().map(with_real_space).map(Ok::<_, std::fmt::Error>);
+    let events = events
+        .into_iter()
+        .map(with_real_space)
+        .map(Ok::<_, std::fmt::Error>);
     let mut mathml = String::new();
-    push_mathml(&mut mathml, events, RenderConfig { display_mode, ..RenderConfig::default() }).ok()?;
+    push_mathml(
+        &mut mathml,
+        events,
+        RenderConfig {
+            display_mode,
+            ..RenderConfig::default()
+        },
+    )
+    .ok()?;
     Some(mathml)
 }
 

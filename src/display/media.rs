@@ -10,7 +10,10 @@ use std::collections::BTreeMap;
 pub(crate) type Media = BTreeMap<String, String>;
 
 fn media<const N: usize>(forms: [(&str, String); N]) -> Media {
-    forms.into_iter().map(|(mime, content)| (mime.to_owned(), content)).collect()
+    forms
+        .into_iter()
+        .map(|(mime, content)| (mime.to_owned(), content))
+        .collect()
 }
 
 /// An SVG document as a `data:` address.
@@ -28,14 +31,25 @@ fn plot_media(plot: &Plot) -> Media {
         svg_address(&plot.svg()),
         escaped(plot.title())
     );
-    let mut forms = media([("text/plain", plot.text(80, 16, Colours::None)), ("text/html", image)]);
-    forms.extend(plot.png().ok().map(|png| ("image/png".to_owned(), BASE64_STANDARD.encode(png))));
+    let mut forms = media([
+        ("text/plain", plot.text(80, 16, Colours::None)),
+        ("text/html", image),
+    ]);
+    forms.extend(
+        plot.png()
+            .ok()
+            .map(|png| ("image/png".to_owned(), BASE64_STANDARD.encode(png))),
+    );
     forms
 }
 
 /// Text that stands out does so in bold, in the theme's own colour.
 fn uncoloured(text: &Text) -> Text {
-    let role = if text.role == Role::Plain { Role::Plain } else { Role::Strong };
+    let role = if text.role == Role::Plain {
+        Role::Plain
+    } else {
+        Role::Strong
+    };
     role.of(&text.text)
 }
 
@@ -44,32 +58,53 @@ impl Document {
     /// by its theme, and no one colour can be read on both.
     pub fn traceback(&self) -> Vec<String> {
         let restyled = |block: &Block| match block {
-            Block::Paragraph(parts) => {
-                Block::Paragraph(parts.iter().flat_map(code_spans::split).map(|part| uncoloured(&part)).collect())
-            }
+            Block::Paragraph(parts) => Block::Paragraph(
+                parts
+                    .iter()
+                    .flat_map(code_spans::split)
+                    .map(|part| uncoloured(&part))
+                    .collect(),
+            ),
             Block::Verbatim(text) => Block::Verbatim(uncoloured(text)),
             other => other.clone(),
         };
-        let document = Self { blocks: self.blocks.iter().map(restyled).collect() };
-        let terminal = Terminal { colours: Colours::Palette, ..Terminal::default() };
+        let document = Self {
+            blocks: self.blocks.iter().map(restyled).collect(),
+        };
+        let terminal = Terminal {
+            colours: Colours::Palette,
+            ..Terminal::default()
+        };
         document.text(terminal).lines().map(str::to_owned).collect()
     }
 
     /// A plot, a note or Rust's output stands alone; the blocks between go together as HTML and plain text.
     pub(crate) fn media(&self) -> Vec<Media> {
-        let alone = |block: &Block| matches!(block, Block::Plot(_) | Block::Markdown(_) | Block::Media(_));
+        let alone =
+            |block: &Block| matches!(block, Block::Plot(_) | Block::Markdown(_) | Block::Media(_));
         let piece = |blocks: &[Block]| match blocks {
             [Block::Plot(plot)] => plot_media(plot),
-            [Block::Markdown(source)] => media([("text/plain", source.clone()), ("text/markdown", source.clone())]),
+            [Block::Markdown(source)] => media([
+                ("text/plain", source.clone()),
+                ("text/markdown", source.clone()),
+            ]),
             [Block::Media(forms)] => forms.clone(),
             _ => {
-                let part = Document { blocks: blocks.to_vec() };
+                let part = Document {
+                    blocks: blocks.to_vec(),
+                };
                 media([
-                    ("text/plain", part.text(Terminal::default()).trim_end().to_owned()),
+                    (
+                        "text/plain",
+                        part.text(Terminal::default()).trim_end().to_owned(),
+                    ),
                     ("text/html", part.html()),
                 ])
             }
         };
-        self.blocks.chunk_by(|a, b| !alone(a) && !alone(b)).map(piece).collect()
+        self.blocks
+            .chunk_by(|a, b| !alone(a) && !alone(b))
+            .map(piece)
+            .collect()
     }
 }

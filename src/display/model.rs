@@ -9,13 +9,20 @@ const MAX_ROWS: usize = 70;
 const MAX_COLUMNS: usize = 12;
 
 pub(super) fn p_value(p: f64) -> String {
-    if p < 1e-4 { "<0.0001".into() } else { format!("{p:.4}") }
+    if p < 1e-4 {
+        "<0.0001".into()
+    } else {
+        format!("{p:.4}")
+    }
 }
 
 /// A row for each coefficient, with its uncertainty.
 fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
     let (classes, terms, several) = (model.classes(), model.terms(), rows.len() > 1);
-    let tested = rows.iter().flatten().any(|coefficient| coefficient.p_value.is_some());
+    let tested = rows
+        .iter()
+        .flatten()
+        .any(|coefficient| coefficient.p_value.is_some());
     let header = [
         several.then_some("class"),
         Some("term"),
@@ -26,17 +33,33 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         Some("95% interval"),
     ];
     let mut table = Table::new(1 + usize::from(several), header.into_iter().flatten());
-    let outputs = classes.iter().zip(rows).filter(|(_, row)| row[0].std_err.is_some());
+    let outputs = classes
+        .iter()
+        .zip(rows)
+        .filter(|(_, row)| row[0].std_err.is_some());
     let entries: Vec<_> = outputs
-        .flat_map(|(class, row)| row.iter().enumerate().map(move |(column, coefficient)| (class, column, coefficient)))
+        .flat_map(|(class, row)| {
+            row.iter()
+                .enumerate()
+                .map(move |(column, coefficient)| (class, column, coefficient))
+        })
         .collect();
     for &(class, column, coefficient) in entries.iter().take(MAX_ROWS) {
         // The exponential of an intercept is odds, not a ratio of odds.
-        let ratio = coefficient.estimate.zip(coefficient.interval()).filter(|_| column > 0);
+        let ratio = coefficient
+            .estimate
+            .zip(coefficient.interval())
+            .filter(|_| column > 0);
         // Enough digits to tell a ratio near 1 from 1.
-        let digits = ratio.map_or(3, |(_, (low, high))| (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize);
+        let digits = ratio.map_or(3, |(_, (low, high))| {
+            (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize
+        });
         let interval = ratio.map(|(_, (low, high))| {
-            format!("{} to {}", significant(low.exp(), digits), significant(high.exp(), digits))
+            format!(
+                "{} to {}",
+                significant(low.exp(), digits),
+                significant(high.exp(), digits)
+            )
         });
         let cells = [
             several.then(|| if column == 0 { class.as_str() } else { "" }.into()),
@@ -44,7 +67,9 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
             Some(number(coefficient.estimate, 4)),
             Some(number(coefficient.std_err, 4)),
             tested.then(|| coefficient.p_value.map(p_value).unwrap_or_default().into()),
-            Some(ratio.map_or_else(Text::default, |(estimate, _)| number(Some(estimate.exp()), digits))),
+            Some(ratio.map_or_else(Text::default, |(estimate, _)| {
+                number(Some(estimate.exp()), digits)
+            })),
             Some(interval.unwrap_or_default().into()),
         ];
         table.row(cells.into_iter().flatten());
@@ -62,9 +87,19 @@ fn matrix_table(
 ) -> Table {
     let shown = columns.len().min(MAX_COLUMNS);
     let more = (shown < columns.len()).then(|| format!("… {} more", columns.len() - shown));
-    let mut table = Table::new(1, [corner.to_owned()].into_iter().chain(columns[..shown].iter().cloned()).chain(more));
+    let mut table = Table::new(
+        1,
+        [corner.to_owned()]
+            .into_iter()
+            .chain(columns[..shown].iter().cloned())
+            .chain(more),
+    );
     for (i, name) in rows.iter().enumerate().take(MAX_ROWS) {
-        table.row([name.into()].into_iter().chain((0..shown).map(|j| number(value(i, j), 4))));
+        table.row(
+            [name.into()]
+                .into_iter()
+                .chain((0..shown).map(|j| number(value(i, j), 4))),
+        );
     }
     table.more(rows.len().saturating_sub(MAX_ROWS));
     table
@@ -72,8 +107,15 @@ fn matrix_table(
 
 pub(super) fn summary(model: &Model) -> Document {
     let (mut document, classes) = (Document::default(), model.classes());
-    let kind = if model.name() == model.kind() { String::new() } else { format!("{}, ", model.kind()) };
-    document.heading(model.name(), format!(": {kind}{}", model.summary().description));
+    let kind = if model.name() == model.kind() {
+        String::new()
+    } else {
+        format!("{}, ", model.kind())
+    };
+    document.heading(
+        model.name(),
+        format!(": {kind}{}", model.summary().description),
+    );
     let outcome = match classes {
         [negative, positive] => format!("the positive class is {positive}, against {negative}"),
         _ => format!("the classes are {}", listed(classes, 8)),
@@ -89,8 +131,17 @@ pub(super) fn summary(model: &Model) -> Document {
             document.push(Block::Table(inference_table(model, &rows)));
         }
         Some(rows) => {
-            let columns = if rows.len() == 1 { &["estimate".to_owned()] } else { classes };
-            document.push(Block::Table(matrix_table("term", &model.terms(), columns, |j, k| rows[k][j].estimate)));
+            let columns = if rows.len() == 1 {
+                &["estimate".to_owned()]
+            } else {
+                classes
+            };
+            document.push(Block::Table(matrix_table(
+                "term",
+                &model.terms(),
+                columns,
+                |j, k| rows[k][j].estimate,
+            )));
         }
         None => {
             document.say(Role::Faint.of(format!(
@@ -99,22 +150,43 @@ pub(super) fn summary(model: &Model) -> Document {
             )));
         }
     }
-    if let Some(rows) = model.coefficients().filter(|rows| rows.len() > 1 && model.summary().std_err.is_some()) {
-        let reference =
-            if rows[0][0].std_err.is_none() { classes[0].as_str() } else { "the geometric mean of the classes" };
+    if let Some(rows) = model
+        .coefficients()
+        .filter(|rows| rows.len() > 1 && model.summary().std_err.is_some())
+    {
+        let reference = if rows[0][0].std_err.is_none() {
+            classes[0].as_str()
+        } else {
+            "the geometric mean of the classes"
+        };
         document.say(Role::Faint.of(format!("The odds are against {reference}.")));
     }
     let mut facts = vec![counted(model.parameter_count(), "parameter")];
-    facts.extend(model.log_lik().map(|log_lik| format!("log-likelihood {}", significant(log_lik, 6))));
+    facts.extend(
+        model
+            .log_lik()
+            .map(|log_lik| format!("log-likelihood {}", significant(log_lik, 6))),
+    );
     if model.iterations() > 0 {
         facts.push(format!(
             "{} {}",
-            if model.converged() { "converged in" } else { "stopped after" },
+            if model.converged() {
+                "converged in"
+            } else {
+                "stopped after"
+            },
             counted(model.iterations(), "step")
         ));
     }
     document.say(facts.join(", "));
-    if let Some(Inference { lr_statistic, lr_df, lr_p, aic, bic }) = model.inference() {
+    if let Some(Inference {
+        lr_statistic,
+        lr_df,
+        lr_p,
+        aic,
+        bic,
+    }) = model.inference()
+    {
         let test = format!(
             "likelihood-ratio test against no inputs: χ²({lr_df}) = {}, p {}{}",
             significant(lr_statistic, 4),
@@ -131,7 +203,12 @@ pub(super) fn explanation(Explanation { model, sections }: &Explanation) -> Docu
     let mut document = Document::default();
     document.heading(
         model.name(),
-        format!(": {} on {} of {}", model.formula(), counted(model.rows(), "row"), model.frame_name()),
+        format!(
+            ": {} on {} of {}",
+            model.formula(),
+            counted(model.rows(), "row"),
+            model.frame_name()
+        ),
     );
     for section in sections {
         document.push(Block::Gap).say(format!(
@@ -140,9 +217,12 @@ pub(super) fn explanation(Explanation { model, sections }: &Explanation) -> Docu
             if section.values.is_empty() { "." } else { ":" }
         ));
         if !section.values.is_empty() {
-            document.push(Block::Table(matrix_table("", &section.rows, &section.columns, |i, j| {
-                Some(section.values[(i, j)])
-            })));
+            document.push(Block::Table(matrix_table(
+                "",
+                &section.rows,
+                &section.columns,
+                |i, j| Some(section.values[(i, j)]),
+            )));
         }
     }
     document

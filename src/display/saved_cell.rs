@@ -18,23 +18,33 @@ fn joined(text: &Json) -> String {
 
 /// The `data:` address of the image among an attachment's forms.
 fn image_address(forms: &Json) -> Option<String> {
-    let (mime, content) = forms.as_object()?.iter().find(|(mime, _)| mime.starts_with("image/"))?;
+    let (mime, content) = forms
+        .as_object()?
+        .iter()
+        .find(|(mime, _)| mime.starts_with("image/"))?;
     let content = joined(content);
     // An SVG may be stored as its text. All else is base64, which has no `<`.
     if content.contains('<') {
         return Some(svg_address(&content));
     }
-    Some(format!("data:{mime};base64,{}", content.split_whitespace().collect::<String>()))
+    Some(format!(
+        "data:{mime};base64,{}",
+        content.split_whitespace().collect::<String>()
+    ))
 }
 
 /// `text` with the attachment's name that it starts with, which may be percent-encoded, replaced by the image.
 fn with_image(text: &str, attachments: &Json) -> Option<String> {
     let line = text.lines().next()?;
-    let mut ends = line.match_indices(ADDRESS_ENDS).map(|(end, _)| end).chain([line.len()]);
+    let mut ends = line
+        .match_indices(ADDRESS_ENDS)
+        .map(|(end, _)| end)
+        .chain([line.len()]);
     ends.find_map(|end| {
         let (name, rest) = text.split_at(end);
-        let forms =
-            attachments.get(name).or_else(|| attachments.get(&*percent_decode_str(name).decode_utf8_lossy()))?;
+        let forms = attachments
+            .get(name)
+            .or_else(|| attachments.get(&*percent_decode_str(name).decode_utf8_lossy()))?;
         Some(image_address(forms)? + rest)
     })
 }
@@ -44,6 +54,8 @@ pub(crate) fn source(cell: &Json) -> String {
     let source = joined(&cell["source"]);
     let mut pieces = source.split(SCHEME);
     let start = pieces.next().unwrap_or_default().to_owned();
-    let resolved = |piece| with_image(piece, &cell["attachments"]).unwrap_or_else(|| format!("{SCHEME}{piece}"));
+    let resolved = |piece| {
+        with_image(piece, &cell["attachments"]).unwrap_or_else(|| format!("{SCHEME}{piece}"))
+    };
     std::iter::once(start).chain(pieces.map(resolved)).collect()
 }

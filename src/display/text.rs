@@ -23,7 +23,11 @@ pub struct Terminal {
 
 impl Default for Terminal {
     fn default() -> Self {
-        Self { columns: 100, rows: 30, colours: Colours::None }
+        Self {
+            columns: 100,
+            rows: 30,
+            colours: Colours::None,
+        }
     }
 }
 
@@ -65,10 +69,18 @@ impl Terminal {
     fn table(self, table: &Table, out: &mut String) {
         let clean = |row: &Vec<Text>| {
             row.iter()
-                .map(|cell| cell.role.of(shortened(&printable(&cell.text), WIDEST_CELL.min(self.columns / 2))))
+                .map(|cell| {
+                    cell.role.of(shortened(
+                        &printable(&cell.text),
+                        WIDEST_CELL.min(self.columns / 2),
+                    ))
+                })
                 .collect()
         };
-        let rows: Vec<Vec<Text>> = std::iter::once(&table.header).chain(&table.rows).map(clean).collect();
+        let rows: Vec<Vec<Text>> = std::iter::once(&table.header)
+            .chain(&table.rows)
+            .map(clean)
+            .collect();
         // A row of one cell is a remark, and may overhang its column.
         let width = |column: usize| {
             rows.iter()
@@ -82,7 +94,9 @@ impl Terminal {
         let mut next = 1;
         while !widths.is_empty() {
             let (mut columns, mut used) = (vec![0], widths[0]);
-            while next < widths.len() && (columns.len() == 1 || used + GUTTER + widths[next] <= self.columns) {
+            while next < widths.len()
+                && (columns.len() == 1 || used + GUTTER + widths[next] <= self.columns)
+            {
                 used += GUTTER + widths[next];
                 columns.push(next);
                 next += 1;
@@ -90,19 +104,34 @@ impl Terminal {
             let has_content = |row: &[Text]| {
                 columns.len() < 2
                     || columns[1] == 1
-                    || columns[1..].iter().any(|&c| row.get(c).is_some_and(|cell| !cell.text.is_empty()))
+                    || columns[1..]
+                        .iter()
+                        .any(|&c| row.get(c).is_some_and(|cell| !cell.text.is_empty()))
             };
             for (number, row) in rows.iter().enumerate().filter(|(_, row)| has_content(row)) {
                 let cell = |&column: &usize| {
                     let cell = row.get(column)?;
                     let text = self.paint(
                         &cell.text,
-                        if number == 0 && cell.role == Role::Plain { Role::Strong } else { cell.role },
+                        if number == 0 && cell.role == Role::Plain {
+                            Role::Strong
+                        } else {
+                            cell.role
+                        },
                     );
                     let padding = " ".repeat(widths[column].saturating_sub(cell.text.width()));
-                    Some(if table.is_left(column) { text + &padding } else { padding + &text })
+                    Some(if table.is_left(column) {
+                        text + &padding
+                    } else {
+                        padding + &text
+                    })
                 };
-                *out += columns.iter().filter_map(cell).collect::<Vec<_>>().join(&" ".repeat(GUTTER)).trim_end();
+                *out += columns
+                    .iter()
+                    .filter_map(cell)
+                    .collect::<Vec<_>>()
+                    .join(&" ".repeat(GUTTER))
+                    .trim_end();
                 out.push('\n');
             }
             if next >= widths.len() {
@@ -116,7 +145,9 @@ impl Terminal {
         match block {
             Block::Heading(parts) | Block::Paragraph(parts) => self.paragraph(parts, "", 0, out),
             Block::Item(parts) => self.paragraph(parts, "  ", 4, out),
-            Block::Note(note) => self.paragraph(&[Role::Code.of("note: "), note.into()], "", 6, out),
+            Block::Note(note) => {
+                self.paragraph(&[Role::Code.of("note: "), note.into()], "", 6, out)
+            }
             Block::Table(table) => self.table(table, out),
             Block::Definitions(entries) => {
                 let hang = entries
@@ -128,18 +159,32 @@ impl Terminal {
                     + 4;
                 for (term, meaning) in entries {
                     let padding = " ".repeat(hang.saturating_sub(term.width() + 2).max(2));
-                    self.paragraph(&[Role::Code.of(term), (padding + meaning).into()], "  ", hang, out);
+                    self.paragraph(
+                        &[Role::Code.of(term), (padding + meaning).into()],
+                        "  ",
+                        hang,
+                        out,
+                    );
                 }
             }
             Block::Verbatim(Text { text, role }) => {
-                text.lines()
-                    .for_each(|line| *out += &(self.paint(&printable(&line.replace('\t', "    ")), *role) + "\n"));
+                text.lines().for_each(|line| {
+                    *out += &(self.paint(&printable(&line.replace('\t', "    ")), *role) + "\n")
+                });
             }
             Block::Markdown(text) => {
                 for line in text.lines() {
-                    let role = if line.starts_with('#') { Role::Strong } else { Role::Plain };
-                    let lines = wrapped(&printable(line), |line| line.width() <= self.columns.min(LONGEST_PROSE));
-                    lines.iter().for_each(|line| *out += &(self.paint(line, role) + "\n"));
+                    let role = if line.starts_with('#') {
+                        Role::Strong
+                    } else {
+                        Role::Plain
+                    };
+                    let lines = wrapped(&printable(line), |line| {
+                        line.width() <= self.columns.min(LONGEST_PROSE)
+                    });
+                    lines
+                        .iter()
+                        .for_each(|line| *out += &(self.paint(line, role) + "\n"));
                 }
             }
             Block::Plot(plot) => {
@@ -150,7 +195,12 @@ impl Terminal {
                 )
             }
             Block::Media(forms) => self.block(
-                &Block::Verbatim(forms.get("text/plain").map_or("(shown only in a notebook)", String::as_str).into()),
+                &Block::Verbatim(
+                    forms
+                        .get("text/plain")
+                        .map_or("(shown only in a notebook)", String::as_str)
+                        .into(),
+                ),
                 out,
             ),
             Block::Gap => out.push('\n'),
@@ -162,7 +212,9 @@ impl Document {
     /// The document as lines of text.
     pub fn text(&self, terminal: Terminal) -> String {
         let mut out = String::new();
-        self.blocks.iter().for_each(|block| terminal.block(block, &mut out));
+        self.blocks
+            .iter()
+            .for_each(|block| terminal.block(block, &mut out));
         out
     }
 }

@@ -39,10 +39,13 @@ impl Value {
             Self::Evaluation(evaluation) => evaluation::document(evaluation),
             Self::Comparison(comparison) => comparison::document(comparison),
             Self::Explanation(explanation) => model::explanation(explanation),
-            Self::Plot(plot, None) => Document::of(Block::Plot(plot.clone())).notes(plot.notes()).clone(),
-            Self::Plot(plot, Some(path)) => {
-                Document::default().say(format!("Wrote {path}: {}", plot.title())).notes(plot.notes()).clone()
-            }
+            Self::Plot(plot, None) => Document::of(Block::Plot(plot.clone()))
+                .notes(plot.notes())
+                .clone(),
+            Self::Plot(plot, Some(path)) => Document::default()
+                .say(format!("Wrote {path}: {}", plot.title()))
+                .notes(plot.notes())
+                .clone(),
             Self::Text(document) => document.clone(),
         }
     }
@@ -61,7 +64,11 @@ impl Value {
 
     /// The frame that it is, if it is one.
     pub fn as_frame(&self) -> Option<&Frame> {
-        if let Self::Frame(frame) | Self::Table(frame) = self { Some(frame) } else { None }
+        if let Self::Frame(frame) | Self::Table(frame) = self {
+            Some(frame)
+        } else {
+            None
+        }
     }
 }
 

@@ -60,30 +60,42 @@ impl Frame {
 
 /// The angle between two models' weights on standardised terms, with each term's weights centred over the classes.
 fn angle(models: &[Model], control: &Control) -> Result<Option<f64>> {
-    let mut linear = models.iter().filter_map(|model| Some((model, model.parameters().rule().linear()?)));
-    let Some(((first, a), (second, b))) = linear.next().zip(linear.next()) else { return Ok(None) };
-    let (Ok(training), true) =
-        (first.training(), first.terms() == second.terms() && first.classes() == second.classes())
-    else {
+    let mut linear = models
+        .iter()
+        .filter_map(|model| Some((model, model.parameters().rule().linear()?)));
+    let Some(((first, a), (second, b))) = linear.next().zip(linear.next()) else {
+        return Ok(None);
+    };
+    let (Ok(training), true) = (
+        first.training(),
+        first.terms() == second.terms() && first.classes() == second.classes(),
+    ) else {
         return Ok(None);
     };
     let sd = Standardizer::of(training.data(control))?.sd;
     let direction = |weights: Matrix| {
-        weights.map_with_location(|j, _, weight| (weight - weights.row(j).mean()) * sd[j]).normalize()
+        weights
+            .map_with_location(|j, _, weight| (weight - weights.row(j).mean()) * sd[j])
+            .normalize()
     };
-    let [a, b] = [a, b].map(|affine| direction(affine.per_class(&affine.centre, first.classes().len())));
+    let [a, b] =
+        [a, b].map(|affine| direction(affine.per_class(&affine.centre, first.classes().len())));
     // The half-angle form keeps its digits when the two nearly agree.
-    Ok(Some(2.0 * (&a - &b).norm().atan2((&a + &b).norm()).to_degrees()).filter(|angle| angle.is_finite()))
+    Ok(
+        Some(2.0 * (&a - &b).norm().atan2((&a + &b).norm()).to_degrees())
+            .filter(|angle| angle.is_finite()),
+    )
 }
 
 /// The models' notes, each said once, with the model's name unless all share it.
 fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
     let mut notes: Vec<String> = Vec::new();
     let own = models.iter().flat_map(|model| {
-        let attributed = |note: &String| match models.iter().all(|other| other.notes().contains(note)) {
-            true => note.clone(),
-            false => format!("{}: {note}", model.name()),
-        };
+        let attributed =
+            |note: &String| match models.iter().all(|other| other.notes().contains(note)) {
+                true => note.clone(),
+                false => format!("{}: {note}", model.name()),
+            };
         model.notes().iter().map(attributed).collect::<Vec<_>>()
     });
     for note in own.chain(more.iter().cloned()) {
@@ -97,13 +109,24 @@ fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
 /// The condition that keeps the rows of all other classes than these.
 fn outside_classes(problem: &Problem, classes: &[&String]) -> Result<String> {
     let target = match &problem.formula.target.node {
-        Node::Call { function, arguments, .. } if function == "factor" || function == "lump" => &arguments[0],
+        Node::Call {
+            function,
+            arguments,
+            ..
+        } if function == "factor" || function == "lump" => &arguments[0],
         _ => &problem.formula.target,
     };
-    let is_bare =
-        matches!(problem.frame.compute(target)?.dtype(), kind if kind.is_primitive_numeric() || kind.is_bool());
-    let values: Vec<String> =
-        classes.iter().map(|&class| if is_bare { class.clone() } else { quote_text(class) }).collect();
+    let is_bare = matches!(problem.frame.compute(target)?.dtype(), kind if kind.is_primitive_numeric() || kind.is_bool());
+    let values: Vec<String> = classes
+        .iter()
+        .map(|&class| {
+            if is_bare {
+                class.clone()
+            } else {
+                quote_text(class)
+            }
+        })
+        .collect();
     Ok(format!("{target} not in [{}]", values.join(", ")))
 }
 
@@ -116,27 +139,45 @@ fn group_count(dependence: &Dependence, rows: &Rows) -> Option<usize> {
 /// The number of observations, unless some class has too few to be both learnt and tested.
 fn observations(Entrant { problem, rows, .. }: &Entrant) -> Result<f64> {
     let sizes = rows.class_sizes(problem.weights_are_counts);
-    let rare: Vec<&String> =
-        problem.classes.iter().zip(&sizes).filter(|(_, size)| **size < 2.0).map(|(class, _)| class).collect();
+    let rare: Vec<&String> = problem
+        .classes
+        .iter()
+        .zip(&sizes)
+        .filter(|(_, size)| **size < 2.0)
+        .map(|(class, _)| class)
+        .collect();
     if rare.is_empty() {
         return Ok(sizes.iter().sum());
     }
     let classes = listed(rare.iter().map(|class| quote_text(class)), 6);
-    let subject =
-        if rare.len() == 1 { format!("the class {classes} has") } else { format!("the classes {classes} have") };
+    let subject = if rare.len() == 1 {
+        format!("the class {classes} has")
+    } else {
+        format!("the classes {classes} have")
+    };
     let remedy = match sizes.len() - rare.len() {
         0 | 1 => "a comparison needs two classes with two rows or more each".to_owned(),
-        _ => format!("leave such rows out with `filter {}`", outside_classes(problem, &rare)?),
+        _ => format!(
+            "leave such rows out with `filter {}`",
+            outside_classes(problem, &rare)?
+        ),
     };
     bail!("{subject} only one usable row, which cannot be both learnt from and tested; {remedy}")
 }
 
 /// Ten repeats for a small table, falling to one for a large one.
 fn usual_repeats(entrants: &[Entrant], observations: f64) -> usize {
-    let terms = entrants.iter().map(|entrant| entrant.model.encoding().terms.len() + 1).max().unwrap_or(1);
+    let terms = entrants
+        .iter()
+        .map(|entrant| entrant.model.encoding().terms.len() + 1)
+        .max()
+        .unwrap_or(1);
     let parameters = (terms * (entrants[0].rows.classes() - 1)) as f64;
     let work = observations * parameters * parameters.min(observations);
-    (TESTED_ROWS / observations).ceil().min(REPEATED_WORK / work).clamp(1.0, MAX_REPEATS) as usize
+    (TESTED_ROWS / observations)
+        .ceil()
+        .min(REPEATED_WORK / work)
+        .clamp(1.0, MAX_REPEATS) as usize
 }
 
 impl Compare {
@@ -178,14 +219,26 @@ impl Compare {
         let mut problems: Vec<Arc<Problem>> = Vec::new();
         for mut recipe in recipes {
             self.arrange(&mut recipe.handling);
-            let problem = match problems.iter().find(|problem| problem.handling == recipe.handling) {
+            let problem = match problems
+                .iter()
+                .find(|problem| problem.handling == recipe.handling)
+            {
                 Some(problem) => problem.clone(),
-                None => Arc::new(Problem::new(frame, formula, &recipe.handling, self.fold_column().as_slice())?),
+                None => Arc::new(Problem::new(
+                    frame,
+                    formula,
+                    &recipe.handling,
+                    self.fold_column().as_slice(),
+                )?),
             };
             let kind = recipe.method.kind();
             let model = Model::fit(recipe, problem.clone(), &self.control)?;
             let earlier = models.iter().filter(|model| model.kind() == kind).count();
-            models.push(if earlier == 0 { model } else { model.named(&format!("{kind}{}", earlier + 1)) });
+            models.push(if earlier == 0 {
+                model
+            } else {
+                model.named(&format!("{kind}{}", earlier + 1))
+            });
             problems.push(problem);
         }
         self.assemble(Entrant::all(models, problems), true)
@@ -194,10 +247,23 @@ impl Compare {
     /// Compares fitted models, by fitting their recipes again in each fold of `frame`, or of the frame that they were
     /// fitted to. With a [test frame](Self::test) they are scored as they are.
     pub fn run_fitted(&self, models: &[&Model], frame: Option<&Frame>) -> Result<Comparison> {
-        ensure!(!models.is_empty(), "a comparison needs a model, or a formula");
-        let problems = shared_problems(models, frame, self.fold_column().as_slice(), self.test.is_none())?;
-        let mut entrants = Entrant::all(models.iter().map(|&model| model.clone()).collect(), problems);
-        entrants.iter_mut().for_each(|entrant| self.arrange(&mut entrant.recipe.handling));
+        ensure!(
+            !models.is_empty(),
+            "a comparison needs a model, or a formula"
+        );
+        let problems = shared_problems(
+            models,
+            frame,
+            self.fold_column().as_slice(),
+            self.test.is_none(),
+        )?;
+        let mut entrants = Entrant::all(
+            models.iter().map(|&model| model.clone()).collect(),
+            problems,
+        );
+        entrants
+            .iter_mut()
+            .for_each(|entrant| self.arrange(&mut entrant.recipe.handling));
         self.assemble(entrants, false)
     }
 
@@ -208,15 +274,23 @@ impl Compare {
     }
 
     fn fold_column(&self) -> Option<&str> {
-        if let Some(Folds::Column(name)) = &self.folds { Some(name) } else { None }
+        if let Some(Folds::Column(name)) = &self.folds {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     /// The folds, and the groups or the order that they respect.
     fn deal(&self, entrants: &[Entrant]) -> Result<(CrossValidation, Dependence)> {
         let Entrant { problem, rows, .. } = &entrants[0];
         let size = observations(&entrants[0])?;
-        let groups = entrants.iter().find_map(|entrant| entrant.recipe.handling.groups.as_deref());
-        let order = entrants.iter().find_map(|entrant| entrant.recipe.handling.order.as_deref());
+        let groups = entrants
+            .iter()
+            .find_map(|entrant| entrant.recipe.handling.groups.as_deref());
+        let order = entrants
+            .iter()
+            .find_map(|entrant| entrant.recipe.handling.order.as_deref());
         let validation = |partitions, observations| CrossValidation {
             partitions: Arc::new(partitions),
             observations,
@@ -225,7 +299,9 @@ impl Compare {
         let folds = match &self.folds {
             Some(Folds::Column(name)) => {
                 ensure!(
-                    self.repeats.is_none_or(|repeats| repeats == 1) && self.groups.is_none() && self.order.is_none(),
+                    self.repeats.is_none_or(|repeats| repeats == 1)
+                        && self.groups.is_none()
+                        && self.order.is_none(),
                     "`folds={name}` fixes the folds, so `repeats=`, `groups=` and `order=` cannot change them; leave those out"
                 );
                 let partition = Partition::by_column(rows, &problem.frame, name)?;
@@ -236,33 +312,60 @@ impl Compare {
         };
         let dependence = Dependence::of(problem, groups, order)?;
         let seed = self.seed.unwrap_or(DEFAULT_SEED);
-        let deal = |repeat| Partition::new(rows, &dependence, folds, problem.weights_are_counts, seed, repeat);
+        let deal = |repeat| {
+            Partition::new(
+                rows,
+                &dependence,
+                folds,
+                problem.weights_are_counts,
+                seed,
+                repeat,
+            )
+        };
         let first = deal(0)?;
         let independent = group_count(&dependence, rows).map_or(size, |groups| groups as f64);
         // With a fold for each row or group, or in order of time, every deal is the same.
         let is_fixed = dependence.is_ordered() || first.len() as f64 >= independent;
         let repeats = match self.repeats {
             Some(0) => bail!("`repeats=` must be 1 or more"),
-            Some(2..) if is_fixed => bail!("these folds can be dealt in only one way; leave out `repeats=`"),
+            Some(2..) if is_fixed => {
+                bail!("these folds can be dealt in only one way; leave out `repeats=`")
+            }
             Some(repeats) => repeats,
             None if is_fixed => 1,
             None => usual_repeats(entrants, size),
         };
-        limits::at_most(repeats.saturating_mul(first.len()), limits::FOLDS, "folds in all", "lower `repeats=`")?;
-        limits::fits_in_memory(repeats as f64 * rows.len() as f64 / 4.0, "so many repeats", "lower `repeats=`")?;
-        let partitions = std::iter::once(Ok(first)).chain((1..repeats).map(deal)).collect::<Result<_>>()?;
+        limits::at_most(
+            repeats.saturating_mul(first.len()),
+            limits::FOLDS,
+            "folds in all",
+            "lower `repeats=`",
+        )?;
+        limits::fits_in_memory(
+            repeats as f64 * rows.len() as f64 / 4.0,
+            "so many repeats",
+            "lower `repeats=`",
+        )?;
+        let partitions = std::iter::once(Ok(first))
+            .chain((1..repeats).map(deal))
+            .collect::<Result<_>>()?;
         Ok((validation(partitions, independent), dependence))
     }
 
     fn holdout(&self, entrants: &[Entrant]) -> Result<(Holdout, Dependence)> {
         let Some(test) = &self.test else {
-            return self.deal(entrants).map(|(folds, dependence)| (Holdout::Folds(folds), dependence));
+            return self
+                .deal(entrants)
+                .map(|(folds, dependence)| (Holdout::Folds(folds), dependence));
         };
         ensure!(
             self.folds.is_none() && self.repeats.is_none(),
             "`test=` takes the place of cross-validation; leave out `folds=` and `repeats=`"
         );
-        Ok((Holdout::Test(TestFrame::new(test, entrants)?), Dependence::default()))
+        Ok((
+            Holdout::Test(TestFrame::new(test, entrants)?),
+            Dependence::default(),
+        ))
     }
 
     fn assemble(&self, entrants: Vec<Entrant>, fresh: bool) -> Result<Comparison> {
@@ -272,18 +375,33 @@ impl Compare {
         let (holdout, dependence) = self.holdout(&entrants)?;
         let judgement = Judgement::of(entrants, holdout, fresh, control)?;
         let notes = notes(&judgement, &dependence);
-        let Judgement { entrants, holdout, contest, verdict, .. } = judgement;
+        let Judgement {
+            entrants,
+            holdout,
+            contest,
+            verdict,
+            ..
+        } = judgement;
         let best = verdict.best();
         let giveaway = giveaway::find(&entrants[best], &contest, best, control)?;
 
         let Entrant { problem, rows, .. } = &entrants[0];
-        let models: Vec<Model> = entrants.iter().map(|entrant| entrant.model.clone()).collect();
+        let models: Vec<Model> = entrants
+            .iter()
+            .map(|entrant| entrant.model.clone())
+            .collect();
         let name = |model: usize| models[model].name().to_owned();
         let scored = self.test.as_ref().unwrap_or(&problem.frame);
-        let folds = if let Holdout::Folds(folds) = &holdout { Some(folds) } else { None };
+        let folds = if let Holdout::Folds(folds) = &holdout {
+            Some(folds)
+        } else {
+            None
+        };
         let size = match folds.map(|folds| folds.observations) {
             Some(groups) if dependence.group_of(0).is_some() => Size::Groups(groups),
-            Some(observations) if observations > rows.len() as f64 => Size::Observations(observations),
+            Some(observations) if observations > rows.len() as f64 => {
+                Size::Observations(observations)
+            }
             _ => Size::Rows(contest.rows as f64),
         };
         let wording = Wording {
@@ -308,13 +426,17 @@ impl Compare {
             arrangement: dependence.describe(),
             angle: angle(&models, control)?,
             assumption: assumption(&entrants[0], control)?,
-            bayes_error: scored.truth_of(&problem.formula.target).map(|truth| truth.bayes_error()),
+            bayes_error: scored
+                .truth_of(&problem.formula.target)
+                .map(|truth| truth.bayes_error()),
             difference: verdict.gap.difference,
             finding: verdict.finding,
             winner: verdict.winner().map(name),
             ruled_out: verdict.ruled_out.iter().copied().map(name).collect(),
             verdict: wording.sentences(),
-            giveaway: giveaway.map(|giveaway| giveaway.columns).unwrap_or_default(),
+            giveaway: giveaway
+                .map(|giveaway| giveaway.columns)
+                .unwrap_or_default(),
             notes: gather_notes(&models, &notes),
             models,
             entrants,
@@ -325,21 +447,53 @@ impl Compare {
 
 fn assumption(Entrant { model, problem, .. }: &Entrant, control: &Control) -> Result<Assumption> {
     let encoding = Encoding::learn(problem, &problem.rows)?;
-    let data = Data { design: &encoding.bind(&problem.inputs)?, rows: &problem.rows, control };
-    let left_out = if model.was_fitted_to(&problem.frame) { model.summary().left_out.as_slice() } else { &[] };
-    let size = if problem.weights_are_counts { problem.rows.total() } else { problem.rows.len() as f64 };
+    let data = Data {
+        design: &encoding.bind(&problem.inputs)?,
+        rows: &problem.rows,
+        control,
+    };
+    let left_out = if model.was_fitted_to(&problem.frame) {
+        model.summary().left_out.as_slice()
+    } else {
+        &[]
+    };
+    let size = if problem.weights_are_counts {
+        problem.rows.total()
+    } else {
+        problem.rows.len() as f64
+    };
     Assumption::check(data, &encoding, left_out, size)
 }
 
 /// What was left out or decided in testing the models.
 fn notes(judgement: &Judgement, dependence: &Dependence) -> Vec<String> {
-    let Judgement { entrants, holdout, contest, .. } = judgement;
-    let mut notes: Vec<String> = dependence.note().into_iter().chain(contest.notes.iter().cloned()).collect();
+    let Judgement {
+        entrants,
+        holdout,
+        contest,
+        ..
+    } = judgement;
+    let mut notes: Vec<String> = dependence
+        .note()
+        .into_iter()
+        .chain(contest.notes.iter().cloned())
+        .collect();
     let common = entrants[0].rows.len();
-    if matches!(holdout, Holdout::Folds(_)) && entrants.iter().any(|entrant| entrant.problem.rows.len() > common) {
-        notes.push(format!("The scores are over the {} that every model can use.", counted(common, "row")));
+    if matches!(holdout, Holdout::Folds(_))
+        && entrants
+            .iter()
+            .any(|entrant| entrant.problem.rows.len() > common)
+    {
+        notes.push(format!(
+            "The scores are over the {} that every model can use.",
+            counted(common, "row")
+        ));
     }
-    for (entrant, record) in entrants.iter().zip(&contest.models).filter(|(_, record)| record.unconverged_folds > 0) {
+    for (entrant, record) in entrants
+        .iter()
+        .zip(&contest.models)
+        .filter(|(_, record)| record.unconverged_folds > 0)
+    {
         notes.push(format!(
             "{} did not converge in {}.",
             entrant.model.name(),

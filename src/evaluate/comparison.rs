@@ -81,14 +81,30 @@ pub struct Comparison {
 
 impl Contender {
     pub(super) fn new(name: &str, record: &Record) -> Self {
-        let Record { accuracy, log_loss, brier, auc, separated_folds, .. } = *record;
-        Self { name: name.to_owned(), accuracy, log_loss, brier, auc, separated_folds }
+        let Record {
+            accuracy,
+            log_loss,
+            brier,
+            auc,
+            separated_folds,
+            ..
+        } = *record;
+        Self {
+            name: name.to_owned(),
+            accuracy,
+            log_loss,
+            brier,
+            auc,
+            separated_folds,
+        }
     }
 }
 
 impl Comparison {
     fn entrant(&self, model: &Model) -> Option<&Entrant> {
-        self.entrants.iter().find(|entrant| std::ptr::eq(entrant.model.summary(), model.summary()))
+        self.entrants
+            .iter()
+            .find(|entrant| std::ptr::eq(entrant.model.summary(), model.summary()))
     }
 
     /// Whether this very fit was compared, under any name.
@@ -97,15 +113,32 @@ impl Comparison {
     }
 
     /// The held-out predictions behind a model's scores, if it was compared.
-    pub(crate) fn predictions(&self, model: &Model, control: &Control) -> Option<Result<(Scores, Rows)>> {
+    pub(crate) fn predictions(
+        &self,
+        model: &Model,
+        control: &Control,
+    ) -> Option<Result<(Scores, Rows)>> {
         Some(self.holdout.predictions(self.entrant(model)?, control))
     }
 
     /// How the rows were held out: `10 folds × 3, grouped by subject`.
     pub(crate) fn method(&self) -> String {
-        let Some(folds) = self.folds else { return "held out for testing".to_owned() };
-        let repeats = self.repeats.filter(|&repeats| repeats > 1).map(|repeats| format!(" × {repeats}"));
-        let arrangement = self.arrangement.as_ref().map(|arrangement| format!(", {arrangement}"));
-        format!("{}{}{}", counted(folds, "fold"), repeats.unwrap_or_default(), arrangement.unwrap_or_default())
+        let Some(folds) = self.folds else {
+            return "held out for testing".to_owned();
+        };
+        let repeats = self
+            .repeats
+            .filter(|&repeats| repeats > 1)
+            .map(|repeats| format!(" × {repeats}"));
+        let arrangement = self
+            .arrangement
+            .as_ref()
+            .map(|arrangement| format!(", {arrangement}"));
+        format!(
+            "{}{}{}",
+            counted(folds, "fold"),
+            repeats.unwrap_or_default(),
+            arrangement.unwrap_or_default()
+        )
     }
 }

@@ -54,7 +54,16 @@ struct Fold {
 }
 
 impl FoldResult {
-    fn of(Predictions { scores, test, summary }: Predictions, threshold: f64, cap: f64, pool_auc: bool) -> Self {
+    fn of(
+        Predictions {
+            scores,
+            test,
+            summary,
+        }: Predictions,
+        threshold: f64,
+        cap: f64,
+        pool_auc: bool,
+    ) -> Self {
         let capped = |(position, row): (usize, &[f64])| {
             test.weight(position) * (-row[test.labels()[position] as usize]).min(cap)
         };
@@ -80,14 +89,28 @@ impl FoldResult {
         let predictions = Predictions {
             scores: baseline_scores(train.class_totals(), classes),
             test: Rows::new(None, labels, Some(test.class_totals().to_vec()), classes),
-            summary: Summary { converged: true, ..Summary::default() },
+            summary: Summary {
+                converged: true,
+                ..Summary::default()
+            },
         };
-        Self { ranking: FoldRanking::Area(Some(0.5)), ..Self::of(predictions, 0.5, cap, false) }
+        Self {
+            ranking: FoldRanking::Area(Some(0.5)),
+            ..Self::of(predictions, 0.5, cap, false)
+        }
     }
 
     fn losses(&self) -> Losses {
-        let Tally { sums: [hits, log_loss, _], total, .. } = self.tally;
-        Losses { error_rate: 1.0 - hits / total, log_loss: log_loss / total, capped_log_loss: self.capped_log_loss }
+        let Tally {
+            sums: [hits, log_loss, _],
+            total,
+            ..
+        } = self.tally;
+        Losses {
+            error_rate: 1.0 - hits / total,
+            log_loss: log_loss / total,
+            capped_log_loss: self.capped_log_loss,
+        }
     }
 }
 
@@ -95,9 +118,14 @@ impl FoldResult {
 fn pooled_auc(folds: &[&FoldResult]) -> Option<f64> {
     let mut pooled: Vec<Ranking> = Vec::new();
     for fold in folds {
-        let FoldRanking::Kept(rankings) = &fold.ranking else { return None };
+        let FoldRanking::Kept(rankings) = &fold.ranking else {
+            return None;
+        };
         pooled.resize_with(rankings.len(), Ranking::default);
-        pooled.iter_mut().zip(rankings).for_each(|(all, more)| all.absorb(more));
+        pooled
+            .iter_mut()
+            .zip(rankings)
+            .for_each(|(all, more)| all.absorb(more));
     }
     mean_auc(pooled.into_iter())
 }
@@ -113,11 +141,13 @@ impl CrossValidation {
 
     /// The training rows and the test rows of a fold. Folds are numbered on through the repeats.
     fn split(&self, number: usize, rows: &Rows) -> (Rows, Rows) {
-        let (train, test) = self.partitions[number / self.folds()].fold(number % self.folds(), rows);
+        let (train, test) =
+            self.partitions[number / self.folds()].fold(number % self.folds(), rows);
         if self.set_aside.is_empty() {
             return (train, test);
         }
-        let rest = |rows: Rows| rows.filter(|position| !self.set_aside.contains(&rows.row(position)));
+        let rest =
+            |rows: Rows| rows.filter(|position| !self.set_aside.contains(&rows.row(position)));
         (rest(train), rest(test))
     }
 
@@ -135,17 +165,34 @@ impl CrossValidation {
         // Entrants of one problem share the copy of its test rows.
         for entrants in entrants.chunk_by(|a, b| Arc::ptr_eq(&a.problem, &b.problem)) {
             let Entrant { problem, rows, .. } = &entrants[0];
-            let (train, test) = if kept.is_empty() { &first } else { &self.split(number, rows) };
+            let (train, test) = if kept.is_empty() {
+                &first
+            } else {
+                &self.split(number, rows)
+            };
             let mut held_out: Option<Subset> = None;
             for entrant in entrants {
-                let whole = entrant.model.training().ok().filter(|training| Arc::ptr_eq(&training.problem, problem));
+                let whole = entrant
+                    .model
+                    .training()
+                    .ok()
+                    .filter(|training| Arc::ptr_eq(&training.problem, problem));
                 let held_out = whole.map(|whole| {
-                    &*held_out.get_or_insert_with(|| whole.data(control).with_rows(test).compact(problem.frame.rows()))
+                    &*held_out.get_or_insert_with(|| {
+                        whole
+                            .data(control)
+                            .with_rows(test)
+                            .compact(problem.frame.rows())
+                    })
                 });
-                let predictions = predict(entrant, train, test, held_out, control).map_err(|error| {
-                    let fold = &self.partitions[0].names[number % self.folds()];
-                    error.during(format!("fitting {} without fold {fold}", entrant.model.name()))
-                })?;
+                let predictions =
+                    predict(entrant, train, test, held_out, control).map_err(|error| {
+                        let fold = &self.partitions[0].names[number % self.folds()];
+                        error.during(format!(
+                            "fitting {} without fold {fold}",
+                            entrant.model.name()
+                        ))
+                    })?;
                 kept.push(keep(entrant, predictions));
             }
         }
@@ -159,29 +206,60 @@ impl CrossValidation {
         control: &Control,
         job: impl Fn(usize, &Control) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let width = entrants.iter().map(|entrant| entrant.model.encoding().terms.len() + 1).max().unwrap_or(1);
-        map_tasks("cross-validating", self.folds() * self.repeats(), entrants[0].rows.len() * width, control, job)
+        let width = entrants
+            .iter()
+            .map(|entrant| entrant.model.encoding().terms.len() + 1)
+            .max()
+            .unwrap_or(1);
+        map_tasks(
+            "cross-validating",
+            self.folds() * self.repeats(),
+            entrants[0].rows.len() * width,
+            control,
+            job,
+        )
     }
 
     pub fn contest(&self, entrants: &[Entrant], control: &Control) -> Result<Contest> {
         let rows = &entrants[0].rows;
-        let pool_auc = !self.partitions.iter().all(|partition| partition.spreads_classes(rows));
-        let cap = loss_cap(rows.class_sizes(entrants[0].problem.weights_are_counts).iter().sum());
+        let pool_auc = !self
+            .partitions
+            .iter()
+            .all(|partition| partition.spreads_classes(rows));
+        let cap = loss_cap(
+            rows.class_sizes(entrants[0].problem.weights_are_counts)
+                .iter()
+                .sum(),
+        );
         let mut folds = self.map_folds(entrants, control, |number, control| {
-            let keep = |entrant: &Entrant, found| FoldResult::of(found, entrant.recipe.threshold, cap, pool_auc);
+            let keep = |entrant: &Entrant, found| {
+                FoldResult::of(found, entrant.recipe.threshold, cap, pool_auc)
+            };
             let (models, (train, test)) = self.run_fold(number, entrants, control, keep)?;
-            Ok(Fold { models, baseline: FoldResult::of_baseline(&train, &test, cap), test_rows: test.len() })
+            Ok(Fold {
+                models,
+                baseline: FoldResult::of_baseline(&train, &test, cap),
+                test_rows: test.len(),
+            })
         })?;
         // A row's counts may be dealt to several folds, and the earliest rows of ordered folds are in none.
-        let tested = folds[..self.folds()].iter().map(|fold| fold.test_rows).sum::<usize>();
+        let tested = folds[..self.folds()]
+            .iter()
+            .map(|fold| fold.test_rows)
+            .sum::<usize>();
         // A fold may have held nothing but a row that is set aside.
         folds.retain(|fold| fold.test_rows > 0);
 
-        let class_sizes: Vec<f64> =
-            rows.class_totals().iter().map(|total| total * self.observations / rows.total()).collect();
+        let class_sizes: Vec<f64> = rows
+            .class_totals()
+            .iter()
+            .map(|total| total * self.observations / rows.total())
+            .collect();
         let record = |results: Vec<&FoldResult>| self.record(&results, &class_sizes);
-        let models = (0..entrants.len()).map(|place| record(folds.iter().map(|fold| &fold.models[place]).collect()));
-        let note = pool_auc.then(|| "Some fold lacks a class, so the AUC is pooled over the folds.".to_owned());
+        let models = (0..entrants.len())
+            .map(|place| record(folds.iter().map(|fold| &fold.models[place]).collect()));
+        let note = pool_auc
+            .then(|| "Some fold lacks a class, so the AUC is pooled over the folds.".to_owned());
         Ok(Contest {
             models: models.collect(),
             baseline: record(folds.iter().map(|fold| &fold.baseline).collect()),
@@ -193,21 +271,46 @@ impl CrossValidation {
 
     fn record(&self, results: &[&FoldResult], class_sizes: &[f64]) -> Record {
         let units = Units::Folds(self.folds());
-        let pooled = results[1..].iter().fold(results[0].tally.clone(), |sum, result| sum.plus(&result.tally));
+        let pooled = results[1..]
+            .iter()
+            .fold(results[0].tally.clone(), |sum, result| {
+                sum.plus(&result.tally)
+            });
         let score = |which: usize| {
-            let by_fold: Vec<f64> = results.iter().filter_map(|result| result.tally.mean(which)).collect();
-            pooled.mean(which).map(|value| Score { value, margin: Some(units.mean_and_margin(&by_fold).1) })
+            let by_fold: Vec<f64> = results
+                .iter()
+                .filter_map(|result| result.tally.mean(which))
+                .collect();
+            pooled.mean(which).map(|value| Score {
+                value,
+                margin: Some(units.mean_and_margin(&by_fold).1),
+            })
         };
-        let own_area = |result: &&FoldResult| if let FoldRanking::Area(area) = result.ranking { area } else { None };
+        let own_area = |result: &&FoldResult| {
+            if let FoldRanking::Area(area) = result.ranking {
+                area
+            } else {
+                None
+            }
+        };
         let by_fold: Vec<f64> = results.iter().filter_map(own_area).collect();
-        let by_repeat: Vec<f64> = results.chunks(results.len() / self.repeats()).filter_map(pooled_auc).collect();
+        let by_repeat: Vec<f64> = results
+            .chunks(results.len() / self.repeats())
+            .filter_map(pooled_auc)
+            .collect();
         let auc = if !by_fold.is_empty() {
             let (value, margin) = units.mean_and_margin(&by_fold);
-            Some(Score { value, margin: Some(margin) })
+            Some(Score {
+                value,
+                margin: Some(margin),
+            })
         } else if !by_repeat.is_empty() {
             // Shared training rows about double the variance, as they do in the interval over folds.
             let value = mean_and_sd(&by_repeat).0;
-            Some(Score { value, margin: Some(SQRT_2 * auc_margin(value, class_sizes)) })
+            Some(Score {
+                value,
+                margin: Some(SQRT_2 * auc_margin(value, class_sizes)),
+            })
         } else {
             None
         };
@@ -217,7 +320,10 @@ impl CrossValidation {
             brier: score(2),
             auc,
             losses: results.iter().map(|result| result.losses()).collect(),
-            separated_folds: results.iter().map(|result| result.separated.map(usize::from)).sum(),
+            separated_folds: results
+                .iter()
+                .map(|result| result.separated.map(usize::from))
+                .sum(),
             unconverged_folds: results.iter().filter(|result| !result.converged).count(),
             fallback: results.iter().any(|result| result.fallback),
         }
@@ -227,19 +333,30 @@ impl CrossValidation {
     pub fn predictions(&self, entrant: &Entrant, control: &Control) -> Result<(Scores, Rows)> {
         let entrants = std::slice::from_ref(entrant);
         let folds = self.map_folds(entrants, control, |number, control| {
-            Ok(self.run_fold(number, entrants, control, |_, predictions| predictions)?.0)
+            Ok(self
+                .run_fold(number, entrants, control, |_, predictions| predictions)?
+                .0)
         })?;
         let classes = entrant.rows.classes();
-        let mut all = Scores { classes, probabilistic: true, values: Vec::new() };
+        let mut all = Scores {
+            classes,
+            probabilistic: true,
+            values: Vec::new(),
+        };
         let mut labels = Vec::new();
         let mut weights = Vec::new();
         for Predictions { scores, test, .. } in folds.into_iter().flatten() {
             all.probabilistic = scores.probabilistic;
             all.values.extend(scores.values);
             labels.extend(test.labels());
-            weights.extend((0..test.len()).map(|position| test.weight(position) / self.repeats() as f64));
+            weights.extend(
+                (0..test.len()).map(|position| test.weight(position) / self.repeats() as f64),
+            );
         }
-        Ok((all, Rows::new(None, Arc::new(labels), Some(weights), classes)))
+        Ok((
+            all,
+            Rows::new(None, Arc::new(labels), Some(weights), classes),
+        ))
     }
 }
 
@@ -251,20 +368,40 @@ fn predict(
     held_out: Option<&Subset>,
     control: &Control,
 ) -> Result<Predictions> {
-    let Entrant { model, recipe, problem, .. } = entrant;
-    let purpose = held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold { of: model, held_out });
-    let (mut encoding, mut design, mut estimate) = recipe.train(problem, train, purpose, control)?;
+    let Entrant {
+        model,
+        recipe,
+        problem,
+        ..
+    } = entrant;
+    let purpose = held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold {
+        of: model,
+        held_out,
+    });
+    let (mut encoding, mut design, mut estimate) =
+        recipe.train(problem, train, purpose, control)?;
     if let Some(method) = entrant.tuned.clone()
         && estimate.summary.fallback
     {
         let separated = estimate.summary.separated;
-        (encoding, design, estimate) =
-            Recipe { method, ..recipe.clone() }.train(problem, train, Purpose::Trial, control)?;
+        (encoding, design, estimate) = Recipe {
+            method,
+            ..recipe.clone()
+        }
+        .train(problem, train, Purpose::Trial, control)?;
         estimate.summary.separated = separated;
     }
     let data = match held_out {
         Some(copy) if encoding.variables == model.encoding().variables => copy.data(control),
-        _ => Data { design: &design, rows: test, control },
+        _ => Data {
+            design: &design,
+            rows: test,
+            control,
+        },
     };
-    Ok(Predictions { scores: estimate.parameters.scores(data)?, test: test.clone(), summary: estimate.summary })
+    Ok(Predictions {
+        scores: estimate.parameters.scores(data)?,
+        test: test.clone(),
+        summary: estimate.summary,
+    })
 }

@@ -26,7 +26,14 @@ pub(super) struct Entrant {
 impl Entrant {
     pub fn all(models: Vec<Model>, problems: Vec<Arc<Problem>>) -> Vec<Self> {
         let own_rows: Vec<&Rows> = problems.iter().map(|problem| &problem.rows).collect();
-        let rows = common_rows(&own_rows, problems.iter().map(|problem| problem.frame.rows()).max().unwrap_or(0));
+        let rows = common_rows(
+            &own_rows,
+            problems
+                .iter()
+                .map(|problem| problem.frame.rows())
+                .max()
+                .unwrap_or(0),
+        );
         let entrant = |((model, problem), rows): ((Model, Arc<Problem>), Rows)| Self {
             recipe: model.recipe(),
             model,
@@ -34,20 +41,31 @@ impl Entrant {
             rows,
             tuned: None,
         };
-        models.into_iter().zip(problems).zip(rows).map(entrant).collect()
+        models
+            .into_iter()
+            .zip(problems)
+            .zip(rows)
+            .map(entrant)
+            .collect()
     }
 }
 
 /// The rows that every list has, in each list's own labelling.
 pub(crate) fn common_rows(lists: &[&Rows], table_rows: usize) -> Vec<Rows> {
-    if lists.iter().all(|rows| rows.len() == lists[0].len() && rows.index() == lists[0].index()) {
+    if lists
+        .iter()
+        .all(|rows| rows.len() == lists[0].len() && rows.index() == lists[0].index())
+    {
         return lists.iter().map(|&rows| rows.clone()).collect();
     }
     let mut votes = vec![0; table_rows];
     for rows in lists {
         (0..rows.len()).for_each(|position| votes[rows.row(position)] += 1);
     }
-    lists.iter().map(|rows| rows.filter(|position| votes[rows.row(position)] == lists.len())).collect()
+    lists
+        .iter()
+        .map(|rows| rows.filter(|position| votes[rows.row(position)] == lists.len()))
+        .collect()
 }
 
 /// Each fitted model's formula read from `frame`, or from its own, once it is known that their scores can be compared.
@@ -58,9 +76,12 @@ pub(super) fn shared_problems(
     same_frame: bool,
 ) -> Result<Vec<Arc<Problem>>> {
     let problem_of = |model: &&Model| match frame {
-        Some(frame) if !model.was_fitted_to(frame) => {
-            Ok(Arc::new(Problem::new(frame, &model.encoding().formula, &model.recipe().handling, reserved)?))
-        }
+        Some(frame) if !model.was_fitted_to(frame) => Ok(Arc::new(Problem::new(
+            frame,
+            &model.encoding().formula,
+            &model.recipe().handling,
+            reserved,
+        )?)),
         _ => Ok(model.training()?.problem.clone()),
     };
     let problems = models.iter().map(problem_of).collect::<Result<Vec<_>>>()?;

@@ -32,8 +32,11 @@ pub struct Evaluation {
 impl Evaluation {
     /// The share of the rows predicted as a class that belong to it.
     pub fn precision(&self, class: usize) -> Option<f64> {
-        Some(self.confusion.get(class)?[class] / self.confusion.iter().map(|row| row[class]).sum::<f64>())
-            .filter(|share| share.is_finite())
+        Some(
+            self.confusion.get(class)?[class]
+                / self.confusion.iter().map(|row| row[class]).sum::<f64>(),
+        )
+        .filter(|share| share.is_finite())
     }
 
     /// The share of a class's rows that are predicted as it.
@@ -45,14 +48,29 @@ impl Evaluation {
 
 impl Model {
     /// The scores of a frame's labelled rows, those rows, and notes on the others.
-    pub(crate) fn scores_labelled(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Vec<String>)> {
-        let (design, rows, notes) = self.encoding().apply_labelled(frame, self.recipe().handling.weight_column())?;
-        Ok((self.parameters().scores(Data { design: &design, rows: &rows, control })?, rows, notes))
+    pub(crate) fn scores_labelled(
+        &self,
+        frame: &Frame,
+        control: &Control,
+    ) -> Result<(Scores, Rows, Vec<String>)> {
+        let (design, rows, notes) = self
+            .encoding()
+            .apply_labelled(frame, self.recipe().handling.weight_column())?;
+        Ok((
+            self.parameters().scores(Data {
+                design: &design,
+                rows: &rows,
+                control,
+            })?,
+            rows,
+            notes,
+        ))
     }
 
     /// Whether `frame` is the one that this was fitted to.
     pub(crate) fn was_fitted_to(&self, frame: &Frame) -> bool {
-        self.training().is_ok_and(|training| training.problem.frame.is(frame))
+        self.training()
+            .is_ok_and(|training| training.problem.frame.is(frame))
     }
 
     /// Scores the model on a frame that holds the true classes.
@@ -70,7 +88,12 @@ impl Model {
             );
         }
         let (count, threshold) = (rows.len(), self.recipe().threshold);
-        let judge = move || Ok((Tally::of(&scores, &rows, threshold), mean_auc(Ranking::for_auc(&scores, &rows))));
+        let judge = move || {
+            Ok((
+                Tally::of(&scores, &rows, threshold),
+                mean_auc(Ranking::for_auc(&scores, &rows)),
+            ))
+        };
         let (tally, auc) = control.abandonable(judge)?;
         Ok(Evaluation {
             model: self.clone(),

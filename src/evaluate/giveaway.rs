@@ -43,14 +43,25 @@ fn baseline_errors(totals: &[f64]) -> f64 {
 /// The errors of giving each row the commonest class of its level. A level with one observation could not have been
 /// learnt from other rows, so it counts as an error.
 fn errors_by_level(rows: &Rows, counts: bool, level_of: impl Fn(usize) -> u64) -> f64 {
-    let mut cells: Vec<(u64, u32, f64)> =
-        (0..rows.len()).map(|position| (level_of(position), rows.labels()[position], rows.weight(position))).collect();
+    let mut cells: Vec<(u64, u32, f64)> = (0..rows.len())
+        .map(|position| {
+            (
+                level_of(position),
+                rows.labels()[position],
+                rows.weight(position),
+            )
+        })
+        .collect();
     cells.sort_unstable_by_key(|&(level, label, _)| (level, label));
     let errors = |level: &[(u64, u32, f64)]| match level {
         [(_, _, weight)] if !counts || *weight < 2.0 => *weight,
         _ => {
             let classes = level.chunk_by(|a, b| a.1 == b.1);
-            baseline_errors(&classes.map(|class| class.iter().map(|cell| cell.2).sum()).collect::<Vec<f64>>())
+            baseline_errors(
+                &classes
+                    .map(|class| class.iter().map(|cell| cell.2).sum())
+                    .collect::<Vec<f64>>(),
+            )
         }
     };
     cells.chunk_by(|a, b| a.0 == b.0).map(errors).sum()
@@ -59,7 +70,8 @@ fn errors_by_level(rows: &Rows, counts: bool, level_of: impl Fn(usize) -> u64) -
 /// The errors of the best cuts that give each class one stretch of the values. Missing values are a stretch apart.
 fn errors_by_cuts(rows: &Rows, values: &[f64]) -> f64 {
     let label = |position: usize| rows.labels()[position] as usize;
-    let (mut known, missing): (Vec<usize>, Vec<usize>) = (0..rows.len()).partition(|&place| !values[place].is_nan());
+    let (mut known, missing): (Vec<usize>, Vec<usize>) =
+        (0..rows.len()).partition(|&place| !values[place].is_nan());
     known.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
 
     // The classes lie in the order of their mean ranks.
@@ -77,10 +89,13 @@ fn errors_by_cuts(rows: &Rows, values: &[f64]) -> f64 {
         for pair in order.windows(2) {
             right[pair[1]] = right[pair[1]].max(right[pair[0]]);
         }
-        ties.iter().for_each(|&position| right[label(position)] += rows.weight(position));
+        ties.iter()
+            .for_each(|&position| right[label(position)] += rows.weight(position));
     }
     let mut missing_totals = vec![0.0; rows.classes()];
-    missing.iter().for_each(|&position| missing_totals[label(position)] += rows.weight(position));
+    missing
+        .iter()
+        .for_each(|&position| missing_totals[label(position)] += rows.weight(position));
     let largest = |totals: &[f64]| totals.iter().copied().fold(0.0, f64::max);
     (rows.total() - largest(&right) - largest(&missing_totals)).max(0.0)
 }
@@ -88,16 +103,28 @@ fn errors_by_cuts(rows: &Rows, values: &[f64]) -> f64 {
 /// The share of the baseline's errors that one input leaves in these rows.
 fn errors_left(input: &Input, rows: &Rows, counts: bool) -> Result<f64> {
     let errors = match input {
-        Input::Categories(coded) => errors_by_level(rows, counts, |position| coded.codes[rows.row(position)].into()),
+        Input::Categories(coded) => errors_by_level(rows, counts, |position| {
+            coded.codes[rows.row(position)].into()
+        }),
         Input::Numbers(column) => {
             let mut values = vec![0.0; rows.len()];
-            let pick = rows.index().map_or(Pick::Run { first: 0, rows: rows.len() }, Pick::Scattered);
+            let pick = rows.index().map_or(
+                Pick::Run {
+                    first: 0,
+                    rows: rows.len(),
+                },
+                Pick::Scattered,
+            );
             numbers::reader(column, Some(f64::NAN))?.read(pick, 0.0, 1.0, &mut values);
             let code = |position: usize| (values[position] + 0.0).to_bits();
             let mut codes = std::collections::HashSet::new();
-            let may_be_codes =
-                (0..rows.len()).all(|position| !codes.insert(code(position)) || codes.len() <= MAX_CODES);
-            let by_level = if may_be_codes { errors_by_level(rows, counts, code) } else { f64::INFINITY };
+            let may_be_codes = (0..rows.len())
+                .all(|position| !codes.insert(code(position)) || codes.len() <= MAX_CODES);
+            let by_level = if may_be_codes {
+                errors_by_level(rows, counts, code)
+            } else {
+                f64::INFINITY
+            };
             errors_by_cuts(rows, &values).min(by_level)
         }
     };
@@ -118,7 +145,10 @@ fn chance_could_part(problem: &Problem, rows: &Rows) -> bool {
 fn columns_of(problem: &Problem, inputs: &[usize]) -> Vec<String> {
     let mut inputs = inputs.to_vec();
     inputs.sort_unstable();
-    let mut columns: Vec<String> = inputs.iter().flat_map(|&input| problem.formula.inputs[input].names()).collect();
+    let mut columns: Vec<String> = inputs
+        .iter()
+        .flat_map(|&input| problem.formula.inputs[input].names())
+        .collect();
     let mut seen = std::collections::HashSet::new();
     columns.retain(|name| seen.insert(name.clone()));
     columns
@@ -128,13 +158,23 @@ fn columns_of(problem: &Problem, inputs: &[usize]) -> Vec<String> {
 fn with_inputs(problem: &Problem, inputs: &[usize]) -> Problem {
     let mut is_kept = vec![false; problem.inputs.len()];
     inputs.iter().for_each(|&input| is_kept[input] = true);
-    let is_whole = |&atom: &usize| problem.formula.atoms[atom].monomials.iter().flatten().all(|&input| is_kept[input]);
+    let is_whole = |&atom: &usize| {
+        problem.formula.atoms[atom]
+            .monomials
+            .iter()
+            .flatten()
+            .all(|&input| is_kept[input])
+    };
     let mut formula = problem.formula.clone();
     formula.terms.retain(|term| term.iter().all(is_whole));
     Problem {
         frame: problem.frame.clone(),
         formula,
-        handling: Handling { groups: Some("none".into()), order: None, ..problem.handling.clone() },
+        handling: Handling {
+            groups: Some("none".into()),
+            order: None,
+            ..problem.handling.clone()
+        },
         inputs: problem.inputs.clone(),
         classes: problem.classes.clone(),
         rows: problem.rows.clone(),
@@ -147,26 +187,46 @@ fn with_inputs(problem: &Problem, inputs: &[usize]) -> Problem {
 
 /// Drops inputs from `kept`, the last first, for as long as the best model stays all but perfect without them. It tries
 /// to drop half of them at once, then quarters and so on, which takes few trials even among thousands.
-fn fewest_inputs(best: &Entrant, sample: &Rows, mut kept: Vec<usize>, control: &Control) -> Result<Vec<usize>> {
+fn fewest_inputs(
+    best: &Entrant,
+    sample: &Rows,
+    mut kept: Vec<usize>,
+    control: &Control,
+) -> Result<Vec<usize>> {
     let counts = best.problem.weights_are_counts;
     let folds = FOLDS.min(sample.len());
-    let partition = Partition::new(sample, &Dependence::default(), Some(folds), counts, DEFAULT_SEED, 0)?;
+    let partition = Partition::new(
+        sample,
+        &Dependence::default(),
+        Some(folds),
+        counts,
+        DEFAULT_SEED,
+        0,
+    )?;
     let errors_with = |inputs: &[usize]| {
         let problem = with_inputs(&best.problem, inputs);
         let mut errors = 0.0;
         for fold in 0..partition.len() {
             let (train, test) = partition.fold(fold, sample);
-            let (_, design, estimate) = best.recipe.train(&problem, &train, Purpose::Trial, control)?;
-            let scores = estimate.parameters.scores(Data { design: &design, rows: &test, control })?;
+            let (_, design, estimate) =
+                best.recipe
+                    .train(&problem, &train, Purpose::Trial, control)?;
+            let scores = estimate.parameters.scores(Data {
+                design: &design,
+                rows: &test,
+                control,
+            })?;
             let tally = Tally::of(&scores, &test, best.recipe.threshold);
             errors += tally.total - tally.sums[0];
         }
         Ok(errors)
     };
     // A set on which the model cannot be fitted does not tell the class.
-    let errors_or_all =
-        |inputs: &[usize]| errors_with(inputs).or_else(|_: crate::Error| control.check().map(|()| f64::INFINITY));
-    let allowed = errors_or_all(&kept)?.max(PERFECT_ERRORS * baseline_errors(sample.class_totals()));
+    let errors_or_all = |inputs: &[usize]| {
+        errors_with(inputs).or_else(|_: crate::Error| control.check().map(|()| f64::INFINITY))
+    };
+    let allowed =
+        errors_or_all(&kept)?.max(PERFECT_ERRORS * baseline_errors(sample.class_totals()));
     let mut stride = kept.len().div_ceil(2);
     let mut end = kept.len();
     for _ in 0..MAX_TRIALS {
@@ -189,7 +249,12 @@ fn fewest_inputs(best: &Entrant, sample: &Rows, mut kept: Vec<usize>, control: &
 
 /// Looks among the inputs of the best model. If none tells the class alone, but the model is all but perfect, it
 /// finds the fewest that do so together. `place` is the model's in the contest.
-pub(super) fn find(best: &Entrant, contest: &Contest, place: usize, control: &Control) -> Result<Option<Giveaway>> {
+pub(super) fn find(
+    best: &Entrant,
+    contest: &Contest,
+    place: usize,
+    control: &Control,
+) -> Result<Option<Giveaway>> {
     let record = &contest.models[place];
     let is_perfect = contest.is_all_but_perfect(record);
     let Entrant { problem, rows, .. } = best;
@@ -203,13 +268,18 @@ pub(super) fn find(best: &Entrant, contest: &Contest, place: usize, control: &Co
         rows.clone()
     };
     let is_large = problem.inputs.len() * sample.len() > 100_000;
-    let left = map_items(&problem.inputs, is_large, |input| errors_left(input, sample, counts));
+    let left = map_items(&problem.inputs, is_large, |input| {
+        errors_left(input, sample, counts)
+    });
     let left = left.into_iter().collect::<Result<Vec<f64>>>()?;
     let mut ranked: Vec<usize> = (0..left.len()).collect();
     ranked.sort_by(|&a, &b| left[a].total_cmp(&left[b]));
 
     let mut alone = Vec::new();
-    for &input in ranked.iter().take_while(|&&input| left[input] <= PROMISING_ERRORS) {
+    for &input in ranked
+        .iter()
+        .take_while(|&&input| left[input] <= PROMISING_ERRORS)
+    {
         control.check()?;
         let left = errors_left(&problem.inputs[input], rows, counts)?;
         if left <= PERFECT_ERRORS {
@@ -218,14 +288,28 @@ pub(super) fn find(best: &Entrant, contest: &Contest, place: usize, control: &Co
     }
     if let Some(&(input, _)) = alone.first() {
         let columns = columns_of(problem, &[input]);
-        let mut others = columns_of(problem, &alone.iter().map(|(input, _)| *input).collect::<Vec<_>>());
+        let mut others = columns_of(
+            problem,
+            &alone.iter().map(|(input, _)| *input).collect::<Vec<_>>(),
+        );
         others.retain(|other| !columns.contains(other));
         let is_exact = alone.iter().all(|(_, left)| *left < 1e-9);
-        return Ok(Some(Giveaway { columns, others, is_exact }));
+        return Ok(Some(Giveaway {
+            columns,
+            others,
+            is_exact,
+        }));
     }
     if !is_perfect {
         return Ok(None);
     }
-    let columns = columns_of(problem, &fewest_inputs(best, sample, ranked, &control.quiet())?);
-    Ok(Some(Giveaway { columns, others: Vec::new(), is_exact: record.error_rate() < 1e-9 }))
+    let columns = columns_of(
+        problem,
+        &fewest_inputs(best, sample, ranked, &control.quiet())?,
+    );
+    Ok(Some(Giveaway {
+        columns,
+        others: Vec::new(),
+        is_exact: record.error_rate() < 1e-9,
+    }))
 }

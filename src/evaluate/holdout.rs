@@ -29,11 +29,16 @@ impl TestFrame {
         let mut lists = Vec::new();
         let mut notes = Vec::new();
         for Entrant { model, recipe, .. } in entrants {
-            let (_, rows, more) = model.encoding().apply_labelled(frame, recipe.handling.weight_column())?;
+            let (_, rows, more) = model
+                .encoding()
+                .apply_labelled(frame, recipe.handling.weight_column())?;
             lists.push(rows);
             notes.extend(more);
         }
-        if entrants.iter().any(|entrant| entrant.model.was_fitted_to(frame)) {
+        if entrants
+            .iter()
+            .any(|entrant| entrant.model.was_fitted_to(frame))
+        {
             notes.push(
                 "The test rows are the training rows, so the scores flatter the models; leave out `test=` to cross-validate."
                     .into(),
@@ -42,25 +47,44 @@ impl TestFrame {
         let rows = common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows()).swap_remove(0);
         let mut kept = vec![false; frame.rows()];
         (0..rows.len()).for_each(|position| kept[rows.row(position)] = true);
-        Ok(Self { frame: frame.clone(), kept, notes })
+        Ok(Self {
+            frame: frame.clone(),
+            kept,
+            notes,
+        })
     }
 
     /// The test rows by a model's terms.
     pub fn read(&self, model: &Model) -> Result<Subset> {
-        let (design, rows, _) =
-            model.encoding().apply_labelled(&self.frame, model.recipe().handling.weight_column())?;
-        Ok(Subset { design, rows: rows.filter(|position| self.kept[rows.row(position)]) })
+        let (design, rows, _) = model
+            .encoding()
+            .apply_labelled(&self.frame, model.recipe().handling.weight_column())?;
+        Ok(Subset {
+            design,
+            rows: rows.filter(|position| self.kept[rows.row(position)]),
+        })
     }
 
     fn predictions(&self, model: &Model, control: &Control) -> Result<(Scores, Rows)> {
         let Subset { design, rows } = self.read(model)?;
-        Ok((model.parameters().scores(Data { design: &design, rows: &rows, control })?, rows))
+        Ok((
+            model.parameters().scores(Data {
+                design: &design,
+                rows: &rows,
+                control,
+            })?,
+            rows,
+        ))
     }
 
     fn contest(&self, entrants: &[Entrant], control: &Control) -> Result<Contest> {
         let first = &entrants[0];
         let rows = self.read(&first.model)?.rows;
-        let size = if first.problem.weights_are_counts { rows.total() } else { rows.len() as f64 };
+        let size = if first.problem.weights_are_counts {
+            rows.total()
+        } else {
+            rows.len() as f64
+        };
         ensure!(
             size >= 2.0,
             "`{}` has {} that every model can score; a comparison needs more",

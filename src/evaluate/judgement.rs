@@ -32,9 +32,20 @@ fn unless_failed<T>(result: Result<T>) -> Result<Option<T>> {
 
 impl Judgement {
     /// `fresh` models were fitted for this comparison, so it may fit them again.
-    pub fn of(entrants: Vec<Entrant>, holdout: Holdout, fresh: bool, control: &Control) -> Result<Self> {
+    pub fn of(
+        entrants: Vec<Entrant>,
+        holdout: Holdout,
+        fresh: bool,
+        control: &Control,
+    ) -> Result<Self> {
         let contest = holdout.contest(&entrants, control)?;
-        let mut judgement = Self { verdict: Verdict::of(&contest), entrants, holdout, contest, notes: Vec::new() };
+        let mut judgement = Self {
+            verdict: Verdict::of(&contest),
+            entrants,
+            holdout,
+            contest,
+            notes: Vec::new(),
+        };
         judgement.set_aside_wild_rows(control)?;
         for loser in judgement.verdict.ruled_out.clone() {
             judgement.tune(loser, fresh, control)?;
@@ -46,13 +57,30 @@ impl Judgement {
     /// The wild rows among those that are scored, in the inputs of any entrant.
     fn wild_rows(&self, control: &Control) -> Result<Vec<WildRow>> {
         let mut found: Vec<WildRow> = Vec::new();
-        for alike in self.entrants.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.problem, &b.problem)) {
-            let Entrant { model, problem, rows, .. } = &alike[0];
+        for alike in self
+            .entrants
+            .chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.problem, &b.problem))
+        {
+            let Entrant {
+                model,
+                problem,
+                rows,
+                ..
+            } = &alike[0];
             let more = match &self.holdout {
-                Holdout::Test(test) => wild_rows::find(test.read(model)?.data(control), model.encoding())?,
+                Holdout::Test(test) => {
+                    wild_rows::find(test.read(model)?.data(control), model.encoding())?
+                }
                 Holdout::Folds(_) => {
                     let encoding = Encoding::learn(problem, rows)?;
-                    wild_rows::find(Data { design: &encoding.bind(&problem.inputs)?, rows, control }, &encoding)?
+                    wild_rows::find(
+                        Data {
+                            design: &encoding.bind(&problem.inputs)?,
+                            rows,
+                            control,
+                        },
+                        &encoding,
+                    )?
                 }
             };
             for wild in more {
@@ -70,15 +98,24 @@ impl Judgement {
         if wild.is_empty() {
             return Ok(());
         }
-        let holdout = self.holdout.without(&wild.iter().map(|wild| wild.row).collect::<Vec<_>>());
-        let Some(contest) = unless_failed(holdout.contest(&self.entrants, control))? else { return Ok(()) };
+        let holdout = self
+            .holdout
+            .without(&wild.iter().map(|wild| wild.row).collect::<Vec<_>>());
+        let Some(contest) = unless_failed(holdout.contest(&self.entrants, control))? else {
+            return Ok(());
+        };
         let verdict = Verdict::of(&contest);
         let is_swamped = |(with, without): (&Record, &Record)| {
             with.pooled(Measure::LogLoss) > SWAMPED * without.pooled(Measure::LogLoss)
         };
         if verdict.finding != self.verdict.finding
             || verdict.winner() != self.verdict.winner()
-            || self.contest.models.iter().zip(&contest.models).any(is_swamped)
+            || self
+                .contest
+                .models
+                .iter()
+                .zip(&contest.models)
+                .any(is_swamped)
         {
             self.notes.extend(wild.iter().map(WildRow::note));
             self.holdout = holdout;
@@ -95,20 +132,39 @@ impl Judgement {
         if !self.contest.models[loser].fallback || is_scored_as_it_is {
             return Ok(());
         }
-        let Some(method) = entrant.recipe.method.tuned() else { return Ok(()) };
+        let Some(method) = entrant.recipe.method.tuned() else {
+            return Ok(());
+        };
         entrant.tuned = Some(method.clone());
         if fresh && entrant.model.summary().fallback {
-            let refit = Model::fit(Recipe { method, ..entrant.recipe.clone() }, entrant.problem.clone(), control);
-            let Some(model) = unless_failed(refit)? else { return Ok(()) };
+            let refit = Model::fit(
+                Recipe {
+                    method,
+                    ..entrant.recipe.clone()
+                },
+                entrant.problem.clone(),
+                control,
+            );
+            let Some(model) = unless_failed(refit)? else {
+                return Ok(());
+            };
             entrant.model = model.named(entrant.model.name());
         }
-        let Some(mut again) = unless_failed(self.holdout.contest(std::slice::from_ref(&entrant), control))? else {
+        let Some(mut again) = unless_failed(
+            self.holdout
+                .contest(std::slice::from_ref(&entrant), control),
+        )?
+        else {
             return Ok(());
         };
         let record = again.models.swap_remove(0);
         let loss = |record: &Record| self.contest.mean_loss(record, self.verdict.measure);
         if loss(&record) < loss(&self.contest.models[loser]) {
-            let fallback = if entrant.model.kind() == "logistic" { "penalty" } else { "shrinkage" };
+            let fallback = if entrant.model.kind() == "logistic" {
+                "penalty"
+            } else {
+                "shrinkage"
+            };
             self.notes.push(format!(
                 "{} needs a {fallback} here, and lost with the usual one. These are its scores with a {fallback} that was \
                  tuned on the training rows.",

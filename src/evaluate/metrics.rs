@@ -16,7 +16,9 @@ pub(super) fn row_scores(row: &[f64], label: usize, predicted: usize) -> [f64; 3
         _ => row
             .iter()
             .enumerate()
-            .map(|(k, &score)| (exp_negative(score.min(0.0)) - f64::from(u8::from(k == label))).powi(2))
+            .map(|(k, &score)| {
+                (exp_negative(score.min(0.0)) - f64::from(u8::from(k == label))).powi(2)
+            })
             .sum(),
     };
     [f64::from(u8::from(predicted == label)), -row[label], brier]
@@ -37,7 +39,13 @@ pub(crate) struct Tally {
 impl Tally {
     fn empty(scores: &Scores) -> Self {
         let confusion = vec![vec![0.0; scores.classes]; scores.classes];
-        Self { total: 0.0, sums: [0.0; 3], squares: [0.0; 3], confusion, probabilistic: scores.probabilistic }
+        Self {
+            total: 0.0,
+            sums: [0.0; 3],
+            squares: [0.0; 3],
+            confusion,
+            probabilistic: scores.probabilistic,
+        }
     }
 
     pub fn of(scores: &Scores, rows: &Rows, threshold: f64) -> Self {
@@ -45,8 +53,11 @@ impl Tally {
         let piece = |(number, values): (usize, &[f64])| {
             let mut tally = Self::empty(scores);
             for (position, row) in (number * PIECE..).zip(values.chunks_exact(scores.classes)) {
-                let (label, predicted, weight) =
-                    (rows.labels()[position] as usize, Scores::decide(row, cut), rows.weight(position));
+                let (label, predicted, weight) = (
+                    rows.labels()[position] as usize,
+                    Scores::decide(row, cut),
+                    rows.weight(position),
+                );
                 tally.total += weight;
                 tally.confusion[label][predicted] += weight;
                 for (i, score) in row_scores(row, label, predicted).into_iter().enumerate() {
@@ -59,15 +70,30 @@ impl Tally {
         if rows.len() <= PIECE {
             return piece((0, &scores.values));
         }
-        let pieces: Vec<Self> = scores.values.par_chunks(PIECE * scores.classes).enumerate().map(piece).collect();
+        let pieces: Vec<Self> = scores
+            .values
+            .par_chunks(PIECE * scores.classes)
+            .enumerate()
+            .map(piece)
+            .collect();
         pieces.iter().fold(Self::empty(scores), Self::plus)
     }
 
     pub fn plus(mut self, other: &Self) -> Self {
         self.total += other.total;
-        let mine = self.sums.iter_mut().chain(&mut self.squares).chain(self.confusion.iter_mut().flatten());
-        mine.zip(other.sums.iter().chain(&other.squares).chain(other.confusion.iter().flatten()))
-            .for_each(|(a, b)| *a += b);
+        let mine = self
+            .sums
+            .iter_mut()
+            .chain(&mut self.squares)
+            .chain(self.confusion.iter_mut().flatten());
+        mine.zip(
+            other
+                .sums
+                .iter()
+                .chain(&other.squares)
+                .chain(other.confusion.iter().flatten()),
+        )
+        .for_each(|(a, b)| *a += b);
         self
     }
 
@@ -90,8 +116,15 @@ fn sortable(bits: i64) -> i64 {
 
 impl Ranking {
     pub fn of(scores: &Scores, rows: &Rows, class: usize) -> Self {
-        let own = rows.labels().iter().filter(|&&label| label as usize == class).count();
-        let mut sides = [Vec::with_capacity(rows.len() - own), Vec::with_capacity(own)];
+        let own = rows
+            .labels()
+            .iter()
+            .filter(|&&label| label as usize == class)
+            .count();
+        let mut sides = [
+            Vec::with_capacity(rows.len() - own),
+            Vec::with_capacity(own),
+        ];
         for (position, (row, &label)) in scores.rows().zip(rows.labels()).enumerate() {
             // Adding zero makes −0 tie with 0.
             let key = sortable((scores.evidence(row, class) + 0.0).to_bits() as i64);
@@ -102,11 +135,15 @@ impl Ranking {
 
     /// The rankings that make up the AUC: the positive class's, or with more classes each against the rest.
     pub fn for_auc<'a>(scores: &'a Scores, rows: &'a Rows) -> impl Iterator<Item = Self> + 'a {
-        (usize::from(scores.classes == 2)..scores.classes).map(|class| Self::of(scores, rows, class))
+        (usize::from(scores.classes == 2)..scores.classes)
+            .map(|class| Self::of(scores, rows, class))
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        self.sides.iter_mut().zip(&other.sides).for_each(|(side, more)| side.extend(more));
+        self.sides
+            .iter_mut()
+            .zip(&other.sides)
+            .for_each(|(side, more)| side.extend(more));
     }
 
     /// Lowers a threshold through the evidence. At each distinct value it calls `visit` with the weight of the other
@@ -120,7 +157,11 @@ impl Ranking {
             (sort(others), sort(own)).0
         }
         let (mut false_weight, mut true_weight) = (0.0, 0.0);
-        while let Some(top) = others.last().map(|entry| entry.0).max(own.last().map(|entry| entry.0)) {
+        while let Some(top) = others
+            .last()
+            .map(|entry| entry.0)
+            .max(own.last().map(|entry| entry.0))
+        {
             while let Some((_, weight)) = others.pop_if(|entry| entry.0 == top) {
                 false_weight += weight;
             }
@@ -152,5 +193,13 @@ pub(crate) fn mean_auc(rankings: impl Iterator<Item = Ranking>) -> Option<f64> {
 /// The mean and the sample standard deviation.
 pub(crate) fn mean_and_sd(values: &[f64]) -> (f64, f64) {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
-    (mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() as f64 - 1.0)).sqrt())
+    (
+        mean,
+        (values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>()
+            / (values.len() as f64 - 1.0))
+            .sqrt(),
+    )
 }

@@ -81,7 +81,11 @@ pub(super) fn auc_margin(area: f64, class_sizes: &[f64]) -> f64 {
         Z_95 * (spread.max(0.0) / (own * others)).sqrt()
     };
     // Of two classes the smaller counts as the positive one, so that the classes' names change nothing.
-    let mut sizes: Vec<f64> = class_sizes.iter().copied().filter(|&size| size > 0.0).collect();
+    let mut sizes: Vec<f64> = class_sizes
+        .iter()
+        .copied()
+        .filter(|&size| size > 0.0)
+        .collect();
     if let [first, second] = sizes[..] {
         sizes = vec![first.min(second)];
     }
@@ -92,7 +96,11 @@ pub(super) fn auc_margin(area: f64, class_sizes: &[f64]) -> f64 {
 pub(super) fn baseline_scores(totals: &[f64], rows: usize) -> Scores {
     let sum: f64 = totals.iter().sum();
     let row: Vec<f64> = totals.iter().map(|total| (total / sum).ln()).collect();
-    Scores { classes: totals.len(), probabilistic: true, values: row.repeat(rows) }
+    Scores {
+        classes: totals.len(),
+        probabilistic: true,
+        values: row.repeat(rows),
+    }
 }
 
 impl Units {
@@ -108,10 +116,23 @@ impl Units {
                 (mean, t_95(count - 1.0) * sd * inflation.sqrt())
             }
             Self::Rows { rows, size } => {
-                let weighted = || values.iter().enumerate().map(|(position, value)| (rows.weight(position), value));
-                let mean = weighted().map(|(weight, value)| weight * value).sum::<f64>() / rows.total();
-                let squares = weighted().map(|(weight, value)| weight * (value - mean).powi(2)).sum::<f64>();
-                (mean, t_95(size - 1.0) * (squares / rows.total() / (size - 1.0)).sqrt())
+                let weighted = || {
+                    values
+                        .iter()
+                        .enumerate()
+                        .map(|(position, value)| (rows.weight(position), value))
+                };
+                let mean = weighted()
+                    .map(|(weight, value)| weight * value)
+                    .sum::<f64>()
+                    / rows.total();
+                let squares = weighted()
+                    .map(|(weight, value)| weight * (value - mean).powi(2))
+                    .sum::<f64>();
+                (
+                    mean,
+                    t_95(size - 1.0) * (squares / rows.total() / (size - 1.0)).sqrt(),
+                )
             }
         }
     }
@@ -131,22 +152,38 @@ impl Record {
     pub fn over_rows(scores: &Scores, rows: &Rows, size: f64, threshold: f64) -> Self {
         let tally = Tally::of(scores, rows, threshold);
         let score = |which: usize| {
-            let variance = |mean: f64| (tally.squares[which] / tally.total - mean * mean).max(0.0) / (size - 1.0);
-            tally.mean(which).map(|value| Score { value, margin: Some(t_95(size - 1.0) * variance(value).sqrt()) })
+            let variance = |mean: f64| {
+                (tally.squares[which] / tally.total - mean * mean).max(0.0) / (size - 1.0)
+            };
+            tally.mean(which).map(|value| Score {
+                value,
+                margin: Some(t_95(size - 1.0) * variance(value).sqrt()),
+            })
         };
-        let class_sizes: Vec<f64> = rows.class_totals().iter().map(|total| total * size / tally.total).collect();
+        let class_sizes: Vec<f64> = rows
+            .class_totals()
+            .iter()
+            .map(|total| total * size / tally.total)
+            .collect();
         let auc = mean_auc(Ranking::for_auc(scores, rows));
         let cut = scores.cut(threshold);
         let cap = loss_cap(size);
         let losses = |(row, &label): (&[f64], &u32)| {
             let [hit, log_loss, _] = row_scores(row, label as usize, Scores::decide(row, cut));
-            Losses { error_rate: 1.0 - hit, log_loss, capped_log_loss: log_loss.min(cap) }
+            Losses {
+                error_rate: 1.0 - hit,
+                log_loss,
+                capped_log_loss: log_loss.min(cap),
+            }
         };
         Self {
             accuracy: score(0).expect("every model has an accuracy"),
             log_loss: score(1),
             brier: score(2),
-            auc: auc.map(|value| Score { value, margin: Some(auc_margin(value, &class_sizes)) }),
+            auc: auc.map(|value| Score {
+                value,
+                margin: Some(auc_margin(value, &class_sizes)),
+            }),
             losses: scores.rows().zip(rows.labels()).map(losses).collect(),
             separated_folds: None,
             unconverged_folds: 0,
@@ -170,7 +207,11 @@ impl Record {
 impl Contest {
     /// A record's mean loss over the units. It differs from the pooled loss only when folds differ in size.
     pub fn mean_loss(&self, record: &Record, measure: Measure) -> f64 {
-        let values: Vec<f64> = record.losses.iter().map(|losses| losses.by(measure)).collect();
+        let values: Vec<f64> = record
+            .losses
+            .iter()
+            .map(|losses| losses.by(measure))
+            .collect();
         self.units.mean_and_margin(&values).0
     }
 
@@ -181,19 +222,34 @@ impl Contest {
     /// at least the capped one, which gives the upper end.
     pub fn gap(&self, a: &Record, b: &Record, measure: Measure) -> Gap {
         let paired = |loss: &dyn Fn(&Losses) -> f64| {
-            let gaps: Vec<f64> = a.losses.iter().zip(&b.losses).map(|(a, b)| loss(a) - loss(b)).collect();
+            let gaps: Vec<f64> = a
+                .losses
+                .iter()
+                .zip(&b.losses)
+                .map(|(a, b)| loss(a) - loss(b))
+                .collect();
             let (estimate, margin) = self.units.mean_and_margin(&gaps);
-            Difference { estimate, low: estimate - margin, high: estimate + margin }
+            Difference {
+                estimate,
+                low: estimate - margin,
+                high: estimate + margin,
+            }
         };
         let mut difference = paired(&|losses| losses.by(measure));
         if measure == Measure::ErrorRate {
-            return Gap { difference, capped: difference.estimate };
+            return Gap {
+                difference,
+                capped: difference.estimate,
+            };
         }
         let capped = paired(&|losses| losses.capped_log_loss);
         if difference.high >= 0.0 && capped.high < 0.0 && difference.estimate <= capped.high {
             difference.high = capped.high;
         }
-        Gap { difference, capped: capped.estimate }
+        Gap {
+            difference,
+            capped: capped.estimate,
+        }
     }
 }
 

@@ -23,24 +23,43 @@ impl<'a> Units<'a> {
         let is_ordered = dependence.is_ordered();
         let mut members = Vec::new();
         if is_ordered {
-            let time = |place: &u32| dependence.time_of(pool.row(*place as usize)).unwrap_or_default();
+            let time = |place: &u32| {
+                dependence
+                    .time_of(pool.row(*place as usize))
+                    .unwrap_or_default()
+            };
             let mut places: Vec<u32> = (0..pool.len() as u32).collect();
             places.sort_by(|a, b| time(b).total_cmp(&time(a)));
-            members.extend(places.chunk_by(|a, b| time(a) == time(b)).map(<[u32]>::to_vec));
+            members.extend(
+                places
+                    .chunk_by(|a, b| time(a) == time(b))
+                    .map(<[u32]>::to_vec),
+            );
         } else {
             let mut groups = BTreeMap::<u32, Vec<u32>>::new();
             for place in 0..pool.len() {
-                groups.entry(dependence.group_of(pool.row(place))?).or_default().push(place as u32);
+                groups
+                    .entry(dependence.group_of(pool.row(place))?)
+                    .or_default()
+                    .push(place as u32);
             }
             members.extend(groups.into_values());
         }
-        Some(Self { pool, members, is_ordered })
+        Some(Self {
+            pool,
+            members,
+            is_ordered,
+        })
     }
 
     /// The share of the pool that is left to train on when the latest unit, or the largest group, is tested.
     pub fn training_share(&self) -> f64 {
         let mut sizes = self.members.iter().map(Vec::len);
-        let tested = if self.is_ordered { sizes.next() } else { sizes.max() };
+        let tested = if self.is_ordered {
+            sizes.next()
+        } else {
+            sizes.max()
+        };
         1.0 - tested.unwrap_or(0) as f64 / self.pool.len() as f64
     }
 

@@ -61,7 +61,8 @@ impl Contest {
 
 impl Record {
     pub fn ranks_better_than_chance(&self) -> bool {
-        self.auc.is_some_and(|auc| auc.margin.is_some_and(|margin| auc.value - margin > 0.5))
+        self.auc
+            .is_some_and(|auc| auc.margin.is_some_and(|margin| auc.value - margin > 0.5))
     }
 }
 
@@ -69,13 +70,18 @@ impl Verdict {
     pub fn of(contest: &Contest) -> Self {
         let records = &contest.models;
         // Log loss decides among the models that have one. If that leaves no contest, the error rate must.
-        let mut ranked: Vec<usize> = (0..records.len()).filter(|&model| records[model].log_loss.is_some()).collect();
+        let mut ranked: Vec<usize> = (0..records.len())
+            .filter(|&model| records[model].log_loss.is_some())
+            .collect();
         let mut measure = Measure::LogLoss;
         if ranked.len() < records.len().min(2) {
             ranked = (0..records.len()).collect();
             measure = Measure::ErrorRate;
         }
-        let losses: Vec<f64> = records.iter().map(|record| contest.mean_loss(record, measure)).collect();
+        let losses: Vec<f64> = records
+            .iter()
+            .map(|record| contest.mean_loss(record, measure))
+            .collect();
         ranked.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
 
         let best = &records[ranked[0]];
@@ -86,11 +92,21 @@ impl Verdict {
             _ => Finding::Undecided,
         };
         let has_signal = |record: &Record| {
-            let own_measure = if record.log_loss.is_some() { Measure::LogLoss } else { Measure::ErrorRate };
+            let own_measure = if record.log_loss.is_some() {
+                Measure::LogLoss
+            } else {
+                Measure::ErrorRate
+            };
             record.ranks_better_than_chance() || contest.beats_baseline(record, own_measure)
         };
-        let rival = ranked.get(1).map_or(&contest.baseline, |&second| &records[second]);
-        let finding = if ranked.iter().take(2).all(|&model| contest.is_all_but_perfect(&records[model])) {
+        let rival = ranked
+            .get(1)
+            .map_or(&contest.baseline, |&second| &records[second]);
+        let finding = if ranked
+            .iter()
+            .take(2)
+            .all(|&model| contest.is_all_but_perfect(&records[model]))
+        {
             Finding::Perfect
         } else if !records.iter().any(has_signal) {
             Finding::NoSignal
@@ -98,11 +114,21 @@ impl Verdict {
             finding_against(rival)
         };
         let is_ruled_out = |&model: &usize| {
-            let both_perfect = contest.is_all_but_perfect(best) && contest.is_all_but_perfect(&records[model]);
-            finding != Finding::NoSignal && !both_perfect && finding_against(&records[model]) == Finding::Winner
+            let both_perfect =
+                contest.is_all_but_perfect(best) && contest.is_all_but_perfect(&records[model]);
+            finding != Finding::NoSignal
+                && !both_perfect
+                && finding_against(&records[model]) == Finding::Winner
         };
         let ruled_out = ranked[1..].iter().copied().filter(is_ruled_out).collect();
-        Self { finding, measure, gap: contest.gap(best, rival, measure), ranked, ruled_out, tolerance }
+        Self {
+            finding,
+            measure,
+            gap: contest.gap(best, rival, measure),
+            ranked,
+            ruled_out,
+            tolerance,
+        }
     }
 
     pub fn best(&self) -> usize {

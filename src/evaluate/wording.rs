@@ -65,7 +65,10 @@ impl Wording<'_> {
     }
 
     fn best(&self) -> (&str, &Record) {
-        (self.names[self.verdict.best()], &self.contest.models[self.verdict.best()])
+        (
+            self.names[self.verdict.best()],
+            &self.contest.models[self.verdict.best()],
+        )
     }
 
     /// The runner-up, or the baseline if there is one model.
@@ -92,7 +95,11 @@ impl Wording<'_> {
             Size::Rows(rows) => counted(rows as usize, "row"),
             Size::Observations(size) => counted(size as usize, "observation"),
             Size::Groups(groups) => {
-                format!("{} in {}", counted(self.contest.rows, "row"), counted(groups as usize, "group"))
+                format!(
+                    "{} in {}",
+                    counted(self.contest.rows, "row"),
+                    counted(groups as usize, "group")
+                )
             }
         }
     }
@@ -102,7 +109,9 @@ impl Wording<'_> {
         if self.is_alone() {
             return format!("{best} is all but perfect on this table.");
         }
-        format!("{best} and {rival} are both all but perfect, so this table cannot tell them apart.")
+        format!(
+            "{best} and {rival} are both all but perfect, so this table cannot tell them apart."
+        )
     }
 
     fn no_signal(&self) -> String {
@@ -130,7 +139,10 @@ impl Wording<'_> {
         } else {
             format!("The choice does not matter here: {best} and {rival}")
         };
-        format!("{opening} differ in {} by {bound}, which is under 1% of the baseline's.", self.measure())
+        format!(
+            "{opening} differ in {} by {bound}, which is under 1% of the baseline's.",
+            self.measure()
+        )
     }
 
     /// Says so when folds of unequal size make the mean gap differ from the gap in the table.
@@ -138,11 +150,19 @@ impl Wording<'_> {
         let measure = self.verdict.measure;
         let pooled = self.best().1.pooled(measure) - self.rival().1.pooled(measure);
         let apart = (pooled - self.verdict.gap.difference.estimate).abs();
-        if apart > 0.0005 && apart > 0.1 * pooled.abs() { " in the average fold" } else { "" }
+        if apart > 0.0005 && apart > 0.1 * pooled.abs() {
+            " in the average fold"
+        } else {
+            ""
+        }
     }
 
     fn winner(&self) -> String {
-        let Difference { estimate, low, high } = self.verdict.gap.difference;
+        let Difference {
+            estimate,
+            low,
+            high,
+        } = self.verdict.gap.difference;
         let (best, rival) = (self.best().0, self.rival().0);
         let claim = match self.verdict.ranked.len() {
             1 => "beats the baseline",
@@ -163,13 +183,25 @@ impl Wording<'_> {
     fn few_rows(&self) -> Option<String> {
         let Gap { difference, capped } = self.verdict.gap;
         let is_told = matches!(self.verdict.finding, Finding::Winner | Finding::Undecided);
-        let loser = if difference.estimate < 0.0 { self.rival().0 } else { self.best().0 };
-        (is_told && difference.estimate.abs() > self.verdict.tolerance && capped / difference.estimate < 0.5)
-            .then(|| format!("Most of that gap comes from a few rows where {loser} is sure and wrong."))
+        let loser = if difference.estimate < 0.0 {
+            self.rival().0
+        } else {
+            self.best().0
+        };
+        (is_told
+            && difference.estimate.abs() > self.verdict.tolerance
+            && capped / difference.estimate < 0.5)
+            .then(|| {
+                format!("Most of that gap comes from a few rows where {loser} is sure and wrong.")
+            })
     }
 
     fn undecided(&self) -> String {
-        let Difference { estimate, low, high } = self.verdict.gap.difference;
+        let Difference {
+            estimate,
+            low,
+            high,
+        } = self.verdict.gap.difference;
         let (best, rival) = (self.best().0, self.rival().0);
         if low > 0.0 {
             // Only a lone model can be behind, since otherwise the best comes first.
@@ -200,18 +232,29 @@ impl Wording<'_> {
     }
 
     fn ruled_out(&self) -> Option<String> {
-        let Verdict { ranked, ruled_out, finding, .. } = self.verdict;
+        let Verdict {
+            ranked,
+            ruled_out,
+            finding,
+            ..
+        } = self.verdict;
         if ranked.len() < 3 || *finding == Finding::NoSignal {
             return None;
         }
         let named = |out: bool| {
-            let models = ranked[1..].iter().filter(|model| ruled_out.contains(model) == out);
+            let models = ranked[1..]
+                .iter()
+                .filter(|model| ruled_out.contains(model) == out);
             listed(models.map(|&model| self.names[model]), 6)
         };
         Some(match ruled_out.len() {
             0 => "No model can be ruled out.".to_owned(),
             out if *finding == Finding::Winner && out + 1 < ranked.len() => {
-                format!("{} can be ruled out, but not {}.", named(true), named(false))
+                format!(
+                    "{} can be ruled out, but not {}.",
+                    named(true),
+                    named(false)
+                )
             }
             _ => format!("{} can be ruled out.", named(true)),
         })
@@ -219,18 +262,32 @@ impl Wording<'_> {
 
     /// Says so when the signal shows in the ranking of the rows, but not in the probabilities.
     fn poor_probabilities(&self) -> Option<String> {
-        let Self { verdict, contest, .. } = self;
+        let Self {
+            verdict, contest, ..
+        } = self;
         let (_, best) = self.best();
         if matches!(verdict.finding, Finding::Perfect | Finding::NoSignal)
             || verdict.measure != Measure::LogLoss
-            || verdict.ranked.iter().any(|&model| contest.beats_baseline(&contest.models[model], Measure::LogLoss))
+            || verdict
+                .ranked
+                .iter()
+                .any(|&model| contest.beats_baseline(&contest.models[model], Measure::LogLoss))
         {
             return None;
         }
-        let rankers = self.names.iter().zip(&contest.models).filter(|(_, record)| record.ranks_better_than_chance());
-        let (name, auc) =
-            rankers.filter_map(|(name, record)| Some((name, record.auc?.value))).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let quality = if auc >= GOOD_AUC { "well" } else { "a little better than chance" };
+        let rankers = self
+            .names
+            .iter()
+            .zip(&contest.models)
+            .filter(|(_, record)| record.ranks_better_than_chance());
+        let (name, auc) = rankers
+            .filter_map(|(name, record)| Some((name, record.auc?.value)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let quality = if auc >= GOOD_AUC {
+            "well"
+        } else {
+            "a little better than chance"
+        };
         let is_ahead = best.pooled(Measure::LogLoss) < contest.baseline.pooled(Measure::LogLoss);
         if is_ahead && auc < GOOD_AUC {
             return None;
@@ -241,12 +298,16 @@ impl Wording<'_> {
             (false, true) => "no model's probabilities are clearly",
             (false, false) => "no model's probabilities are",
         };
-        Some(format!("{name} ranks the rows {quality} (AUC {auc:.2}), yet {standing} better than the baseline's."))
+        Some(format!(
+            "{name} ranks the rows {quality} (AUC {auc:.2}), yet {standing} better than the baseline's."
+        ))
     }
 
     /// Says so when accuracy tells another story than log loss.
     fn accuracy(&self) -> Option<String> {
-        let Self { verdict, contest, .. } = self;
+        let Self {
+            verdict, contest, ..
+        } = self;
         if verdict.measure != Measure::LogLoss || self.is_alone() {
             return None;
         }
@@ -261,19 +322,36 @@ impl Wording<'_> {
             "{} is right more often ({:.3} against {:.3})",
             ahead.0, ahead.1.accuracy.value, behind.1.accuracy.value
         );
-        let is_clear = contest.gap(ahead.1, behind.1, Measure::ErrorRate).difference.high < 0.0;
+        let is_clear = contest
+            .gap(ahead.1, behind.1, Measure::ErrorRate)
+            .difference
+            .high
+            < 0.0;
         match verdict.finding {
-            Finding::Winner => Some(format!("Accuracy disagrees: {lead}, but its probabilities are worse.")),
-            Finding::Same | Finding::Undecided if is_clear => Some(format!("Accuracy does tell them apart: {lead}.")),
+            Finding::Winner => Some(format!(
+                "Accuracy disagrees: {lead}, but its probabilities are worse."
+            )),
+            Finding::Same | Finding::Undecided if is_clear => {
+                Some(format!("Accuracy does tell them apart: {lead}."))
+            }
             _ => None,
         }
     }
 
     fn giveaway(&self) -> Option<String> {
-        let Giveaway { columns, others, is_exact } = self.giveaway?;
-        let spelt = |columns: &[String]| listed(columns.iter().map(|name| Expr::name(name).to_string()), 4);
+        let Giveaway {
+            columns,
+            others,
+            is_exact,
+        } = self.giveaway?;
+        let spelt =
+            |columns: &[String]| listed(columns.iter().map(|name| Expr::name(name).to_string()), 4);
         let (names, target) = (spelt(columns), &self.target);
-        let extent = if *is_exact { "" } else { " in nearly every row" };
+        let extent = if *is_exact {
+            ""
+        } else {
+            " in nearly every row"
+        };
         let also = match others.len() {
             0 => String::new(),
             1 => format!(", and so does {}", spelt(others)),

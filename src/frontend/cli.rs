@@ -74,7 +74,12 @@ fn read_text(bytes: std::io::Result<Vec<u8>>, name: impl std::fmt::Display) -> R
 }
 
 /// Runs a script or a notebook. The result is written only if all of it ran, so a failure leaves an old one whole.
-fn run_file(console: &mut Console, session: &mut Session, file: &Path, out: Option<&Path>) -> Result<ExitCode> {
+fn run_file(
+    console: &mut Console,
+    session: &mut Session,
+    file: &Path,
+    out: Option<&Path>,
+) -> Result<ExitCode> {
     let text = read_text(std::fs::read(file), file.display())?;
     ensure!(
         out.is_none_or(|out| crate::base::files::folder_of(out).is_dir()),
@@ -92,34 +97,54 @@ fn run_file(console: &mut Console, session: &mut Session, file: &Path, out: Opti
     if let Some(out) = out.filter(|_| status == ExitCode::SUCCESS) {
         write_bytes(
             out,
-            &notebook.unwrap_or_else(|| Notebook::from_transcript(session.transcript())).file_bytes(out)?,
+            &notebook
+                .unwrap_or_else(|| Notebook::from_transcript(session.transcript()))
+                .file_bytes(out)?,
         )?;
     }
     Ok(status)
 }
 
-fn dispatch(Arguments { statements, command, .. }: Arguments, console: &mut Console) -> Result<ExitCode> {
+fn dispatch(
+    Arguments {
+        statements,
+        command,
+        ..
+    }: Arguments,
+    console: &mut Console,
+) -> Result<ExitCode> {
     let mut session = notebook::session().with_rust(Box::new(rust::Evcxr::default()));
     match (statements, command) {
-        (Some(_), Some(_)) => {
-            Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, "give either -c or a command").exit()
-        }
+        (Some(_), Some(_)) => Arguments::command()
+            .error(
+                clap::error::ErrorKind::ArgumentConflict,
+                "give either -c or a command",
+            )
+            .exit(),
         (Some(statements), None) => return Ok(console.run(&mut session, &statements)),
-        (None, Some(Command::Run { file, out })) => return run_file(console, &mut session, &file, out.as_deref()),
+        (None, Some(Command::Run { file, out })) => {
+            return run_file(console, &mut session, &file, out.as_deref());
+        }
         (None, Some(Command::Kernel(KernelCommand::Install { prefix }))) => {
             print(&format!(
                 "Installed the kernel in {}. Choose \"logitlab\" in Jupyter.\n",
                 kernel::install(prefix.as_deref())?.display()
             ));
         }
-        (None, Some(Command::Kernel(KernelCommand::Run { connection_file, .. }))) => {
-            kernel::run(&connection_file, session)?
-        }
+        (
+            None,
+            Some(Command::Kernel(KernelCommand::Run {
+                connection_file, ..
+            })),
+        ) => kernel::run(&connection_file, session)?,
         (None, Some(Command::RustWorker)) => rust::worker::run(),
         (None, None) if std::io::stdin().is_terminal() => repl::run(session, console)?,
         (None, None) => {
             let mut bytes = Vec::new();
-            let script = read_text(std::io::stdin().read_to_end(&mut bytes).map(|_| bytes), "standard input")?;
+            let script = read_text(
+                std::io::stdin().read_to_end(&mut bytes).map(|_| bytes),
+                "standard input",
+            )?;
             return Ok(console.run(&mut session, &script));
         }
     }

@@ -37,10 +37,15 @@ pub(super) fn terminal_of(stream: impl IsTerminal) -> Terminal {
         _ => Colours::Palette,
     };
     match terminal_size::terminal_size().filter(|_| stream.is_terminal()) {
-        Some((width, height)) => {
-            Terminal { columns: usize::from(width.0).max(30), rows: usize::from(height.0), colours }
-        }
-        None => Terminal { colours, ..Terminal::default() },
+        Some((width, height)) => Terminal {
+            columns: usize::from(width.0).max(30),
+            rows: usize::from(height.0),
+            colours,
+        },
+        None => Terminal {
+            colours,
+            ..Terminal::default()
+        },
     }
 }
 
@@ -61,11 +66,21 @@ pub(super) fn print(text: &str) {
 
 /// The program's `status`, or a failure if output was lost. A reader that left early, as `head` does, lost nothing.
 pub(super) fn final_status(status: ExitCode) -> ExitCode {
-    let Some(error) = OUTPUT_FAILURE.get().filter(|error| error.kind() != ErrorKind::BrokenPipe) else {
+    let Some(error) = OUTPUT_FAILURE
+        .get()
+        .filter(|error| error.kind() != ErrorKind::BrokenPipe)
+    else {
         return status;
     };
-    let _ = writeln!(std::io::stderr(), "error: cannot write the output, so it is incomplete: {error}");
-    if status == ExitCode::SUCCESS { ExitCode::FAILURE } else { status }
+    let _ = writeln!(
+        std::io::stderr(),
+        "error: cannot write the output, so it is incomplete: {error}"
+    );
+    if status == ExitCode::SUCCESS {
+        ExitCode::FAILURE
+    } else {
+        status
+    }
 }
 
 /// A bar on standard error that appears at the first tick and goes when there is something to show.
@@ -80,9 +95,13 @@ impl Bar {
             _ => "{msg} {bar:24} {pos}/{len} ({elapsed}; Ctrl-C stops)",
         };
         // While a value is being printed the lock is held, and the tick is skipped.
-        let Ok(mut bar) = self.0.try_lock() else { return };
+        let Ok(mut bar) = self.0.try_lock() else {
+            return;
+        };
         let bar = bar.get_or_insert_with(ProgressBar::no_length);
-        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
         bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).0);
         bar.set_message(task);
         bar.tick();
@@ -97,7 +116,12 @@ impl Bar {
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, numbers_lines: true, graphics: Graphics::default(), shown: false }
+        Self {
+            json,
+            numbers_lines: true,
+            graphics: Graphics::default(),
+            shown: false,
+        }
     }
 
     /// Starts a new run of values, the first of which needs no blank line before it.
@@ -109,9 +133,16 @@ impl Console {
         if self.json {
             return print(&format!("{}\n", output.value.json(output.seconds)));
         }
-        let (terminal, mut text) = (terminal_of(std::io::stdout()), String::from(if self.shown { "\n" } else { "" }));
+        let (terminal, mut text) = (
+            terminal_of(std::io::stdout()),
+            String::from(if self.shown { "\n" } else { "" }),
+        );
         for block in &output.document.blocks {
-            match if let Block::Plot(plot) = block { self.graphics.image(plot, terminal) } else { None } {
+            match if let Block::Plot(plot) = block {
+                self.graphics.image(plot, terminal)
+            } else {
+                None
+            } {
                 Some(image) => text += &image,
                 None => terminal.block(block, &mut text),
             }
@@ -128,10 +159,19 @@ impl Console {
         // An error that standard output could not take is still told.
         if !self.json || OUTPUT_FAILURE.get().is_some() {
             let first_line = (self.numbers_lines && source.trim_end().contains('\n')).then_some(1);
-            let document = Document::of_error(error, if error.is_interrupted() { "" } else { source }, first_line);
-            let _ = std::io::stderr().write_all(document.text(terminal_of(std::io::stderr())).as_bytes());
+            let document = Document::of_error(
+                error,
+                if error.is_interrupted() { "" } else { source },
+                first_line,
+            );
+            let _ = std::io::stderr()
+                .write_all(document.text(terminal_of(std::io::stderr())).as_bytes());
         }
-        ExitCode::from(if error.is_interrupted() { INTERRUPTED } else { 1 })
+        ExitCode::from(if error.is_interrupted() {
+            INTERRUPTED
+        } else {
+            1
+        })
     }
 
     /// Runs `work` with Ctrl-C and a progress bar, showing its values as they come, and then any error with its source.
@@ -140,9 +180,26 @@ impl Console {
         work: impl FnOnce(&Control, &mut dyn FnMut(&Output)) -> Result<(), (Error, String)>,
     ) -> ExitCode {
         let (control, bar, mut start) = (interrupt::control(), Bar::default(), Instant::now());
-        let run = || work(&control, &mut |output| (bar.cleared_for(|| self.show(output)), start = Instant::now()).0);
-        let tick = || control.progress().into_iter().for_each(|progress| bar.tick(progress));
-        let outcome = if std::io::stderr().is_terminal() { interrupt::with_ticks(tick, run) } else { run() };
+        let run = || {
+            work(&control, &mut |output| {
+                (
+                    bar.cleared_for(|| self.show(output)),
+                    start = Instant::now(),
+                )
+                    .0
+            })
+        };
+        let tick = || {
+            control
+                .progress()
+                .into_iter()
+                .for_each(|progress| bar.tick(progress))
+        };
+        let outcome = if std::io::stderr().is_terminal() {
+            interrupt::with_ticks(tick, run)
+        } else {
+            run()
+        };
         bar.cleared_for(|| ());
         outcome.map_or_else(
             |(error, source)| self.complain(&error, &source, start.elapsed().as_secs_f64()),
@@ -151,6 +208,10 @@ impl Console {
     }
 
     pub fn run(&mut self, session: &mut Session, source: &str) -> ExitCode {
-        self.watch(|control, show| session.execute(source, control, show).map_err(|error| (error, source.to_owned())))
+        self.watch(|control, show| {
+            session
+                .execute(source, control, show)
+                .map_err(|error| (error, source.to_owned()))
+        })
     }
 }

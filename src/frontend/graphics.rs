@@ -47,12 +47,18 @@ fn settled() -> Option<Protocol> {
 
 /// The protocol by the terminal's own reply to [`query::ask`].
 fn from_reply(reply: &str) -> Protocol {
-    let attributes = reply.rsplit_once("[?").map_or("", |(_, attributes)| attributes);
+    let attributes = reply
+        .rsplit_once("[?")
+        .map_or("", |(_, attributes)| attributes);
     if reply.contains(">|iTerm2") || reply.contains(">|WezTerm") {
         Protocol::Iterm2
     } else if reply.contains("i=31;OK") {
         Protocol::Kitty
-    } else if attributes.split([';', 'c']).skip(1).any(|attribute| attribute == "4") {
+    } else if attributes
+        .split([';', 'c'])
+        .skip(1)
+        .any(|attribute| attribute == "4")
+    {
         Protocol::Sixel
     } else {
         Protocol::Text
@@ -62,7 +68,9 @@ fn from_reply(reply: &str) -> Protocol {
 /// A guess for a terminal that gave no reply. Variables are inherited by an editor that is started from a terminal, and
 /// so by the editor's own terminal, where an image would vanish. So a program's name counts only if nothing denies it.
 fn from_variables() -> Protocol {
-    let is_in_editor = ["NVIM", "VIM_TERMINAL", "INSIDE_EMACS", "TERMINAL_EMULATOR"].into_iter().any(is_set);
+    let is_in_editor = ["NVIM", "VIM_TERMINAL", "INSIDE_EMACS", "TERMINAL_EMULATOR"]
+        .into_iter()
+        .any(is_set);
     match (variable("TERM_PROGRAM").as_str(), variable("TERM").as_str()) {
         _ if is_in_editor => Protocol::Text,
         ("" | "ghostty", "xterm-kitty" | "xterm-ghostty") => Protocol::Kitty,
@@ -89,24 +97,40 @@ fn cell_size() -> Option<(f64, f64)> {
 impl Graphics {
     /// The escape sequence that shows `plot`, unless the terminal takes only text.
     pub fn image(&mut self, plot: &Plot, terminal: Terminal) -> Option<String> {
-        self.0 = self.0.or_else(settled).or_else(|| query::ask().map(|reply| from_reply(&reply)));
+        self.0 = self
+            .0
+            .or_else(settled)
+            .or_else(|| query::ask().map(|reply| from_reply(&reply)));
         let protocol = self.0.unwrap_or_else(from_variables);
         if protocol == Protocol::Text {
             return None;
         }
         // A plot of the usual size takes about a hundred cells, at the screen's own resolution, and fit the window.
-        let ((cell_width, cell_height), (width, height)) = (cell_size().unwrap_or((10.0, 20.0)), plot.size());
+        let ((cell_width, cell_height), (width, height)) =
+            (cell_size().unwrap_or((10.0, 20.0)), plot.size());
         let fitting = (terminal.columns as f64 * cell_width / f64::from(width))
             .min(terminal.rows.saturating_sub(2).max(10) as f64 * cell_height / f64::from(height));
         let zoom = (cell_width / 8.0).max(1.0).min(fitting);
-        let (width, height) = ((f64::from(width) * zoom) as usize, (f64::from(height) * zoom) as usize);
-        let plot = plot.clone().sized(width, height).unwrap_or_else(|_| plot.clone());
+        let (width, height) = (
+            (f64::from(width) * zoom) as usize,
+            (f64::from(height) * zoom) as usize,
+        );
+        let plot = plot
+            .clone()
+            .sized(width, height)
+            .unwrap_or_else(|_| plot.clone());
         let columns = ((f64::from(plot.size().0) / cell_width) as usize).clamp(1, terminal.columns);
         if protocol == Protocol::Sixel {
-            let image =
-                icy_sixel::SixelImage::try_from_rgba(plot.rgba().ok()?, plot.size().0 as usize, plot.size().1 as usize)
-                    .ok()?;
-            let flat = icy_sixel::EncodeOptions { diffusion: 0.0, ..Default::default() };
+            let image = icy_sixel::SixelImage::try_from_rgba(
+                plot.rgba().ok()?,
+                plot.size().0 as usize,
+                plot.size().1 as usize,
+            )
+            .ok()?;
+            let flat = icy_sixel::EncodeOptions {
+                diffusion: 0.0,
+                ..Default::default()
+            };
             return Some(image.encode_with(&flat).ok()? + "\n");
         }
         let png = plot.png().ok()?;
@@ -120,9 +144,23 @@ impl Graphics {
         // kitty takes 4,096 bytes at a time; m=1 says that more follow, and q=2 that no reply is wanted.
         let chunk = |start: usize| {
             let end = (start + 4096).min(encoded.len());
-            let keys = if start == 0 { format!("a=T,f=100,q=2,c={columns},") } else { String::new() };
-            format!("\x1b_G{keys}m={};{}\x1b\\", u8::from(end < encoded.len()), &encoded[start..end])
+            let keys = if start == 0 {
+                format!("a=T,f=100,q=2,c={columns},")
+            } else {
+                String::new()
+            };
+            format!(
+                "\x1b_G{keys}m={};{}\x1b\\",
+                u8::from(end < encoded.len()),
+                &encoded[start..end]
+            )
         };
-        Some((0..encoded.len()).step_by(4096).map(chunk).collect::<String>() + "\n")
+        Some(
+            (0..encoded.len())
+                .step_by(4096)
+                .map(chunk)
+                .collect::<String>()
+                + "\n",
+        )
     }
 }

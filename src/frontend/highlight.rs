@@ -12,10 +12,18 @@ pub(super) fn highlighted(line: &str) -> String {
             TokenKind::Newline | TokenKind::Symbol(";") => (awaiting_verb = true, "").1,
             TokenKind::Word(_) if awaiting_verb && before_symbol(&["=", ","]) => "",
             TokenKind::Word(word) if awaiting_verb => {
-                (awaiting_verb = false, if is_verb(word) { "1;34" } else { "" }).1
+                (
+                    awaiting_verb = false,
+                    if is_verb(word) { "1;34" } else { "" },
+                )
+                    .1
             }
             TokenKind::Word(_) if before_symbol(&["="]) => "36",
-            TokenKind::Word(word) if matches!(word.as_str(), "and" | "or" | "not" | "in" | "as") => "35",
+            TokenKind::Word(word)
+                if matches!(word.as_str(), "and" | "or" | "not" | "in" | "as") =>
+            {
+                "35"
+            }
             TokenKind::Word(word) if word == "true" || word == "false" => "33",
             TokenKind::Symbol("~") => "1;35",
             TokenKind::Number(_) => "33",
@@ -24,7 +32,11 @@ pub(super) fn highlighted(line: &str) -> String {
             _ => "",
         };
         if !colour.is_empty() {
-            text += &format!("{}\x1b[{colour}m{}\x1b[0m", &line[written..token.span.start], &line[token.span.clone()]);
+            text += &format!(
+                "{}\x1b[{colour}m{}\x1b[0m",
+                &line[written..token.span.start],
+                &line[token.span.clone()]
+            );
             written = token.span.end;
         }
     }

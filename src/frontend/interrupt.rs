@@ -8,7 +8,11 @@ static RUNNING: Mutex<Option<Control>> = Mutex::new(None);
 
 /// Stops the running statement, if there is one.
 pub(super) fn stop() {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Control::stop);
+    RUNNING
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .iter()
+        .for_each(Control::stop);
 }
 
 /// From now on, SIGINT stops a statement and not the process.
@@ -21,7 +25,11 @@ pub(super) fn listen() {
 /// A fresh control, which the next interrupt stops.
 pub(super) fn control() -> Control {
     listen();
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner).insert(Control::watched()).clone()
+    RUNNING
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .insert(Control::watched())
+        .clone()
 }
 
 /// Runs `work`, and calls `tick` ten times a second once it has taken long enough to wonder about.

@@ -1,6 +1,8 @@
 //! Asks the terminal which images it shows. The reply comes as if it were typed, so a late one is kept from the prompt.
 
-use rustyline::{Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, RepeatCount};
+use rustyline::{
+    Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, RepeatCount,
+};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -26,18 +28,28 @@ pub(super) fn ask() -> Option<String> {
     }
     let usual = tcgetattr(&input).ok()?;
     let mut raw = usual.clone();
-    raw.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
+    raw.local_modes
+        .remove(LocalModes::ICANON | LocalModes::ECHO);
     tcsetattr(&input, OptionalActions::Now, &raw).ok()?;
     let has_input_within = |seconds: i64| {
-        poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec { tv_sec: seconds, tv_nsec: 0 }))
-            .is_ok_and(|count| count > 0)
+        poll(
+            &mut [PollFd::new(&input, PollFlags::IN)],
+            Some(&Timespec {
+                tv_sec: seconds,
+                tv_nsec: 0,
+            }),
+        )
+        .is_ok_and(|count| count > 0)
     };
     let is_whole = |reply: &str| reply.ends_with('c') && reply.contains("\x1b[?");
     let mut reply = String::new();
     if !has_input_within(0) {
         super::console::print(QUESTIONS);
         let mut byte = [0u8];
-        while !is_whole(&reply) && has_input_within(PATIENCE_SECONDS) && rustix::io::read(&input, &mut byte) == Ok(1) {
+        while !is_whole(&reply)
+            && has_input_within(PATIENCE_SECONDS)
+            && rustix::io::read(&input, &mut byte) == Ok(1)
+        {
             reply.push(char::from(byte[0]));
         }
         OWED.store(!is_whole(&reply), Ordering::Relaxed);

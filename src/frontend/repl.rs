@@ -25,7 +25,12 @@ struct Helper(Session);
 impl Completer for Helper {
     type Candidate = String;
 
-    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
         let completions = self.0.complete(line, cursor);
         Ok((completions.start, completions.candidates))
     }
@@ -49,7 +54,11 @@ impl Validator for Helper {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         // Two empty lines give up on a statement, and show what it lacks.
         let waits = is_incomplete(context.input()) && !context.input().ends_with("\n\n");
-        Ok(if waits { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+        Ok(if waits {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
     }
 }
 
@@ -62,17 +71,26 @@ impl rustyline::Helper for Helper {}
 fn banner() -> Document {
     let steps = [
         ("load penguins", "or your own table: load \"FILE.csv\""),
-        ("compare sex ~ bill_depth_mm + body_mass_g", "LDA against logistic regression"),
+        (
+            "compare sex ~ bill_depth_mm + body_mass_g",
+            "LDA against logistic regression",
+        ),
         ("plot boundary", "both boundaries over the points"),
     ];
     let mut document = Document::default();
-    document
-        .heading(concat!("logitlab ", env!("CARGO_PKG_VERSION")), ": which classifier suits your data, and why? Try:");
+    document.heading(
+        concat!("logitlab ", env!("CARGO_PKG_VERSION")),
+        ": which classifier suits your data, and why? Try:",
+    );
     for (statement, meaning) in steps {
-        document
-            .push(Block::Item(vec![Role::Code.of(format!("{statement:43}")), Role::Faint.of(format!("# {meaning}"))]));
+        document.push(Block::Item(vec![
+            Role::Code.of(format!("{statement:43}")),
+            Role::Faint.of(format!("# {meaning}")),
+        ]));
     }
-    document.say("`help` lists the verbs, `tour` teaches, Tab completes, and Ctrl-D leaves.").push(Block::Gap);
+    document
+        .say("`help` lists the verbs, `tour` teaches, Tab completes, and Ctrl-D leaves.")
+        .push(Block::Gap);
     document
 }
 
@@ -96,18 +114,27 @@ fn history_file() -> Option<PathBuf> {
 }
 
 pub(super) fn run(session: Session, console: &mut Console) -> Result<()> {
-    let failed = |error: ReadlineError| Error::new(format!("cannot read from the terminal: {error}"));
+    let failed =
+        |error: ReadlineError| Error::new(format!("cannot read from the terminal: {error}"));
     let terminal = terminal_of(std::io::stdout());
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .completion_show_all_if_ambiguous(true)
-        .color_mode(if terminal.colours == Colours::None { ColorMode::Disabled } else { ColorMode::Enabled })
+        .color_mode(if terminal.colours == Colours::None {
+            ColorMode::Disabled
+        } else {
+            ColorMode::Enabled
+        })
         .max_history_size(HISTORY_LINES)
         .map_err(failed)?;
-    let mut editor: Editor<Helper, FileHistory> = Editor::with_config(config.build()).map_err(failed)?;
+    let mut editor: Editor<Helper, FileHistory> =
+        Editor::with_config(config.build()).map_err(failed)?;
     // After the editor, which sets a handler of its own.
     interrupt::listen();
-    editor.bind_sequence(Event::Any, EventHandler::Conditional(Box::new(query::LateReply::default())));
+    editor.bind_sequence(
+        Event::Any,
+        EventHandler::Conditional(Box::new(query::LateReply::default())),
+    );
     editor.set_helper(Some(Helper(session)));
     // Work goes on without a history if its file cannot be read or written.
     let history = history_file().filter(|path| editor.load_history(path).is_ok());
@@ -115,13 +142,18 @@ pub(super) fn run(session: Session, console: &mut Console) -> Result<()> {
     print(&banner().text(terminal));
     loop {
         let source = match editor.readline("» ") {
-            Ok(source) if source.trim().is_empty() && editor.helper().is_some_and(|helper| helper.0.is_touring()) => {
+            Ok(source)
+                if source.trim().is_empty()
+                    && editor.helper().is_some_and(|helper| helper.0.is_touring()) =>
+            {
                 "tour".to_owned()
             }
             Ok(source) if source.trim().is_empty() => continue,
             Ok(source) => source,
             Err(ReadlineError::Interrupted) => continue,
-            Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => continue,
+            Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
+                continue;
+            }
             Err(ReadlineError::Eof) => return Ok(()),
             Err(error) => return Err(failed(error)),
         };

@@ -17,11 +17,20 @@ impl Affine {
     pub fn from_design(design: &Design, columns: &[usize], width: usize, theta: &[f64]) -> Self {
         let spread = |values: &mut dyn Iterator<Item = f64>| {
             let mut all = vec![0.0; width];
-            columns.iter().zip(values).for_each(|(&column, value)| all[column] = value);
+            columns
+                .iter()
+                .zip(values)
+                .for_each(|(&column, value)| all[column] = value);
             all
         };
-        let unscaled =
-            |theta: &[f64]| spread(&mut theta.iter().zip(design.scale()).map(|(weight, scale)| weight * scale));
+        let unscaled = |theta: &[f64]| {
+            spread(
+                &mut theta
+                    .iter()
+                    .zip(design.scale())
+                    .map(|(weight, scale)| weight * scale),
+            )
+        };
         Self {
             centre: spread(&mut design.centre().iter().copied()),
             weights: theta.chunks_exact(columns.len()).map(unscaled).collect(),
@@ -30,9 +39,13 @@ impl Affine {
 
     /// The same function's weights for terms centred at `centre`, a column for each output.
     pub fn about(&self, centre: &[f64]) -> Matrix {
-        let mut weights = Matrix::from_fn(self.centre.len(), self.weights.len(), |j, k| self.weights[k][j]);
+        let mut weights = Matrix::from_fn(self.centre.len(), self.weights.len(), |j, k| {
+            self.weights[k][j]
+        });
         for (k, output) in self.weights.iter().enumerate() {
-            weights[(0, k)] += (1..output.len()).map(|j| output[j] * (centre[j] - self.centre[j])).sum::<f64>();
+            weights[(0, k)] += (1..output.len())
+                .map(|j| output[j] * (centre[j] - self.centre[j]))
+                .sum::<f64>();
         }
         weights
     }
@@ -44,7 +57,8 @@ impl Affine {
 
     /// As [`Self::about`], with a column for every class.
     pub fn per_class(&self, centre: &[f64], classes: usize) -> Matrix {
-        self.about(centre).insert_columns(0, classes - self.weights.len(), 0.0)
+        self.about(centre)
+            .insert_columns(0, classes - self.weights.len(), 0.0)
     }
 
     pub fn is_sound(&self, width: usize, outputs: usize) -> bool {
@@ -54,6 +68,9 @@ impl Affine {
     pub fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {
         let weights = self.about(design.centre());
         let zeros = classes - weights.ncols();
-        (Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), zeros, out)), classes)
+        (
+            Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), zeros, out)),
+            classes,
+        )
     }
 }

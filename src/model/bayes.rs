@@ -24,7 +24,10 @@ pub struct Bayes {
 
 impl Default for Bayes {
     fn default() -> Self {
-        Self { priors: Priors::default(), smoothing: 1.0 }
+        Self {
+            priors: Priors::default(),
+            smoothing: 1.0,
+        }
     }
 }
 
@@ -38,10 +41,14 @@ impl Bayes {
 
     /// The probabilities of a variable's levels, from the means of its indicators, given as (level, place in `moments`).
     fn table(&self, moments: &Moments, variable: usize, indicators: &[(u32, usize)]) -> LevelTable {
-        let levels = moments.task.encoding.variables[variable].levels().map_or(0, <[String]>::len);
+        let levels = moments.task.encoding.variables[variable]
+            .levels()
+            .map_or(0, <[String]>::len);
         let of_class = |k: usize| {
             let (mut shares, size) = (vec![0.0; levels], moments.task.class_size(k));
-            indicators.iter().for_each(|&(level, place)| shares[level as usize] = moments.means[(place, k)]);
+            indicators
+                .iter()
+                .for_each(|&(level, place)| shares[level as usize] = moments.means[(place, k)]);
             shares[0] = 1.0 - shares.iter().sum::<f64>();
             // A share that is only rounding error is a count of zero.
             let smoothed = |share: f64| {
@@ -50,14 +57,24 @@ impl Bayes {
             };
             shares.into_iter().map(smoothed).collect()
         };
-        LevelTable { variable, probabilities: (0..moments.means.ncols()).map(of_class).collect() }
+        LevelTable {
+            variable,
+            probabilities: (0..moments.means.ncols()).map(of_class).collect(),
+        }
     }
 }
 
 impl Estimator for Bayes {
     fn estimate(&self, task: Task) -> Result<Estimate> {
-        ensure!(self.smoothing >= 0.0, "`smoothing=` is a count to add, 0 or more, not {}", self.smoothing);
-        let (priors, mut moments) = (self.priors.resolve(task)?, Moments::gather(task, Scatter::Diagonal, false)?);
+        ensure!(
+            self.smoothing >= 0.0,
+            "`smoothing=` is a count to add, 0 or more, not {}",
+            self.smoothing
+        );
+        let (priors, mut moments) = (
+            self.priors.resolve(task)?,
+            Moments::gather(task, Scatter::Diagonal, false)?,
+        );
         let (columns, mut numeric) = (moments.columns.clone(), Vec::new());
         let mut indicators = vec![Vec::new(); task.encoding.variables.len()];
         for (place, &column) in columns.iter().enumerate() {
@@ -66,9 +83,15 @@ impl Estimator for Bayes {
                 None => numeric.push(place),
             }
         }
-        let categorical = || indicators.iter().enumerate().filter(|(_, indicators)| !indicators.is_empty());
-        let tables: Vec<LevelTable> =
-            categorical().map(|(variable, indicators)| self.table(&moments, variable, indicators)).collect();
+        let categorical = || {
+            indicators
+                .iter()
+                .enumerate()
+                .filter(|(_, indicators)| !indicators.is_empty())
+        };
+        let tables: Vec<LevelTable> = categorical()
+            .map(|(variable, indicators)| self.table(&moments, variable, indicators))
+            .collect();
 
         moments.keep_variances_of(&numeric);
         let variances = moments.class_variances()?;
@@ -77,13 +100,21 @@ impl Estimator for Bayes {
         moments.summary.description = "naive Bayes".into();
         let mut rule = moments.quadratic(priors, &variances, &log_products(&variances));
         for (table, (_, indicators)) in tables.iter().zip(categorical()) {
-            for (weights, probabilities) in rule.offsets.weights.iter_mut().zip(&table.probabilities) {
+            for (weights, probabilities) in
+                rule.offsets.weights.iter_mut().zip(&table.probabilities)
+            {
                 let log = |level: usize| probabilities[level].max(IMPOSSIBLE).ln();
                 weights[0] += log(0);
-                indicators.iter().for_each(|&(level, place)| weights[columns[place]] = log(level as usize) - log(0));
+                indicators.iter().for_each(|&(level, place)| {
+                    weights[columns[place]] = log(level as usize) - log(0)
+                });
             }
         }
         rule.levels = tables;
-        Ok(Estimate { parameters: Parameters::Bayes(rule), summary: moments.summary, history: None })
+        Ok(Estimate {
+            parameters: Parameters::Bayes(rule),
+            summary: moments.summary,
+            history: None,
+        })
     }
 }

@@ -4,11 +4,16 @@
 //! on all the rows. A slight ridge penalty keeps the weights finite where the units can part the classes.
 
 use super::logistic::objective::Residuals;
-use super::{Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Scorer, Section, Summary, Task};
+use super::{
+    Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Scorer, Section, Summary,
+    Task,
+};
 use crate::base::words::{brief, counted};
 use crate::base::{Control, DEFAULT_SEED, Result, ensure, limits, random, setters};
 use crate::numeric::special::sigmoid;
-use crate::numeric::{Block, Data, Design, Matrix, Standardizer, Tile, Vector, combine, cross, map_tasks, vectorised};
+use crate::numeric::{
+    Block, Data, Design, Matrix, Standardizer, Tile, Vector, combine, cross, map_tasks, vectorised,
+};
 use crate::solver::{Objective, Point, Preconditioner, QuasiNewton, Run, Trace};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -31,7 +36,12 @@ pub struct Cascade {
 
 impl Default for Cascade {
     fn default() -> Self {
-        Self { hidden: 4, l2: None, steps: 5000, seed: DEFAULT_SEED }
+        Self {
+            hidden: 4,
+            l2: None,
+            steps: 5000,
+            seed: DEFAULT_SEED,
+        }
     }
 }
 
@@ -95,7 +105,10 @@ impl Network<'_> {
 
     /// Units whose scores spread by about 2, so that they start neither straight nor saturated.
     fn start(&self, seed: u64, number: usize) -> Vector {
-        let (mut generator, inputs) = (random(seed, number as u64), (self.data.design.width() - 1).max(1) as f64);
+        let (mut generator, inputs) = (
+            random(seed, number as u64),
+            (self.data.design.width() - 1).max(1) as f64,
+        );
         let spread = |place: usize| {
             if place >= self.split() {
                 1.0
@@ -111,7 +124,13 @@ impl Network<'_> {
     }
 
     /// Goes on from `theta`, the last step of `trace` if that has any, up to `max_steps` in all.
-    fn descend(&self, theta: Vector, mut trace: Trace, max_steps: usize, tolerance: f64) -> Result<Run> {
+    fn descend(
+        &self,
+        theta: Vector,
+        mut trace: Trace,
+        max_steps: usize,
+        tolerance: f64,
+    ) -> Result<Run> {
         let start = self.evaluate(theta, false)?;
         if trace.steps.is_empty() {
             trace.record(self, &start);
@@ -123,14 +142,28 @@ impl Network<'_> {
 impl Objective for Network<'_> {
     /// Back-propagation: with r = μ − y, ∂W₂ = hᵀr and ∂W₁ = xᵀ((r W₂ᵀ) ∘ h(1 − h)).
     fn evaluate(&self, theta: Vector, _: bool) -> Result<Point> {
-        let ((hidden, output), classes) = (theta.as_slice().split_at(self.split()), self.data.rows.classes());
+        let ((hidden, output), classes) = (
+            theta.as_slice().split_at(self.split()),
+            self.data.rows.classes(),
+        );
         let backward = Matrix::from_fn(classes, self.hidden, |k, unit| {
-            if k == 0 { 0.0 } else { output[(k - 1) * (self.hidden + 1) + unit + 1] }
+            if k == 0 {
+                0.0
+            } else {
+                output[(k - 1) * (self.hidden + 1) + unit + 1]
+            }
         });
-        let add = |sums: &mut [f64], (rows, units, slopes): &mut (Residuals, Block, Block), tile: &Tile| {
+        let add = |sums: &mut [f64],
+                   (rows, units, slopes): &mut (Residuals, Block, Block),
+                   tile: &Tile| {
             forward(tile, hidden, output, units, &mut rows.scores);
             sums[theta.len()] += rows.compute(tile);
-            cross(units, &rows.residuals, 1..classes, &mut sums[hidden.len()..]);
+            cross(
+                units,
+                &rows.residuals,
+                1..classes,
+                &mut sums[hidden.len()..],
+            );
             combine(&rows.residuals, backward.as_slice(), 0, slopes);
             vectorised!(for unit in 0..self.hidden {
                 slopes
@@ -141,15 +174,25 @@ impl Objective for Network<'_> {
             });
             tile.add_products(slopes, 0..self.hidden, sums);
         };
-        let sums =
-            self.data.sum(2 * self.hidden + 40 * self.hidden / self.data.design.dense_width(), theta.len() + 1, add)?;
+        let sums = self.data.sum(
+            2 * self.hidden + 40 * self.hidden / self.data.design.dense_width(),
+            theta.len() + 1,
+            add,
+        )?;
         let total = self.data.rows.total();
-        let penalised = theta.map_with_location(|place, _, weight| if self.is_bias(place) { 0.0 } else { weight });
+        let penalised = theta
+            .map_with_location(|place, _, weight| if self.is_bias(place) { 0.0 } else { weight });
         let (loss, gradient) = (
             sums[theta.len()] / total,
             Vector::from_column_slice(&sums[..theta.len()]) / total + &penalised * self.ridge,
         );
-        Ok(Point { value: loss + 0.5 * self.ridge * penalised.norm_squared(), loss, gradient, hessian: None, theta })
+        Ok(Point {
+            value: loss + 0.5 * self.ridge * penalised.norm_squared(),
+            loss,
+            gradient,
+            hessian: None,
+            theta,
+        })
     }
 
     fn control(&self) -> &Control {
@@ -164,18 +207,19 @@ impl Cascade {
         let round = |task: &str, starts: &[(Vector, Trace)], steps: usize| {
             let descend = |number: usize, control: &Control| {
                 let (theta, trace) = starts[number].clone();
-                Network { data: Data { control, ..data }, ..*network }.descend(
-                    theta,
-                    trace,
-                    steps.min(self.steps),
-                    1e-9,
-                )
+                Network {
+                    data: Data { control, ..data },
+                    ..*network
+                }
+                .descend(theta, trace, steps.min(self.steps), 1e-9)
             };
             let mut runs = map_tasks(task, starts.len(), cells / 10, data.control, descend)?;
             runs.sort_by(|a, b| a.end.value.total_cmp(&b.end.value));
             Ok::<_, crate::Error>(runs)
         };
-        let starts: Vec<_> = (0..STARTS).map(|number| (network.start(self.seed, number), Trace::default())).collect();
+        let starts: Vec<_> = (0..STARTS)
+            .map(|number| (network.start(self.seed, number), Trace::default()))
+            .collect();
         let finalists: Vec<_> = round("trying starts", &starts, BRIEF_STEPS)?
             .into_iter()
             .take(FINALISTS)
@@ -188,10 +232,17 @@ impl Cascade {
 impl Estimator for Cascade {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         ensure!(self.hidden >= 1, "`hidden=` must be 1 or more");
-        limits::at_most(self.hidden, limits::HIDDEN, "hidden units", "a cascade is meant to be small; try 4 to 20")?;
+        limits::at_most(
+            self.hidden,
+            limits::HIDDEN,
+            "hidden units",
+            "a cascade is meant to be small; try 4 to 20",
+        )?;
         limits::at_most(self.steps, limits::STEPS, "steps", "take fewer")?;
         let (rows, width) = (task.data.rows, task.data.design.width());
-        let l2 = self.l2.unwrap_or((task.size() / 4000.0).min(0.1) * rows.total() / task.size());
+        let l2 = self
+            .l2
+            .unwrap_or((task.size() / 4000.0).min(0.1) * rows.total() / task.size());
         ensure!(l2 >= 0.0, "`l2=` must be 0 or more, not {l2}");
         // Each start keeps its first steps.
         limits::fits_in_memory(
@@ -201,22 +252,45 @@ impl Estimator for Cascade {
         )?;
         let spread = Standardizer::of(task.data)?;
         let columns = spread.varying();
-        let design = task.data.design.clone().centred(&spread.mean).in_units(&spread.sd).select(&columns);
-        let network = Network { data: task.data.with_design(&design), hidden: self.hidden, ridge: l2 / rows.total() };
+        let design = task
+            .data
+            .design
+            .clone()
+            .centred(&spread.mean)
+            .in_units(&spread.sd)
+            .select(&columns);
+        let network = Network {
+            data: task.data.with_design(&design),
+            hidden: self.hidden,
+            ridge: l2 / rows.total(),
+        };
 
         let size = SEARCH_ROWS.max(10 * network.dimension());
         let run = if rows.len() > 2 * size {
             let sample = rows.representative_sample(size, size / (4 * rows.classes()), 1);
-            let on_sample = Network { data: network.data.with_rows(&sample), ridge: l2 / size as f64, ..network };
+            let on_sample = Network {
+                data: network.data.with_rows(&sample),
+                ridge: l2 / size as f64,
+                ..network
+            };
             // Far below the sampling error of any table this large.
-            network.descend(self.search(&on_sample)?.end.theta, Trace::default(), self.steps, 1e-7)?
+            network.descend(
+                self.search(&on_sample)?.end.theta,
+                Trace::default(),
+                self.steps,
+                1e-7,
+            )?
         } else {
             let best = self.search(&network)?;
             network.descend(best.end.theta, best.trace, self.steps, 1e-15)?
         };
 
         let mut summary = Summary {
-            estimator: if l2 > 0.0 { EstimatorKind::Ridge } else { EstimatorKind::Mle },
+            estimator: if l2 > 0.0 {
+                EstimatorKind::Ridge
+            } else {
+                EstimatorKind::Mle
+            },
             description: format!(
                 "{}, l2={}, the best of {STARTS} starts",
                 counted(self.hidden, "hidden unit"),
@@ -229,11 +303,17 @@ impl Estimator for Cascade {
             ..task.left_out(&columns, &columns)
         };
         summary.notes.extend((!run.converged).then(|| {
-            format!("Not converged after {}. To go on, raise `steps=`.", counted(summary.iterations, "step"))
+            format!(
+                "Not converged after {}. To go on, raise `steps=`.",
+                counted(summary.iterations, "step")
+            )
         }));
         let parameters = |theta: &[f64]| {
             let (hidden, output) = theta.split_at(network.split());
-            let output = output.chunks(self.hidden + 1).map(<[f64]>::to_vec).collect();
+            let output = output
+                .chunks(self.hidden + 1)
+                .map(<[f64]>::to_vec)
+                .collect();
             super::Parameters::Cascade(Parameters {
                 hidden: Affine::from_design(&design, &columns, width, hidden),
                 output,
@@ -255,20 +335,30 @@ impl Rule for Parameters {
     fn scorer(&self, design: &Design, _: usize, _: &Control) -> Result<(Scorer<'_>, usize)> {
         let (hidden, output) = (self.hidden.about(design.centre()), self.output.concat());
         Ok((
-            Box::new(move |tile, scores, units| forward(tile, hidden.as_slice(), &output, units, scores)),
+            Box::new(move |tile, scores, units| {
+                forward(tile, hidden.as_slice(), &output, units, scores)
+            }),
             2 * self.hidden.weights.len(),
         ))
     }
 
     fn is_sound(&self, width: usize, classes: usize) -> bool {
         let units = self.hidden.weights.len();
-        self.hidden.is_sound(width, units) && super::saved::has_shape(&self.output, classes - 1, units + 1)
+        self.hidden.is_sound(width, units)
+            && super::saved::has_shape(&self.output, classes - 1, units + 1)
     }
 
     fn explain(&self, model: &Model) -> Result<Vec<Section>> {
-        let units: Vec<String> = (1..=self.hidden.weights.len()).map(|unit| format!("h{unit}")).collect();
-        let inputs: Vec<String> = ["(intercept)".to_owned()].into_iter().chain(units.iter().cloned()).collect();
-        let output = Matrix::from_fn(inputs.len(), self.output.len(), |unit, k| self.output[k][unit]);
+        let units: Vec<String> = (1..=self.hidden.weights.len())
+            .map(|unit| format!("h{unit}"))
+            .collect();
+        let inputs: Vec<String> = ["(intercept)".to_owned()]
+            .into_iter()
+            .chain(units.iter().cloned())
+            .collect();
+        let output = Matrix::from_fn(inputs.len(), self.output.len(), |unit, k| {
+            self.output[k][unit]
+        });
         Ok(vec![
             Section::new(
                 "Each hidden unit is a logistic model of its own, h = σ(w·x + b)",
@@ -277,7 +367,10 @@ impl Rule for Parameters {
                 self.hidden.raw(),
             ),
             Section::new(
-                format!("The log-odds against {} are linear in those units", model.classes()[0]),
+                format!(
+                    "The log-odds against {} are linear in those units",
+                    model.classes()[0]
+                ),
                 &inputs,
                 &model.classes()[1..],
                 output,
@@ -294,7 +387,11 @@ mod tests {
     #[test]
     fn the_gradient_matches_finite_differences() -> Result<()> {
         for_each_table(|data| {
-            let network = Network { data, hidden: 3, ridge: 0.2 };
+            let network = Network {
+                data,
+                hidden: 3,
+                ridge: 0.2,
+            };
             check_derivatives(&network, network.dimension(), false)
         })
     }

@@ -26,12 +26,21 @@ pub(crate) struct Task<'a> {
 impl Task<'_> {
     /// Folds of this task's rows in which to choose a setting. They keep to the groups or the order of the rows.
     pub fn inner_partition(&self, seed: u64) -> Result<Partition> {
-        Partition::inner(self.origin.rows, &self.origin.dependence()?, self.counts, seed)
+        Partition::inner(
+            self.origin.rows,
+            &self.origin.dependence()?,
+            self.counts,
+            seed,
+        )
     }
 
     /// The number of observations.
     pub fn size(&self) -> f64 {
-        if self.counts { self.data.rows.total() } else { self.data.rows.len() as f64 }
+        if self.counts {
+            self.data.rows.total()
+        } else {
+            self.data.rows.len() as f64
+        }
     }
 
     /// The number of observations in a class.
@@ -42,13 +51,29 @@ impl Task<'_> {
     /// Notes that name the columns missing from `varying`, and those of it missing from `kept`. All are ascending.
     pub fn left_out(&self, varying: &[usize], kept: &[usize]) -> Summary {
         let lacks = |columns: &[usize], column: &usize| columns.binary_search(column).is_err();
-        let left_out: Vec<usize> = (1..self.data.design.width()).filter(|column| lacks(kept, column)).collect();
-        let (constant, aliased): (Vec<usize>, Vec<usize>) = left_out.iter().partition(|column| lacks(varying, column));
-        let causes = [(constant, "constant"), (aliased, "determined by earlier terms")];
-        let told = causes.into_iter().filter(|(columns, _)| self.reported && !columns.is_empty());
-        let notes =
-            told.map(|(columns, cause)| format!("Left out as {cause}: {}.", self.encoding.names(columns))).collect();
-        Summary { left_out, notes, converged: true, ..Summary::default() }
+        let left_out: Vec<usize> = (1..self.data.design.width())
+            .filter(|column| lacks(kept, column))
+            .collect();
+        let (constant, aliased): (Vec<usize>, Vec<usize>) =
+            left_out.iter().partition(|column| lacks(varying, column));
+        let causes = [
+            (constant, "constant"),
+            (aliased, "determined by earlier terms"),
+        ];
+        let told = causes
+            .into_iter()
+            .filter(|(columns, _)| self.reported && !columns.is_empty());
+        let notes = told
+            .map(|(columns, cause)| {
+                format!("Left out as {cause}: {}.", self.encoding.names(columns))
+            })
+            .collect();
+        Summary {
+            left_out,
+            notes,
+            converged: true,
+            ..Summary::default()
+        }
     }
 }
 
@@ -64,17 +89,25 @@ pub(crate) type Scorer<'a> = Box<dyn Fn(&Tile, &mut Block, &mut Block) + Sync + 
 pub(crate) trait Rule {
     /// The point about which the terms are best read.
     fn centre(&self) -> &[f64] {
-        &self.linear().expect("a rule that is not linear has its own centre").centre
+        &self
+            .linear()
+            .expect("a rule that is not linear has its own centre")
+            .centre
     }
 
     /// A scorer for the tiles of `design`, and its multiply-adds for each number read.
     fn scorer(&self, design: &Design, classes: usize, _: &Control) -> Result<(Scorer<'_>, usize)> {
-        Ok(self.linear().expect("a rule that is not linear has its own scorer").scorer(design, classes))
+        Ok(self
+            .linear()
+            .expect("a rule that is not linear has its own scorer")
+            .scorer(design, classes))
     }
 
     /// Whether the parameters have the shapes for a design of this width, as a loaded file's might not.
     fn is_sound(&self, width: usize, classes: usize) -> bool {
-        self.linear().is_some_and(|affine| affine.is_sound(width, classes - 1) || affine.is_sound(width, classes))
+        self.linear().is_some_and(|affine| {
+            affine.is_sound(width, classes - 1) || affine.is_sound(width, classes)
+        })
     }
 
     /// Whether the softmax of the scores is a probability.
@@ -169,7 +202,11 @@ pub(crate) struct History {
 impl History {
     pub fn of(trace: Trace, parameters: impl Fn(&[f64]) -> Parameters) -> Self {
         Self {
-            path: trace.path.iter().map(|(step, theta)| (*step, parameters(theta.as_slice()))).collect(),
+            path: trace
+                .path
+                .iter()
+                .map(|(step, theta)| (*step, parameters(theta.as_slice())))
+                .collect(),
             steps: trace.steps,
         }
     }

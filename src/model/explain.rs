@@ -29,8 +29,18 @@ pub struct Section {
 }
 
 impl Section {
-    pub(super) fn new(caption: impl Into<String>, rows: &[String], columns: &[String], values: Matrix) -> Self {
-        Self { caption: caption.into(), rows: rows.to_vec(), columns: columns.to_vec(), values }
+    pub(super) fn new(
+        caption: impl Into<String>,
+        rows: &[String],
+        columns: &[String],
+        values: Matrix,
+    ) -> Self {
+        Self {
+            caption: caption.into(),
+            rows: rows.to_vec(),
+            columns: columns.to_vec(),
+            values,
+        }
     }
 
     pub(super) fn text(caption: impl Into<String>) -> Self {
@@ -40,14 +50,22 @@ impl Section {
     /// b and w of a linear model.
     pub(super) fn weights(caption: impl Into<String>, model: &Model) -> Option<Self> {
         let raw = model.parameters().rule().linear()?.raw();
-        Some(Self::new(caption, &model.terms(), &model.classes()[model.classes().len() - raw.ncols()..], raw))
+        Some(Self::new(
+            caption,
+            &model.terms(),
+            &model.classes()[model.classes().len() - raw.ncols()..],
+            raw,
+        ))
     }
 }
 
 impl Model {
     /// Shows how the parameters follow from the rows.
     pub fn explain(&self) -> Result<Explanation> {
-        Ok(Explanation { model: self.clone(), sections: self.parameters().rule().explain(self)? })
+        Ok(Explanation {
+            model: self.clone(),
+            sections: self.parameters().rule().explain(self)?,
+        })
     }
 
     /// A frame of the solver's iterates: the mean loss, its change, and the gradient's largest entry.
@@ -59,7 +77,8 @@ impl Model {
             "`{0}` has a closed form and takes no steps; `explain {0}` shows its working",
             self.name()
         );
-        let changes = std::iter::once(f64::NAN).chain(trace.windows(2).map(|pair| pair[1].loss - pair[0].loss));
+        let changes = std::iter::once(f64::NAN)
+            .chain(trace.windows(2).map(|pair| pair[1].loss - pair[0].loss));
         let frame = Frame::from_columns([
             Series::new("step".into(), (0..trace.len() as i64).collect::<Vec<_>>()),
             numbers::to_series("loss", trace.iter().map(|step| step.loss).collect()),

@@ -1,7 +1,9 @@
 //! A fitted model of any kind.
 
 use super::recipe::check_threshold;
-use super::{Estimate, EstimatorKind, Groundwork, History, Parameters, Purpose, Recipe, Scores, Summary};
+use super::{
+    Estimate, EstimatorKind, Groundwork, History, Parameters, Purpose, Recipe, Scores, Summary,
+};
 use crate::base::{Control, Result, bail};
 use crate::data::coded::Coded;
 use crate::data::encoding::Encoding;
@@ -22,7 +24,11 @@ pub(crate) struct Training {
 
 impl Training {
     pub fn data<'a>(&'a self, control: &'a Control) -> Data<'a> {
-        Data { design: &self.design, rows: &self.problem.rows, control }
+        Data {
+            design: &self.design,
+            rows: &self.problem.rows,
+            control,
+        }
     }
 }
 
@@ -67,12 +73,37 @@ impl Coefficient {
 impl Model {
     pub(crate) fn fit(recipe: Recipe, problem: Arc<Problem>, control: &Control) -> Result<Self> {
         let groundwork = Groundwork::default();
-        let (encoding, design, Estimate { parameters, mut summary, history }) =
-            recipe.train(&problem, &problem.rows, Purpose::Model(&groundwork), control)?;
+        let (
+            encoding,
+            design,
+            Estimate {
+                parameters,
+                mut summary,
+                history,
+            },
+        ) = recipe.train(
+            &problem,
+            &problem.rows,
+            Purpose::Model(&groundwork),
+            control,
+        )?;
         summary.notes.splice(0..0, problem.notes.iter().cloned());
         let (frame_name, rows) = (problem.frame.name().to_owned(), problem.rows_used);
-        let training = Some(Training { problem, design, history, groundwork });
-        Ok(Self::new(Fitted { recipe, encoding, parameters, summary, frame_name, rows, training }))
+        let training = Some(Training {
+            problem,
+            design,
+            history,
+            groundwork,
+        });
+        Ok(Self::new(Fitted {
+            recipe,
+            encoding,
+            parameters,
+            summary,
+            frame_name,
+            rows,
+            training,
+        }))
     }
 
     pub(super) fn new(fitted: Fitted) -> Self {
@@ -93,7 +124,10 @@ impl Model {
     /// The same model, predicting the positive class from another probability on.
     pub fn at_threshold(&self, threshold: f64) -> Result<Self> {
         check_threshold(threshold, self.classes().len())?;
-        Ok(Self { threshold, ..self.clone() })
+        Ok(Self {
+            threshold,
+            ..self.clone()
+        })
     }
 
     /// The name that output uses for it: its kind, unless it was [named](Self::named).
@@ -108,7 +142,10 @@ impl Model {
 
     /// The settings that would fit it again.
     pub fn recipe(&self) -> Recipe {
-        Recipe { threshold: self.threshold, ..self.fitted.recipe.clone() }
+        Recipe {
+            threshold: self.threshold,
+            ..self.fitted.recipe.clone()
+        }
     }
 
     /// Its formula, as it was written.
@@ -123,7 +160,9 @@ impl Model {
 
     /// The terms' names, the intercept first.
     pub fn terms(&self) -> Vec<String> {
-        (0..=self.encoding().terms.len()).map(|column| self.encoding().name(column)).collect()
+        (0..=self.encoding().terms.len())
+            .map(|column| self.encoding().name(column))
+            .collect()
     }
 
     /// The name of the frame that it was fitted to.
@@ -200,7 +239,9 @@ impl Model {
                 return Coefficient::default();
             }
             let estimate = output.map_or(0.0, |k| raw[(column, k)]);
-            let std_err = output.zip(summary.std_err.as_ref()).map(|(k, errors)| errors[k][column]);
+            let std_err = output
+                .zip(summary.std_err.as_ref())
+                .map(|(k, errors)| errors[k][column]);
             let tested = std_err.filter(|_| summary.estimator != EstimatorKind::Ridge);
             Coefficient {
                 estimate: Some(estimate),
@@ -208,9 +249,18 @@ impl Model {
                 p_value: tested.map(|std_err| 2.0 * normal_cdf(-(estimate / std_err).abs())),
             }
         };
-        let reference = (self.classes().len() > 2 && raw.ncols() < self.classes().len()).then_some(None);
+        let reference =
+            (self.classes().len() > 2 && raw.ncols() < self.classes().len()).then_some(None);
         let outputs = reference.into_iter().chain((0..raw.ncols()).map(Some));
-        Some(outputs.map(|output| (0..raw.nrows()).map(|column| coefficient(output, column)).collect()).collect())
+        Some(
+            outputs
+                .map(|output| {
+                    (0..raw.nrows())
+                        .map(|column| coefficient(output, column))
+                        .collect()
+                })
+                .collect(),
+        )
     }
 
     pub(crate) fn encoding(&self) -> &Encoding {
@@ -240,12 +290,21 @@ impl Model {
     }
 
     /// The scores of a frame's usable rows, those rows, and notes on the others.
-    pub(crate) fn scores(&self, frame: &Frame, control: &Control) -> Result<(Scores, Rows, Vec<String>)> {
+    pub(crate) fn scores(
+        &self,
+        frame: &Frame,
+        control: &Control,
+    ) -> Result<(Scores, Rows, Vec<String>)> {
         let applied = self.encoding().apply(frame)?;
         let rows = Rows::unlabelled(applied.mask.index(), frame.rows());
-        let scores = self
-            .parameters()
-            .scores_of(Data { design: &applied.design, rows: &rows, control }, self.classes().len())?;
+        let scores = self.parameters().scores_of(
+            Data {
+                design: &applied.design,
+                rows: &rows,
+                control,
+            },
+            self.classes().len(),
+        )?;
         Ok((scores, rows, applied.notes("got no prediction")))
     }
 
@@ -260,22 +319,39 @@ impl Model {
         let probability = |(k, class): (usize, &String)| {
             let mut values = vec![f64::NAN; frame.rows()];
             if scores.probabilistic {
-                scores.rows().enumerate().for_each(|(position, row)| values[rows.row(position)] = exp_negative(row[k]));
+                scores
+                    .rows()
+                    .enumerate()
+                    .for_each(|(position, row)| values[rows.row(position)] = exp_negative(row[k]));
             }
             numbers::to_series(&format!("p_{class}"), values)
         };
         let predicted = || {
             let (mut codes, cut) = (vec![MISSING; frame.rows()], scores.cut(self.threshold));
-            scores
-                .rows()
-                .enumerate()
-                .for_each(|(position, row)| codes[rows.row(position)] = Scores::decide(row, cut) as u32);
-            Coded { codes: Arc::new(codes), levels: self.classes().to_vec() }.to_series("predicted")
+            scores.rows().enumerate().for_each(|(position, row)| {
+                codes[rows.row(position)] = Scores::decide(row, cut) as u32
+            });
+            Coded {
+                codes: Arc::new(codes),
+                levels: self.classes().to_vec(),
+            }
+            .to_series("predicted")
         };
-        let (predicted, probabilities) =
-            rayon::join(predicted, || self.classes().iter().enumerate().map(probability).collect::<Vec<_>>());
+        let (predicted, probabilities) = rayon::join(predicted, || {
+            self.classes()
+                .iter()
+                .enumerate()
+                .map(probability)
+                .collect::<Vec<_>>()
+        });
         let made = Frame::from_columns(std::iter::once(predicted).chain(probabilities))?;
         let result = if keep { frame.beside(&made)? } else { made };
-        Ok(result.named(&format!("Predictions of {} for {}", self.name, frame.name())).with_notes(notes))
+        Ok(result
+            .named(&format!(
+                "Predictions of {} for {}",
+                self.name,
+                frame.name()
+            ))
+            .with_notes(notes))
     }
 }

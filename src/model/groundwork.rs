@@ -45,7 +45,12 @@ pub(crate) enum Purpose<'a> {
 }
 
 impl<'a> Purpose<'a> {
-    pub(super) fn kinship(self, problem: &Problem, rows: &Rows, encoding: &Encoding) -> Kinship<'a> {
+    pub(super) fn kinship(
+        self,
+        problem: &Problem,
+        rows: &Rows,
+        encoding: &Encoding,
+    ) -> Kinship<'a> {
         match self {
             _ if rows.len() * encoding.terms.len() < KIN_CELLS
                 || problem.handling.weights == Some(Weights::Balanced) =>
@@ -54,13 +59,16 @@ impl<'a> Purpose<'a> {
             }
             Self::Model(groundwork) => Kinship::Whole(groundwork),
             Self::Fold { of, held_out } => {
-                let is_split =
-                    (rows.total() + held_out.rows.total() - problem.rows.total()).abs() <= 1e-12 * rows.total();
+                let is_split = (rows.total() + held_out.rows.total() - problem.rows.total()).abs()
+                    <= 1e-12 * rows.total();
                 let is_kin = is_split && of.encoding().variables == encoding.variables;
                 of.training()
                     .ok()
                     .filter(|_| is_kin)
-                    .map_or(Kinship::Alone, |training| Kinship::Fold { whole: &training.groundwork, held_out })
+                    .map_or(Kinship::Alone, |training| Kinship::Fold {
+                        whole: &training.groundwork,
+                        held_out,
+                    })
             }
             Self::Trial => Kinship::Alone,
         }

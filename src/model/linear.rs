@@ -24,18 +24,30 @@ pub(crate) struct Parameters {
 fn shortest_solutions(moments: &Moments, classes: std::ops::Range<usize>) -> Result<Vec<Vector>> {
     let (data, sd) = (moments.task.data, moments.total_variance.map(f64::sqrt));
     let rows = data.rows;
-    limits::fits_in_memory(5.0 * (rows.len() * sd.len()) as f64, "least squares on so many terms", "use fewer terms")?;
+    limits::fits_in_memory(
+        5.0 * (rows.len() * sd.len()) as f64,
+        "least squares on so many terms",
+        "use fewer terms",
+    )?;
     let z = data
         .to_matrix()
         .select_columns(&moments.columns)
         .map_with_location(|i, j, x| (x - moments.grand_mean[j]) / sd[j] * rows.weight(i).sqrt());
     let ridge = Matrix::identity(rows.len(), rows.len()) * (1e-9 * sd.len() as f64);
-    let factor = Cholesky::new(product(&z, &z.transpose(), data.control)? + ridge, 0.0, data.control)?;
+    let factor = Cholesky::new(
+        product(&z, &z.transpose(), data.control)? + ridge,
+        0.0,
+        data.control,
+    )?;
     let solve = |k: usize| {
-        let centred =
-            |i: usize| f64::from(u8::from(rows.labels()[i] as usize == k)) - rows.class_totals()[k] / rows.total();
-        z.tr_mul(&factor.solve(&Vector::from_fn(rows.len(), |i, _| centred(i) * rows.weight(i).sqrt())))
-            .component_div(&sd)
+        let centred = |i: usize| {
+            f64::from(u8::from(rows.labels()[i] as usize == k))
+                - rows.class_totals()[k] / rows.total()
+        };
+        z.tr_mul(&factor.solve(&Vector::from_fn(rows.len(), |i, _| {
+            centred(i) * rows.weight(i).sqrt()
+        })))
+        .component_div(&sd)
     };
     Ok(classes.map(solve).collect())
 }
@@ -43,22 +55,43 @@ fn shortest_solutions(moments: &Moments, classes: std::ops::Range<usize>) -> Res
 impl Estimator for Linear {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         let (totals, width) = (task.data.rows.class_totals(), task.data.design.width());
-        let (wide, classes) = ((width - 1) as f64 >= task.size(), usize::from(totals.len() == 2)..totals.len());
-        let mut moments = Moments::gather(task, if wide { Scatter::Diagonal } else { Scatter::Pooled }, true)?;
+        let (wide, classes) = (
+            (width - 1) as f64 >= task.size(),
+            usize::from(totals.len() == 2)..totals.len(),
+        );
+        let mut moments = Moments::gather(
+            task,
+            if wide {
+                Scatter::Diagonal
+            } else {
+                Scatter::Pooled
+            },
+            true,
+        )?;
         let slopes = if wide {
             shortest_solutions(&moments, classes.clone())?
         } else {
-            let offsets = moments.means.map_with_location(|j, _, mean| mean - moments.grand_mean[j]);
+            let offsets = moments
+                .means
+                .map_with_location(|j, _, mean| mean - moments.grand_mean[j]);
             let sums = offsets.map_with_location(|_, k, offset| offset * totals[k]);
             let factor = Cholesky::new(
                 &moments.scatters[0] + &sums * offsets.transpose(),
                 Cholesky::SINGULAR,
                 task.data.control,
             )?;
-            classes.clone().map(|k| factor.solve(&sums.column(k).into_owned())).collect()
+            classes
+                .clone()
+                .map(|k| factor.solve(&sums.column(k).into_owned()))
+                .collect()
         };
-        let output = |(k, slope): (usize, &Vector)| moments.weights(totals[k] / task.data.rows.total(), slope);
-        let scores = Affine { centre: moments.centre(), weights: classes.zip(&slopes).map(output).collect() };
+        let output = |(k, slope): (usize, &Vector)| {
+            moments.weights(totals[k] / task.data.rows.total(), slope)
+        };
+        let scores = Affine {
+            centre: moments.centre(),
+            weights: classes.zip(&slopes).map(output).collect(),
+        };
         moments.summary.estimator = EstimatorKind::LeastSquares;
         moments.summary.description = "least squares on the class indicators".into();
         moments.summary.parameter_count = (moments.columns.len() + 1) * (totals.len() - 1);
@@ -77,7 +110,10 @@ impl Rule for Parameters {
             weights.set_column(0, &-weights.column(1));
             weights[(0, 0)] += 1.0;
         }
-        Ok((Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), 0, out)), classes))
+        Ok((
+            Box::new(move |tile, out, _| tile.multiply(weights.as_slice(), 0, out)),
+            classes,
+        ))
     }
 
     fn is_probabilistic(&self) -> bool {
@@ -91,6 +127,9 @@ impl Rule for Parameters {
     fn explain(&self, model: &Model) -> Result<Vec<Section>> {
         let caption = "Each class's indicator y (1 in its rows, else 0) is regressed on the terms: (b, w) = (XᵀX)⁻¹Xᵀy";
         let moral = "The largest w·x + b wins. It can leave 0 to 1, so it is no probability, and a row far on the right side still pulls the line";
-        Ok(Section::weights(caption, model).into_iter().chain([Section::text(moral)]).collect())
+        Ok(Section::weights(caption, model)
+            .into_iter()
+            .chain([Section::text(moral)])
+            .collect())
     }
 }

@@ -18,10 +18,23 @@ const MANY_TERMS: usize = 500;
 
 impl Moments<'_> {
     /// The rule for classes with these covariances, whose log-determinants are given.
-    pub(super) fn quadratic(&self, priors: Vec<f64>, covariances: &[Matrix], log_determinants: &[f64]) -> Quadratic {
+    pub(super) fn quadratic(
+        &self,
+        priors: Vec<f64>,
+        covariances: &[Matrix],
+        log_determinants: &[f64],
+    ) -> Quadratic {
         let centre = self.centre();
         let offset = |(prior, log_determinant): (&f64, &f64)| {
-            (0..centre.len()).map(|j| if j == 0 { prior.ln() - 0.5 * log_determinant } else { 0.0 }).collect()
+            (0..centre.len())
+                .map(|j| {
+                    if j == 0 {
+                        prior.ln() - 0.5 * log_determinant
+                    } else {
+                        0.0
+                    }
+                })
+                .collect()
         };
         let weights = priors.iter().zip(log_determinants).map(offset).collect();
         Quadratic {
@@ -34,26 +47,47 @@ impl Moments<'_> {
 
 /// ln|Σ| of diagonal covariances.
 pub(super) fn log_products(variances: &[Matrix]) -> Vec<f64> {
-    variances.iter().map(|variances| variances.iter().map(|variance| variance.ln()).sum()).collect()
+    variances
+        .iter()
+        .map(|variances| variances.iter().map(|variance| variance.ln()).sum())
+        .collect()
 }
 
 impl Estimator for Qda {
     fn estimate(&self, task: Task) -> Result<Estimate> {
-        fit_with_fallback(task, self.tuned, |task, strength| self.estimate_at(task, strength))
+        fit_with_fallback(task, self.tuned, |task, strength| {
+            self.estimate_at(task, strength)
+        })
     }
 }
 
 impl Qda {
     /// Fits with the fallbacks at this strength, or at their defaults.
     fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate> {
-        let (priors, shrinks) = (self.priors.resolve(task)?, self.shrinkage.checked(self.covariance)?);
+        let (priors, shrinks) = (
+            self.priors.resolve(task)?,
+            self.shrinkage.checked(self.covariance)?,
+        );
         let (classes, terms) = (&task.encoding.classes, task.data.design.width() - 1);
-        let outnumbered =
-            terms >= MANY_TERMS && terms as f64 >= task.size() && !shrinks && self.covariance == Covariance::Mle;
-        let covariance = if outnumbered { Covariance::Diagonal } else { self.covariance };
+        let outnumbered = terms >= MANY_TERMS
+            && terms as f64 >= task.size()
+            && !shrinks
+            && self.covariance == Covariance::Mle;
+        let covariance = if outnumbered {
+            Covariance::Diagonal
+        } else {
+            self.covariance
+        };
         let diagonal = covariance == Covariance::Diagonal;
-        let wanted = if diagonal { Scatter::Diagonal } else { Scatter::PerClass };
-        let mut moments = Moments { strength, ..Moments::gather(task, wanted, !shrinks)? };
+        let wanted = if diagonal {
+            Scatter::Diagonal
+        } else {
+            Scatter::PerClass
+        };
+        let mut moments = Moments {
+            strength,
+            ..Moments::gather(task, wanted, !shrinks)?
+        };
         let (mut covariances, amounts, log_determinants);
         if diagonal {
             covariances = moments.class_variances()?;
@@ -61,10 +95,16 @@ impl Qda {
             log_determinants = log_products(&covariances);
         } else {
             // Unasked, a small class leans on the shared covariance, and shrinks only if even that has too few rows.
-            let freedom =
-                |k: usize| if shrinks { task.class_size(k) - 1.0 } else { task.size() - classes.len() as f64 };
-            let too_few_rows: Vec<bool> =
-                (0..classes.len()).map(|k| moments.columns.len() as f64 > freedom(k) + 1e-9).collect();
+            let freedom = |k: usize| {
+                if shrinks {
+                    task.class_size(k) - 1.0
+                } else {
+                    task.size() - classes.len() as f64
+                }
+            };
+            let too_few_rows: Vec<bool> = (0..classes.len())
+                .map(|k| moments.columns.len() as f64 > freedom(k) + 1e-9)
+                .collect();
             (covariances, amounts) = moments.shrunk_scatters(self.shrinkage, &too_few_rows)?;
             for (k, scatter) in covariances.iter_mut().enumerate() {
                 let size = task.class_size(k);
@@ -89,9 +129,18 @@ impl Qda {
             let (size, terms) = (count(task.size() as usize), count(terms));
             moments.note_fallback(format!("{size} rows are too few for covariances of {terms} terms, so only their diagonals were estimated. `shrinkage=auto` keeps some of the rest, slowly."));
         }
-        moments.describe("Gaussian classes, each with its own covariance", covariance, &amounts);
+        moments.describe(
+            "Gaussian classes, each with its own covariance",
+            covariance,
+            &amounts,
+        );
         moments.count_parameters(&self.priors, covariance, classes.len());
-        let parameters = Parameters::Qda(moments.quadratic(priors, &covariances, &log_determinants));
-        Ok(Estimate { parameters, summary: moments.summary, history: None })
+        let parameters =
+            Parameters::Qda(moments.quadratic(priors, &covariances, &log_determinants));
+        Ok(Estimate {
+            parameters,
+            summary: moments.summary,
+            history: None,
+        })
     }
 }

@@ -29,19 +29,30 @@ pub(super) struct LevelTable {
 impl Quadratic {
     fn diagonal_scorer(&self, design: &Design, mut offsets: Matrix) -> Scorer<'_> {
         let (gaussians, centre) = (&self.gaussians, design.centre().to_vec());
-        for (j, &column) in gaussians.columns.iter().enumerate().filter(|(_, column)| !design.is_dense(**column)) {
+        for (j, &column) in gaussians
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| !design.is_dense(**column))
+        {
             // An indicator is its own square, so its distance is linear: (x − μ)² = μ² + (1 − 2μ)x.
             for (k, means) in gaussians.means.iter().enumerate() {
                 offsets[(0, k)] -= 0.5 * means[j] * means[j] / gaussians.covariance(k, j, j);
-                offsets[(column, k)] -= 0.5 * (1.0 - 2.0 * means[j]) / gaussians.covariance(k, j, j);
+                offsets[(column, k)] -=
+                    0.5 * (1.0 - 2.0 * means[j]) / gaussians.covariance(k, j, j);
             }
         }
         Box::new(move |tile, out, _| {
             tile.multiply(offsets.as_slice(), 0, out);
             vectorised!(for (j, &column) in gaussians.columns.iter().enumerate() {
-                let Some(x) = tile.column(column) else { continue };
+                let Some(x) = tile.column(column) else {
+                    continue;
+                };
                 for (k, means) in gaussians.means.iter().enumerate() {
-                    let (mean, factor) = (means[j] - centre[column], 0.5 / gaussians.covariance(k, j, j));
+                    let (mean, factor) = (
+                        means[j] - centre[column],
+                        0.5 / gaussians.covariance(k, j, j),
+                    );
                     out.column_mut(k)
                         .iter_mut()
                         .zip(x)
@@ -57,10 +68,16 @@ impl Quadratic {
         let size = gaussians.columns.len();
         let covariance = Matrix::from_fn(size, size, |i, j| gaussians.covariance(class, i, j));
         let root = Cholesky::new(covariance, 0.0, control)?.whitener(control)?;
-        let offset = Vector::from_fn(size, |j, _| design.centre()[gaussians.columns[j]] - gaussians.means[class][j]);
+        let offset = Vector::from_fn(size, |j, _| {
+            design.centre()[gaussians.columns[j]] - gaussians.means[class][j]
+        });
         let mut map = Matrix::zeros(design.width(), size);
         map.set_row(0, &offset.tr_mul(&root));
-        gaussians.columns.iter().enumerate().for_each(|(j, &column)| map.set_row(column, &root.row(j)));
+        gaussians
+            .columns
+            .iter()
+            .enumerate()
+            .for_each(|(j, &column)| map.set_row(column, &root.row(j)));
         Ok(map)
     }
 }
@@ -70,15 +87,31 @@ impl Rule for Quadratic {
         &self.offsets.centre
     }
 
-    fn scorer(&self, design: &Design, classes: usize, control: &Control) -> Result<(Scorer<'_>, usize)> {
+    fn scorer(
+        &self,
+        design: &Design,
+        classes: usize,
+        control: &Control,
+    ) -> Result<(Scorer<'_>, usize)> {
         let offsets = self.offsets.about(design.centre());
-        if self.gaussians.covariances.iter().all(|rows| rows.len() <= 1) {
+        if self
+            .gaussians
+            .covariances
+            .iter()
+            .all(|rows| rows.len() <= 1)
+        {
             return Ok((self.diagonal_scorer(design, offsets), 4 * classes));
         }
         // A whitener for each class, and two more matrices while one is made.
         let bytes = (8 * (classes + 2) * design.width().pow(2)) as f64;
-        memory::claim(bytes, "scoring with these covariances", "use fewer terms, or close other programs")?;
-        let whiteners = (0..classes).map(|class| self.whitener(class, design, control)).collect::<Result<Vec<_>>>()?;
+        memory::claim(
+            bytes,
+            "scoring with these covariances",
+            "use fewer terms, or close other programs",
+        )?;
+        let whiteners = (0..classes)
+            .map(|class| self.whitener(class, design, control))
+            .collect::<Result<Vec<_>>>()?;
         let scorer: Scorer = Box::new(move |tile, out, distances| {
             tile.multiply(offsets.as_slice(), 0, out);
             for (k, whitener) in whiteners.iter().enumerate() {
@@ -92,7 +125,11 @@ impl Rule for Quadratic {
     }
 
     fn is_sound(&self, width: usize, classes: usize) -> bool {
-        self.offsets.is_sound(width, classes) && self.levels.iter().all(|table| table.probabilities.len() == classes)
+        self.offsets.is_sound(width, classes)
+            && self
+                .levels
+                .iter()
+                .all(|table| table.probabilities.len() == classes)
     }
 
     fn gaussians(&self) -> Option<&Gaussians> {
@@ -102,9 +139,16 @@ impl Rule for Quadratic {
     fn explain(&self, model: &Model) -> Result<Vec<Section>> {
         let mut sections = self.gaussians.explain(model);
         sections.retain(|section| !section.values.is_empty());
-        for LevelTable { variable, probabilities } in &self.levels {
-            let Some((name, Some(levels))) =
-                model.encoding().variables.get(*variable).map(|v| (v.expression.label(), v.levels()))
+        for LevelTable {
+            variable,
+            probabilities,
+        } in &self.levels
+        {
+            let Some((name, Some(levels))) = model
+                .encoding()
+                .variables
+                .get(*variable)
+                .map(|v| (v.expression.label(), v.levels()))
             else {
                 continue;
             };

@@ -2,8 +2,8 @@
 
 use super::quadratic::Quadratic;
 use super::{
-    Bayes, Cascade, Estimate, Estimator, Kinship, Lda, Linear, Logistic, Model, Purpose, Qda, Rule, Task, cascade, lda,
-    linear, logistic,
+    Bayes, Cascade, Estimate, Estimator, Kinship, Lda, Linear, Logistic, Model, Purpose, Qda, Rule,
+    Task, cascade, lda, linear, logistic,
 };
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure, memory};
@@ -89,7 +89,11 @@ pub struct Recipe {
 
 impl From<Method> for Recipe {
     fn from(method: Method) -> Self {
-        Self { method, handling: Handling::default(), threshold: 0.5 }
+        Self {
+            method,
+            handling: Handling::default(),
+            threshold: 0.5,
+        }
     }
 }
 
@@ -147,7 +151,10 @@ pub trait Fit: Into<Recipe> {
 
     /// Predicts the positive class from this probability on.
     fn threshold(self, threshold: f64) -> Recipe {
-        Recipe { threshold, ..self.into() }
+        Recipe {
+            threshold,
+            ..self.into()
+        }
     }
 
     /// Fits a formula such as `y ~ a + b` to a frame.
@@ -166,7 +173,10 @@ pub trait Fit: Into<Recipe> {
 impl<T: Into<Recipe>> Fit for T {}
 
 pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&threshold), "`threshold=` is a probability from 0 to 1, not {threshold}");
+    ensure!(
+        (0.0..=1.0).contains(&threshold),
+        "`threshold=` is a probability from 0 to 1, not {threshold}"
+    );
     ensure!(
         classes == 2 || threshold == 0.5,
         "`threshold=` needs two classes; with {classes}, the likeliest is predicted. Leave it out"
@@ -184,7 +194,11 @@ pub(crate) struct Origin<'a> {
 
 impl Origin<'_> {
     pub fn dependence(&self) -> Result<Dependence> {
-        Dependence::of(self.problem, self.handling.groups.as_deref(), self.handling.order.as_deref())
+        Dependence::of(
+            self.problem,
+            self.handling.groups.as_deref(),
+            self.handling.order.as_deref(),
+        )
     }
 }
 
@@ -204,18 +218,35 @@ impl Recipe {
                 problem.classes[class]
             );
         }
-        memory::claim(rows.len() as f64 * TRAINING_BYTES_PER_ROW, "this fit", memory::FEWER_ROWS)?;
+        memory::claim(
+            rows.len() as f64 * TRAINING_BYTES_PER_ROW,
+            "this fit",
+            memory::FEWER_ROWS,
+        )?;
         let encoding = Encoding::learn(problem, rows)?;
         let design = encoding.bind(&problem.inputs)?;
         let balanced = self.handling.weights == Some(Weights::Balanced);
         let share = rows.total() / rows.classes() as f64;
         let rows = if balanced {
-            &rows.reweighted(&rows.class_totals().iter().map(|total| share / total).collect::<Vec<_>>())
+            &rows.reweighted(
+                &rows
+                    .class_totals()
+                    .iter()
+                    .map(|total| share / total)
+                    .collect::<Vec<_>>(),
+            )
         } else {
             rows
         };
         let counts = problem.weights_are_counts && !balanced;
-        let (kinship, data) = (purpose.kinship(problem, rows, &encoding), Data { design: &design, rows, control });
+        let (kinship, data) = (
+            purpose.kinship(problem, rows, &encoding),
+            Data {
+                design: &design,
+                rows,
+                control,
+            },
+        );
         // A fold that has kin is read too seldom to gain by a copy.
         let copy = matches!(kinship, Kinship::Alone).then(|| data.compact(problem.frame.rows()));
         let reported = matches!(purpose, Purpose::Model(_));
@@ -225,14 +256,21 @@ impl Recipe {
             counts,
             reported,
             kinship,
-            origin: Origin { problem, handling: &self.handling, rows },
+            origin: Origin {
+                problem,
+                handling: &self.handling,
+                rows,
+            },
         };
         let mut estimate = self.method.estimator().estimate(task)?;
         if reported && estimate.summary.log_lik.is_none() {
             estimate.summary.log_lik = estimate.parameters.log_likelihood(task.data)?;
         }
         if reported && estimate.summary.chosen_l2.is_some() {
-            estimate.summary.notes.extend(task.origin.dependence()?.note());
+            estimate
+                .summary
+                .notes
+                .extend(task.origin.dependence()?.note());
         }
         if !counts {
             let note = "The weights are not counts, so the probabilities have moved: they describe the weighted rows, not these.";

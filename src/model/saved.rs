@@ -29,7 +29,9 @@ struct Body {
 fn checksum(body: &Json) -> String {
     fn add(crc: &mut flate2::Crc, value: &Json) {
         match value {
-            Json::Number(number) => crc.update(&(number.as_f64().unwrap_or(0.0) + 0.0).to_le_bytes()),
+            Json::Number(number) => {
+                crc.update(&(number.as_f64().unwrap_or(0.0) + 0.0).to_le_bytes())
+            }
             Json::String(text) => crc.update(text.as_bytes()),
             Json::Array(items) => items.iter().for_each(|item| add(crc, item)),
             Json::Object(fields) => {
@@ -54,14 +56,23 @@ pub(super) fn has_shape(lists: &[Vec<f64>], count: usize, length: usize) -> bool
 
 impl Body {
     fn is_sound(&self) -> bool {
-        let (width, classes, rule) =
-            (self.encoding.terms.len() + 1, self.encoding.classes.len(), self.parameters.rule());
+        let (width, classes, rule) = (
+            self.encoding.terms.len() + 1,
+            self.encoding.classes.len(),
+            self.parameters.rule(),
+        );
         let outputs = rule.linear().map_or(0, |affine| affine.weights.len());
         self.encoding.is_sound()
             && rule.centre().len() == width
             && rule.is_sound(width, classes)
-            && rule.gaussians().is_none_or(|gaussians| gaussians.is_sound(width, classes))
-            && self.summary.std_err.as_ref().is_none_or(|errors| has_shape(errors, outputs, width))
+            && rule
+                .gaussians()
+                .is_none_or(|gaussians| gaussians.is_sound(width, classes))
+            && self
+                .summary
+                .std_err
+                .as_ref()
+                .is_none_or(|errors| has_shape(errors, outputs, width))
     }
 }
 
@@ -84,12 +95,19 @@ impl Model {
     /// Reads what [`Self::to_json`] wrote. The model predicts exactly as the original did.
     pub fn from_json(text: &str) -> Result<Self> {
         let damaged = |cause: &dyn std::fmt::Display| {
-            Error::new(format!("this saved model is damaged ({cause}); save it again, or restore a copy"))
+            Error::new(format!(
+                "this saved model is damaged ({cause}); save it again, or restore a copy"
+            ))
         };
         let mut file: Json = serde_json::from_str(text).map_err(|error| damaged(&error))?;
-        ensure!(file["format"] == FORMAT, "this is not a saved model; `save MODEL \"FILE.json\"` writes one");
-        let version =
-            file["version"].as_u64().filter(|&version| version > 0).ok_or_else(|| damaged(&"it has no version"))?;
+        ensure!(
+            file["format"] == FORMAT,
+            "this is not a saved model; `save MODEL \"FILE.json\"` writes one"
+        );
+        let version = file["version"]
+            .as_u64()
+            .filter(|&version| version > 0)
+            .ok_or_else(|| damaged(&"it has no version"))?;
         ensure!(
             version <= VERSION,
             "this model was saved in format version {version}, which is newer than this logitlab's {VERSION}; upgrade logitlab"
@@ -97,17 +115,36 @@ impl Model {
         if file["checksum"] != checksum(&file["model"]) {
             return Err(damaged(&"its checksum does not match"));
         }
-        let body: Body = serde_json::from_value(file["model"].take()).map_err(|error| damaged(&error))?;
+        let body: Body =
+            serde_json::from_value(file["model"].take()).map_err(|error| damaged(&error))?;
         if !body.is_sound() {
             return Err(damaged(&"its parts do not fit together"));
         }
-        let Body { mut recipe, encoding, parameters, summary, frame, rows } = body;
+        let Body {
+            mut recipe,
+            encoding,
+            parameters,
+            summary,
+            frame,
+            rows,
+        } = body;
         // Before `counts=`, whole weights were counts, and a model whose weights were not has a note that says so.
-        let has_counts = !summary.notes.iter().any(|note| note.starts_with("The weights are not counts"));
+        let has_counts = !summary
+            .notes
+            .iter()
+            .any(|note| note.starts_with("The weights are not counts"));
         if recipe.handling.weight_column().is_some() && has_counts {
             recipe.handling.counts.get_or_insert(true);
         }
-        Ok(Self::new(Fitted { recipe, encoding, parameters, summary, frame_name: frame, rows, training: None }))
+        Ok(Self::new(Fitted {
+            recipe,
+            encoding,
+            parameters,
+            summary,
+            frame_name: frame,
+            rows,
+            training: None,
+        }))
     }
 
     /// Writes [`Self::to_json`] to a file, atomically.
@@ -129,11 +166,12 @@ impl Model {
             return false;
         }
         let mut start = Vec::new();
-        let read = std::fs::File::open(expand_home(path)).and_then(|file| file.take(4096).read_to_end(&mut start));
+        let read = std::fs::File::open(expand_home(path))
+            .and_then(|file| file.take(4096).read_to_end(&mut start));
         let start = crate::data::decode(&start).0;
         let first_line = start.lines().next().unwrap_or_default().trim();
-        let marked =
-            start.contains(&format!("\"{FORMAT}\"")) || start.contains("\"checksum\":") && start.contains("\"model\":");
+        let marked = start.contains(&format!("\"{FORMAT}\""))
+            || start.contains("\"checksum\":") && start.contains("\"model\":");
         // A model may be cut short before its mark. An indented table soon opens a second bracket.
         let is_stub = first_line == "{"
             && crate::base::files::extension(path) == "json"

@@ -37,10 +37,14 @@ pub(crate) fn language_info() -> Json {
 /// The type and the content of the Jupyter output for a piece of a document. Notebooks and the kernel share it.
 pub(crate) fn output(media: Media, count: usize) -> (&'static str, Json) {
     match media.get("text/plain") {
-        Some(text) if media.len() == 1 => ("stream", json!({"name": "stdout", "text": format!("{text}\n")})),
-        _ if media.contains_key("text/html") && !media.contains_key("image/png") => {
-            ("execute_result", json!({"data": media, "execution_count": count, "metadata": {}}))
-        }
+        Some(text) if media.len() == 1 => (
+            "stream",
+            json!({"name": "stdout", "text": format!("{text}\n")}),
+        ),
+        _ if media.contains_key("text/html") && !media.contains_key("image/png") => (
+            "execute_result",
+            json!({"data": media, "execution_count": count, "metadata": {}}),
+        ),
         _ => ("display_data", json!({"data": media, "metadata": {}})),
     }
 }
@@ -64,7 +68,11 @@ impl Notebook {
     /// A cell for each statement, with its outputs. A `note` becomes a Markdown cell.
     pub fn from_transcript(transcript: &[Entry]) -> Self {
         let cell = |(number, entry): (usize, &Entry)| {
-            let kind = if entry.note.is_some() { "markdown" } else { "code" };
+            let kind = if entry.note.is_some() {
+                "markdown"
+            } else {
+                "code"
+            };
             json!({"cell_type": kind, "id": format!("cell-{number}"), "metadata": {}, "source": lines(entry.note.as_ref().unwrap_or(&entry.source))})
         };
         let metadata = json!({
@@ -72,16 +80,24 @@ impl Notebook {
             "language_info": language_info(),
         });
         let cells: Json = (1..).zip(transcript).map(cell).collect();
-        let json = json!({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5});
-        Self { json, shown: transcript.iter().map(|entry| entry.shown.clone()).collect() }
+        let json =
+            json!({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5});
+        Self {
+            json,
+            shown: transcript.iter().map(|entry| entry.shown.clone()).collect(),
+        }
     }
 
     /// Reads the text of an `.ipynb` file.
     pub fn parse(text: &str) -> Result<Self> {
-        let json: Json = serde_json::from_str(text)
-            .map_err(|error| Error::new(format!("this notebook is damaged ({error}); restore a copy")))?;
-        let Some(cells) =
-            json["cells"].as_array().filter(|cells| json["nbformat"] == 4 && cells.iter().all(Json::is_object))
+        let json: Json = serde_json::from_str(text).map_err(|error| {
+            Error::new(format!(
+                "this notebook is damaged ({error}); restore a copy"
+            ))
+        })?;
+        let Some(cells) = json["cells"]
+            .as_array()
+            .filter(|cells| json["nbformat"] == 4 && cells.iter().all(Json::is_object))
         else {
             bail!("this is not a notebook of format 4; open it in Jupyter and save it again");
         };
@@ -93,11 +109,18 @@ impl Notebook {
             language == "logitlab",
             "this notebook is in {language}, not logitlab; run it in Jupyter with its own kernel"
         );
-        Ok(Self { shown: vec![Vec::new(); cells.len()], json })
+        Ok(Self {
+            shown: vec![Vec::new(); cells.len()],
+            json,
+        })
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
-        let cells = self.json["cells"].as_array().into_iter().flatten().zip(&self.shown);
+        let cells = self.json["cells"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .zip(&self.shown);
         cells.map(|(cell, shown)| Cell {
             kind: cell["cell_type"].as_str().unwrap_or_default(),
             source: saved_cell::source(cell),
@@ -112,7 +135,10 @@ impl Notebook {
         control: &Control,
         show: &mut dyn FnMut(&Output),
     ) -> Result<(), (Error, String)> {
-        let cells: Vec<(String, String)> = self.cells().map(|cell| (cell.kind.to_owned(), cell.source)).collect();
+        let cells: Vec<(String, String)> = self
+            .cells()
+            .map(|cell| (cell.kind.to_owned(), cell.source))
+            .collect();
         self.shown.iter_mut().for_each(Vec::clear);
         let mut any_ran = false;
         for (number, ((kind, source), shown)) in (1..).zip(cells.into_iter().zip(&mut self.shown)) {
@@ -130,7 +156,9 @@ impl Notebook {
                 Ok(()) => any_ran = true,
                 Err(error) if error.is_interrupted() && any_ran => {
                     return Err((
-                        error.worded(format!("interrupted in cell {number}; the cells before it ran")),
+                        error.worded(format!(
+                            "interrupted in cell {number}; the cells before it ran"
+                        )),
                         source,
                     ));
                 }
@@ -175,7 +203,10 @@ impl Notebook {
         }
         let mut bytes = Vec::new();
         let layout = serde_json::ser::PrettyFormatter::with_indent(b" ");
-        serde::Serialize::serialize(&json, &mut serde_json::Serializer::with_formatter(&mut bytes, layout))?;
+        serde::Serialize::serialize(
+            &json,
+            &mut serde_json::Serializer::with_formatter(&mut bytes, layout),
+        )?;
         bytes.push(b'\n');
         Ok(bytes)
     }

@@ -21,13 +21,20 @@ pub fn session() -> Session {
 pub fn export(transcript: &[Entry], path: &Path) -> Result<Vec<u8>> {
     // In a script, `%%rust` needs its end marked, since no cell ends it.
     let line = |entry: &Entry| {
-        let is_open_cell =
-            entry.source.lines().any(|line| line.starts_with("%%rust")) && !entry.source.ends_with("\n%%end");
-        format!("{}{}\n", entry.source, if is_open_cell { "\n%%end" } else { "" })
+        let is_open_cell = entry.source.lines().any(|line| line.starts_with("%%rust"))
+            && !entry.source.ends_with("\n%%end");
+        format!(
+            "{}{}\n",
+            entry.source,
+            if is_open_cell { "\n%%end" } else { "" }
+        )
     };
     match extension(path).as_str() {
         "lab" => Ok(transcript.iter().map(line).collect::<String>().into_bytes()),
         "ipynb" | "html" => Notebook::from_transcript(transcript).file_bytes(path),
-        _ => bail!("work is exported as .lab, .ipynb or .html; give {} one of those endings", path.display()),
+        _ => bail!(
+            "work is exported as .lab, .ipynb or .html; give {} one of those endings",
+            path.display()
+        ),
     }
 }

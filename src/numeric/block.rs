@@ -46,8 +46,13 @@ impl Drop for Block {
 /// The smallest spare that holds so many lines, or else new ones.
 fn lines_for(needed: usize) -> Vec<CacheLine> {
     SPARES.with_borrow_mut(|spares| {
-        let best = (0..spares.len()).filter(|&i| spares[i].len() >= needed).min_by_key(|&i| spares[i].len());
-        best.map_or_else(|| vec![CacheLine::zeroed(); needed], |best| spares.remove(best))
+        let best = (0..spares.len())
+            .filter(|&i| spares[i].len() >= needed)
+            .min_by_key(|&i| spares[i].len());
+        best.map_or_else(
+            || vec![CacheLine::zeroed(); needed],
+            |best| spares.remove(best),
+        )
     })
 }
 

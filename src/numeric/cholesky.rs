@@ -34,7 +34,8 @@ impl WithSimd for Eliminate<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let (size, columns) = (self.size, self.panel.len() / self.size);
         for i0 in (0..self.inverse_diagonal.len()).step_by(PANEL) {
-            let (mut earlier, mut current): ([&[f64]; PANEL], [&[f64]; PANEL]) = ([&[]; PANEL], [&[]; PANEL]);
+            let (mut earlier, mut current): ([&[f64]; PANEL], [&[f64]; PANEL]) =
+                ([&[]; PANEL], [&[]; PANEL]);
             for offset in 0..PANEL {
                 earlier[offset] = &self.finished[(i0 + offset) * size..][..i0];
                 current[offset] = &self.panel[offset.min(columns - 1) * size..][..i0];
@@ -42,7 +43,9 @@ impl WithSimd for Eliminate<'_> {
             let sums = dots(simd, current, earlier);
             for (column, sums) in self.panel.chunks_exact_mut(size).zip(sums) {
                 for (i, sum) in (i0..).zip(sums) {
-                    let near: f64 = (i0..i).map(|k| self.finished[i * size + k] * column[k]).sum();
+                    let near: f64 = (i0..i)
+                        .map(|k| self.finished[i * size + k] * column[k])
+                        .sum();
                     column[i] = (column[i] - sum - near) * self.inverse_diagonal[i];
                 }
             }
@@ -59,22 +62,37 @@ impl Cholesky {
     /// Factors the symmetric `matrix`, skipping the columns whose pivot is under `tolerance` times their diagonal.
     pub fn new(matrix: Matrix, tolerance: f64, control: &Control) -> Result<Self> {
         let size = matrix.nrows();
-        let mut factor = Self { upper: matrix, inverse_diagonal: Vec::with_capacity(size), smallest_pivot: 1.0 };
+        let mut factor = Self {
+            upper: matrix,
+            inverse_diagonal: Vec::with_capacity(size),
+            smallest_pivot: 1.0,
+        };
         for j0 in (0..size).step_by(PANEL) {
             control.check()?;
             let (finished, rest) = factor.upper.as_mut_slice().split_at_mut(j0 * size);
             let panel = &mut rest[..PANEL.min(size - j0) * size];
-            arch().dispatch(Eliminate { finished, panel, inverse_diagonal: &factor.inverse_diagonal, size });
+            arch().dispatch(Eliminate {
+                finished,
+                panel,
+                inverse_diagonal: &factor.inverse_diagonal,
+                size,
+            });
             for j in j0..(j0 + PANEL).min(size) {
                 for i in j0..j {
-                    factor.upper[(i, j)] = (factor.upper[(i, j)] - dot(factor.above(i), &factor.above(j)[..i]))
+                    factor.upper[(i, j)] = (factor.upper[(i, j)]
+                        - dot(factor.above(i), &factor.above(j)[..i]))
                         * factor.inverse_diagonal[i];
                 }
                 let diagonal = factor.upper[(j, j)];
                 let pivot = diagonal - dot(factor.above(j), factor.above(j));
                 let kept = diagonal > 0.0 && pivot > tolerance * diagonal;
-                factor.smallest_pivot = factor.smallest_pivot.min(if kept { pivot / diagonal } else { 0.0 });
-                factor.inverse_diagonal.push(if kept { 1.0 / pivot.sqrt() } else { 0.0 });
+                factor.smallest_pivot =
+                    factor
+                        .smallest_pivot
+                        .min(if kept { pivot / diagonal } else { 0.0 });
+                factor
+                    .inverse_diagonal
+                    .push(if kept { 1.0 / pivot.sqrt() } else { 0.0 });
             }
         }
         Ok(factor)
@@ -91,12 +109,17 @@ impl Cholesky {
 
     /// The columns that were not skipped.
     pub fn independent(&self) -> Vec<usize> {
-        (0..self.size()).filter(|&j| self.inverse_diagonal[j] > 0.0).collect()
+        (0..self.size())
+            .filter(|&j| self.inverse_diagonal[j] > 0.0)
+            .collect()
     }
 
     /// Each column's variance that the earlier ones leave unexplained, which is zero for a skipped column.
     pub fn pivots(&self) -> Vec<f64> {
-        self.inverse_diagonal.iter().map(|&d| if d > 0.0 { d.powi(-2) } else { 0.0 }).collect()
+        self.inverse_diagonal
+            .iter()
+            .map(|&d| if d > 0.0 { d.powi(-2) } else { 0.0 })
+            .collect()
     }
 
     pub fn is_full_rank(&self) -> bool {
@@ -105,7 +128,12 @@ impl Cholesky {
 
     /// ln det A over the independent columns.
     pub fn log_determinant(&self) -> f64 {
-        -2.0 * self.inverse_diagonal.iter().filter(|&&d| d > 0.0).map(|d| d.ln()).sum::<f64>()
+        -2.0 * self
+            .inverse_diagonal
+            .iter()
+            .filter(|&&d| d > 0.0)
+            .map(|d| d.ln())
+            .sum::<f64>()
     }
 
     /// x ← U⁻¹x, for as many leading columns as `x` is long.
@@ -113,7 +141,9 @@ impl Cholesky {
         vectorised!(for j in (0..x.len()).rev() {
             x[j] *= self.inverse_diagonal[j];
             let value = x[j];
-            x.iter_mut().zip(self.above(j)).for_each(|(x, u)| *x -= value * u);
+            x.iter_mut()
+                .zip(self.above(j))
+                .for_each(|(x, u)| *x -= value * u);
         });
     }
 
@@ -132,7 +162,11 @@ impl Cholesky {
     pub fn whitener(&self, control: &Control) -> Result<Matrix> {
         let size = self.size();
         let mut inverse = Matrix::identity(size, size);
-        for (j, column) in inverse.as_mut_slice().chunks_exact_mut(size.max(1)).enumerate() {
+        for (j, column) in inverse
+            .as_mut_slice()
+            .chunks_exact_mut(size.max(1))
+            .enumerate()
+        {
             control.check()?;
             self.back_substitute(&mut column[..=j]);
         }
@@ -146,7 +180,9 @@ mod tests {
 
     #[test]
     fn solves_and_skips_dependent_columns() -> Result<()> {
-        let mut x = Matrix::from_fn(60, 23, |i, j| ((i * i * 7 + j * j * 13 + i * j) % 31) as f64 - 15.0);
+        let mut x = Matrix::from_fn(60, 23, |i, j| {
+            ((i * i * 7 + j * j * 13 + i * j) % 31) as f64 - 15.0
+        });
         let (a, b) = (x.tr_mul(&x), Vector::from_fn(23, |j, _| j as f64));
         let factor = Cholesky::new(a.clone(), Cholesky::ALIASED, &Control::default())?;
         assert!((&a * factor.solve(&b) - b).amax() < 1e-9);
@@ -157,7 +193,10 @@ mod tests {
         let dependent = x.column(1) * 2.0 - x.column(5);
         x.set_column(9, &dependent);
         let factor = Cholesky::new(x.tr_mul(&x), Cholesky::ALIASED, &Control::default())?;
-        assert_eq!(factor.independent(), (0..23).filter(|&j| j != 9).collect::<Vec<_>>());
+        assert_eq!(
+            factor.independent(),
+            (0..23).filter(|&j| j != 9).collect::<Vec<_>>()
+        );
         Ok(())
     }
 }

@@ -69,7 +69,9 @@ impl Factor {
             Self::Number(reader) => reader.read(pick, centre, scale, out),
             Self::Level(categories, level) => {
                 let values = [-centre * scale, (1.0 - centre) * scale];
-                pick.for_each(|place, row| out[place] = values[usize::from(categories.level(row) == *level)]);
+                pick.for_each(|place, row| {
+                    out[place] = values[usize::from(categories.level(row) == *level)]
+                });
             }
         }
     }
@@ -101,13 +103,19 @@ impl Design {
         for (column, factors) in columns.iter().enumerate() {
             match factors.as_slice() {
                 [Factor::Level(categories, level)] if categories.levels >= LOOKUP_LEVELS => {
-                    if !lookups.last().is_some_and(|last| Arc::ptr_eq(&last.categories, categories)) {
+                    if !lookups
+                        .last()
+                        .is_some_and(|last| Arc::ptr_eq(&last.categories, categories))
+                    {
                         lookups.push(Lookup {
                             categories: categories.clone(),
                             column_of_level: vec![MISSING; categories.levels],
                         });
                     }
-                    lookups.last_mut().expect("one was just pushed").column_of_level[*level as usize] = column as u32;
+                    lookups
+                        .last_mut()
+                        .expect("one was just pushed")
+                        .column_of_level[*level as usize] = column as u32;
                 }
                 _ => dense.push(column),
             }
@@ -146,15 +154,25 @@ impl Design {
 
     /// Only these ascending columns, which start with the intercept, at their present centres and scales.
     pub fn select(&self, columns: &[usize]) -> Self {
-        let chosen = Self::new(columns[1..].iter().map(|&column| self.columns[column].clone()));
+        let chosen = Self::new(
+            columns[1..]
+                .iter()
+                .map(|&column| self.columns[column].clone()),
+        );
         let pick = |values: &[f64]| columns.iter().map(|&column| values[column]).collect();
-        Self { centre: pick(&self.centre), scale: pick(&self.scale), ..chosen }
+        Self {
+            centre: pick(&self.centre),
+            scale: pick(&self.scale),
+            ..chosen
+        }
     }
 
     /// Centred at `centre`, but for the intercept and for looked-up indicators, which must keep their zeros.
     /// [`Self::centre`] tells what was applied.
     pub fn centred(mut self, centre: &[f64]) -> Self {
-        self.dense[1..].iter().for_each(|&column| self.centre[column] = centre[column]);
+        self.dense[1..]
+            .iter()
+            .for_each(|&column| self.centre[column] = centre[column]);
         self
     }
 
@@ -166,7 +184,11 @@ impl Design {
 
     /// With every column held as numbers, so that every column can be centred.
     pub fn without_lookups(self) -> Self {
-        Self { dense: (0..self.width()).collect(), lookups: Vec::new(), ..self }
+        Self {
+            dense: (0..self.width()).collect(),
+            lookups: Vec::new(),
+            ..self
+        }
     }
 
     /// The same terms, in which row i is table row `index[i]`. Picking scattered rows costs several times what reading
@@ -180,23 +202,47 @@ impl Design {
         let mut cells = vec![0.0; terms.len() * index.len()];
         let together = if index.len() > 2000 { 1 } else { terms.len() };
         map_pieces(&mut cells, together * index.len(), |piece, cells| {
-            for (&column, values) in terms[piece * together..].iter().zip(cells.chunks_mut(index.len())) {
+            for (&column, values) in terms[piece * together..]
+                .iter()
+                .zip(cells.chunks_mut(index.len()))
+            {
                 self.read_at(column, pick, 0.0, 1.0, values);
             }
         });
         let cells = Arc::new(cells);
         for (slot, &column) in terms.iter().enumerate() {
-            columns[column] =
-                vec![Factor::Number(Arc::new(Gathered { cells: cells.clone(), start: slot * index.len() }))];
+            columns[column] = vec![Factor::Number(Arc::new(Gathered {
+                cells: cells.clone(),
+                start: slot * index.len(),
+            }))];
         }
-        for Lookup { categories, column_of_level } in &self.lookups {
-            let codes = Arc::new(index.iter().map(|&row| categories.codes[row as usize]).collect());
-            let categories = Arc::new(Categories { codes, ..(**categories).clone() });
-            for (level, &column) in (0..).zip(column_of_level).filter(|(_, column)| **column != MISSING) {
+        for Lookup {
+            categories,
+            column_of_level,
+        } in &self.lookups
+        {
+            let codes = Arc::new(
+                index
+                    .iter()
+                    .map(|&row| categories.codes[row as usize])
+                    .collect(),
+            );
+            let categories = Arc::new(Categories {
+                codes,
+                ..(**categories).clone()
+            });
+            for (level, &column) in (0..)
+                .zip(column_of_level)
+                .filter(|(_, column)| **column != MISSING)
+            {
                 columns[column as usize] = vec![Factor::Level(categories.clone(), level)];
             }
         }
-        Self { centre: self.centre.clone(), scale: self.scale.clone(), ..Self::new(columns.into_iter().skip(1)) }
+        Self {
+            centre: self.centre.clone(),
+            scale: self.scale.clone(),
+            ..Self::new(columns.into_iter().skip(1))
+        }
     }
 
     /// Fills a block with the dense columns, centred at `centre`.
@@ -209,9 +255,16 @@ impl Design {
         while slot < self.dense.len() {
             if let Some(&columns) = self.dense[slot..].first_chunk::<4>()
                 && let Some(a) = doubles(columns[0])
-                && let (Some(b), Some(c), Some(d)) = (doubles(columns[1]), doubles(columns[2]), doubles(columns[3]))
+                && let (Some(b), Some(c), Some(d)) = (
+                    doubles(columns[1]),
+                    doubles(columns[2]),
+                    doubles(columns[3]),
+                )
             {
-                let (centre, scale) = (columns.map(|column| centre[column]), columns.map(|column| self.scale[column]));
+                let (centre, scale) = (
+                    columns.map(|column| centre[column]),
+                    columns.map(|column| self.scale[column]),
+                );
                 pick.copy(
                     [a, b, c, d],
                     first,
@@ -222,7 +275,13 @@ impl Design {
                 slot += 4;
             } else {
                 let column = self.dense[slot];
-                self.read_at(column, pick, centre[column], self.scale[column], out.column_mut(slot));
+                self.read_at(
+                    column,
+                    pick,
+                    centre[column],
+                    self.scale[column],
+                    out.column_mut(slot),
+                );
                 slot += 1;
             }
         }
@@ -242,9 +301,16 @@ impl Design {
                 let mut values = vec![0.0; out.len()];
                 for factor in rest {
                     factor.read(pick, 0.0, 1.0, &mut values);
-                    vectorised!(out.iter_mut().zip(&values).for_each(|(out, value)| *out *= value));
+                    vectorised!(
+                        out.iter_mut()
+                            .zip(&values)
+                            .for_each(|(out, value)| *out *= value)
+                    );
                 }
-                vectorised!(out.iter_mut().for_each(|out| *out = (*out - centre) * scale));
+                vectorised!(
+                    out.iter_mut()
+                        .for_each(|out| *out = (*out - centre) * scale)
+                );
             }
         }
     }

@@ -25,7 +25,11 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 /// Every dot product of `I` columns with `J` columns, each loaded once.
 #[inline(always)]
-pub(super) fn dots<S: Simd, const I: usize, const J: usize>(simd: S, a: [&[f64]; I], b: [&[f64]; J]) -> [[f64; J]; I] {
+pub(super) fn dots<S: Simd, const I: usize, const J: usize>(
+    simd: S,
+    a: [&[f64]; I],
+    b: [&[f64]; J],
+) -> [[f64; J]; I] {
     let length = a[0].len();
     let vectors = length / S::F64_LANES;
     let mut left: [&[S::f64s]; I] = [&[]; I];
@@ -41,7 +45,9 @@ pub(super) fn dots<S: Simd, const I: usize, const J: usize>(simd: S, a: [&[f64];
         for (sums, left) in sums.iter_mut().zip(left) {
             for (sum, right) in sums.iter_mut().zip(right) {
                 // SAFETY: every slice was cut to `vectors` elements above.
-                *sum = unsafe { simd.mul_add_e_f64s(*left.get_unchecked(v), *right.get_unchecked(v), *sum) };
+                *sum = unsafe {
+                    simd.mul_add_e_f64s(*left.get_unchecked(v), *right.get_unchecked(v), *sum)
+                };
             }
         }
     }
@@ -107,7 +113,9 @@ impl Cross<'_> {
                 if let Some((weights, scratch)) = &mut self.weights {
                     scratch.reshape(b.rows(), J);
                     for (j, column) in right.iter().enumerate() {
-                        for ((out, x), weight) in scratch.column_mut(j).iter_mut().zip(*column).zip(*weights) {
+                        for ((out, x), weight) in
+                            scratch.column_mut(j).iter_mut().zip(*column).zip(*weights)
+                        {
                             *out = x * weight;
                         }
                     }
@@ -115,7 +123,9 @@ impl Cross<'_> {
                         *column = scratch.padded(j);
                     }
                 }
-                let end = (panel + panel_width).min(if self.upper { j0 + J } else { usize::MAX }).min(a.columns());
+                let end = (panel + panel_width)
+                    .min(if self.upper { j0 + J } else { usize::MAX })
+                    .min(a.columns());
                 for i0 in (panel..end).step_by(I) {
                     let mut left: [&[f64]; I] = [&[]; I];
                     for (i, column) in left.iter_mut().enumerate() {
@@ -125,8 +135,11 @@ impl Cross<'_> {
                     let sums = dots(simd, right, std::hint::black_box(left));
                     let target = &mut self.target;
                     for (j, sums) in (j0..columns.end).zip(sums) {
-                        let offset = target.column_of.map_or(j - columns.start, |map| map[j]) * target.stride;
-                        for (i, sum) in (i0..if self.upper { end.min(j + 1) } else { end }).zip(sums) {
+                        let offset = target.column_of.map_or(j - columns.start, |map| map[j])
+                            * target.stride;
+                        for (i, sum) in
+                            (i0..if self.upper { end.min(j + 1) } else { end }).zip(sums)
+                        {
                             target.cells[offset + target.row_of.map_or(i, |map| map[i])] += sum;
                         }
                     }
@@ -150,8 +163,22 @@ impl WithSimd for Cross<'_> {
 
 /// Adds AᵀB, over the given columns of B, to the column-major `out`.
 pub(crate) fn cross(a: &Block, b: &Block, b_columns: Range<usize>, out: &mut [f64]) {
-    let target = Target { cells: out, stride: a.columns(), row_of: None, column_of: None };
-    Cross { a, b, b_columns, weights: None, upper: false, control: &Control::default(), target }.run();
+    let target = Target {
+        cells: out,
+        stride: a.columns(),
+        row_of: None,
+        column_of: None,
+    };
+    Cross {
+        a,
+        b,
+        b_columns,
+        weights: None,
+        upper: false,
+        control: &Control::default(),
+        target,
+    }
+    .run();
 }
 
 /// XW, where `weights` is W in column-major order. With `SQUARED`, each row's |xW|² is added to column `first` of
@@ -190,9 +217,17 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
         }
         let out = S::as_mut_simd_f64s(self.out.cells_mut()).0;
         for (k, sums) in sums.into_iter().enumerate() {
-            let column = if SQUARED { self.first } else { self.first + k0 + k };
+            let column = if SQUARED {
+                self.first
+            } else {
+                self.first + k0 + k
+            };
             for (out, sum) in out[column * stride + row..][..STRIP].iter_mut().zip(sums) {
-                *out = if SQUARED { simd.mul_add_e_f64s(sum, sum, *out) } else { sum };
+                *out = if SQUARED {
+                    simd.mul_add_e_f64s(sum, sum, *out)
+                } else {
+                    sum
+                };
             }
         }
     }
@@ -202,7 +237,12 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
     fn grouped<S: Simd>(mut self, simd: S, most: usize) {
         let inputs = self.x.columns();
         let used = |w: &[f64]| w.iter().rposition(|&w| w != 0.0).map_or(0, |last| last + 1);
-        let group = |all: &[f64]| (all.len() / inputs, all.chunks(inputs).map(used).max().unwrap_or(0));
+        let group = |all: &[f64]| {
+            (
+                all.len() / inputs,
+                all.chunks(inputs).map(used).max().unwrap_or(0),
+            )
+        };
         let groups: Vec<(usize, usize)> = self.weights.chunks(most * inputs).map(group).collect();
         // A strip stays in the nearest cache while all the outputs are made from it.
         for row in (0..self.x.padded_rows() / S::F64_LANES).step_by(STRIP) {
@@ -231,14 +271,24 @@ impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
 pub(crate) fn combine(x: &Block, weights: &[f64], zeros: usize, out: &mut Block) {
     out.reshape(x.rows(), zeros + weights.len() / x.columns());
     (0..zeros).for_each(|k| out.column_mut(k).fill(0.0));
-    arch().dispatch(Combine::<false> { x, weights, out, first: zeros });
+    arch().dispatch(Combine::<false> {
+        x,
+        weights,
+        out,
+        first: zeros,
+    });
 }
 
 /// Shapes `out` to hold each row's |xW|².
 pub(super) fn squared_norms(x: &Block, weights: &[f64], out: &mut Block) {
     out.reshape(x.rows(), 1);
     out.column_mut(0).fill(0.0);
-    arch().dispatch(Combine::<true> { x, weights, out, first: 0 });
+    arch().dispatch(Combine::<true> {
+        x,
+        weights,
+        out,
+        first: 0,
+    });
 }
 
 #[cfg(test)]
@@ -249,23 +299,46 @@ mod tests {
     fn block_of(matrix: &Matrix) -> Block {
         let mut block = Block::default();
         block.reshape(matrix.nrows(), matrix.ncols());
-        (0..matrix.ncols()).for_each(|j| block.column_mut(j).copy_from_slice(matrix.column(j).as_slice()));
+        (0..matrix.ncols()).for_each(|j| {
+            block
+                .column_mut(j)
+                .copy_from_slice(matrix.column(j).as_slice())
+        });
         block
     }
 
     /// A processor runs only the blocking that suits its registers, so this runs them all, on whole numbers.
     #[test]
     fn every_blocking_gives_the_plain_product() {
-        let (simd, numbers) = (pulp::Scalar::new(), |i: usize, j: usize| ((i * i + 7 * j + i * j) % 13) as f64 - 6.0);
+        let (simd, numbers) = (pulp::Scalar::new(), |i: usize, j: usize| {
+            ((i * i + 7 * j + i * j) % 13) as f64 - 6.0
+        });
         for (rows, width, outputs) in [(1, 1, 1), (37, 9, 4), (512, 70, 13), (100, 14, 14)] {
-            let (x, w) =
-                (Matrix::from_fn(rows, width, numbers), Matrix::from_fn(width, outputs, numbers).upper_triangle());
+            let (x, w) = (
+                Matrix::from_fn(rows, width, numbers),
+                Matrix::from_fn(width, outputs, numbers).upper_triangle(),
+            );
             let (block, product) = (block_of(&x), &x * &w);
             for most in [3, 5] {
                 let mut out = block_of(&Matrix::zeros(rows, outputs + 1));
-                Combine::<true> { x: &block, weights: w.as_slice(), out: &mut out, first: 0 }.grouped(simd, most);
-                Combine::<false> { x: &block, weights: w.as_slice(), out: &mut out, first: 1 }.grouped(simd, most);
-                assert_eq!(out.column(0), product.component_mul(&product).column_sum().as_slice());
+                Combine::<true> {
+                    x: &block,
+                    weights: w.as_slice(),
+                    out: &mut out,
+                    first: 0,
+                }
+                .grouped(simd, most);
+                Combine::<false> {
+                    x: &block,
+                    weights: w.as_slice(),
+                    out: &mut out,
+                    first: 1,
+                }
+                .grouped(simd, most);
+                assert_eq!(
+                    out.column(0),
+                    product.component_mul(&product).column_sum().as_slice()
+                );
                 assert!((0..outputs).all(|k| out.column(k + 1) == product.column(k).as_slice()));
             }
             let blockings: [fn(Cross, pulp::Scalar); 3] = [
@@ -275,7 +348,12 @@ mod tests {
             ];
             for run in blockings {
                 let mut gram = Matrix::zeros(width, width);
-                let target = Target { cells: gram.as_mut_slice(), stride: width, row_of: None, column_of: None };
+                let target = Target {
+                    cells: gram.as_mut_slice(),
+                    stride: width,
+                    row_of: None,
+                    column_of: None,
+                };
                 run(
                     Cross {
                         a: &block,

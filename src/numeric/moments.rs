@@ -34,15 +34,24 @@ pub(crate) struct Standardizer {
 
 impl Standardizer {
     pub fn of(data: Data) -> Result<Self> {
-        let design = data.design.clone().centred(&data.design.raw_row(data.rows.row(0)));
+        let design = data
+            .design
+            .clone()
+            .centred(&data.design.raw_row(data.rows.row(0)));
         let (width, total, origin) = (design.width(), data.rows.total(), design.centre());
-        let sums = data.with_design(&design).sum(2, 2 * width, |sums, (), tile| {
-            let (sums, squares) = sums.split_at_mut(width);
-            tile.add_sums_and_squares(tile.weights, sums, squares);
-        })?;
+        let sums = data
+            .with_design(&design)
+            .sum(2, 2 * width, |sums, (), tile| {
+                let (sums, squares) = sums.split_at_mut(width);
+                tile.add_sums_and_squares(tile.weights, sums, squares);
+            })?;
         ensure_finite(&sums)?;
-        let sd = |j: usize| (centred_square(sums[j], sums[width + j], total, origin[j]) / total).sqrt();
-        Ok(Self { mean: (0..width).map(|j| origin[j] + sums[j] / total).collect(), sd: (0..width).map(sd).collect() })
+        let sd =
+            |j: usize| (centred_square(sums[j], sums[width + j], total, origin[j]) / total).sqrt();
+        Ok(Self {
+            mean: (0..width).map(|j| origin[j] + sums[j] / total).collect(),
+            sd: (0..width).map(sd).collect(),
+        })
     }
 
     /// Whether every column has about the same place and width in both.
@@ -55,7 +64,9 @@ impl Standardizer {
 
     /// The intercept and the columns that vary.
     pub fn varying(&self) -> Vec<usize> {
-        (0..self.sd.len()).filter(|&column| column == 0 || self.sd[column] > 0.0).collect()
+        (0..self.sd.len())
+            .filter(|&column| column == 0 || self.sd[column] > 0.0)
+            .collect()
     }
 }
 
@@ -92,7 +103,14 @@ impl ClassMoments {
             return Ok(moments);
         }
         let Self { means, scatters } = Self::class_by_class(data, false)?;
-        Ok(Self { means, scatters: scatters.into_iter().reduce(|sum, next| sum + next).into_iter().collect() })
+        Ok(Self {
+            means,
+            scatters: scatters
+                .into_iter()
+                .reduce(|sum, next| sum + next)
+                .into_iter()
+                .collect(),
+        })
     }
 
     /// The moments of `rest`, given that these are of `rest` and `part` together. For each class,
@@ -103,8 +121,16 @@ impl ClassMoments {
             return Ok(None);
         }
         let (removed, mut left) = (Self::of(part, wanted)?, self.clone());
-        left.scatters.iter_mut().zip(&removed.scatters).for_each(|(scatter, removed)| *scatter -= removed);
-        for (k, (w_rest, w_part)) in rest.class_totals().iter().zip(part.rows.class_totals()).enumerate() {
+        left.scatters
+            .iter_mut()
+            .zip(&removed.scatters)
+            .for_each(|(scatter, removed)| *scatter -= removed);
+        for (k, (w_rest, w_part)) in rest
+            .class_totals()
+            .iter()
+            .zip(part.rows.class_totals())
+            .enumerate()
+        {
             let d = (self.means.column(k) - removed.means.column(k)) * ((w_rest + w_part) / w_rest);
             left.means.set_column(k, &(removed.means.column(k) + &d));
             let share = w_rest * w_part / (w_rest + w_part);
@@ -117,20 +143,34 @@ impl ClassMoments {
         let is_accurate = |(left, whole): (&Matrix, &Matrix)| {
             (1..whole.nrows()).all(|j| variance_in(left, j) >= 1e-2 * variance_in(whole, j))
         };
-        Ok(left.scatters.iter().zip(&self.scatters).all(is_accurate).then_some(left))
+        Ok(left
+            .scatters
+            .iter()
+            .zip(&self.scatters)
+            .all(is_accurate)
+            .then_some(left))
     }
 
     /// within = total − between, which needs no sorting of rows. Gives nothing if the subtraction loses too many digits.
     fn from_total(data: Data) -> Result<Option<Self>> {
-        let design = data.design.clone().centred(&data.design.raw_row(data.rows.row(0)));
-        let (width, classes, totals) = (design.width(), data.rows.classes(), data.rows.class_totals());
+        let design = data
+            .design
+            .clone()
+            .centred(&data.design.raw_row(data.rows.row(0)));
+        let (width, classes, totals) = (
+            design.width(),
+            data.rows.classes(),
+            data.rows.class_totals(),
+        );
         let add = |sums: &mut [f64], members: &mut Block, tile: &Tile| {
             let (gram, class_sums) = sums.split_at_mut(width * width);
             tile.add_gram(tile.weights, gram, width);
             tile.memberships(classes, members);
             tile.add_products(members, 0..classes, class_sums);
         };
-        let mut sums = data.with_design(&design).sum(width / 2 + classes, width * (width + classes), add)?;
+        let mut sums =
+            data.with_design(&design)
+                .sum(width / 2 + classes, width * (width + classes), add)?;
         ensure_finite(&sums)?;
         let class_sums = Matrix::from_vec(width, classes, sums.split_off(width * width));
         let mut scatter = Matrix::from_vec(width, width, sums);
@@ -139,10 +179,14 @@ impl ClassMoments {
         let offsets = Matrix::from_fn(width, classes, |j, k| class_sums[(j, k)] / totals[k]);
         scatter.gemm(-1.0, &offsets, &class_sums.transpose(), 1.0);
         let means = Matrix::from_fn(width, classes, |j, k| design.centre()[j] + offsets[(j, k)]);
-        let noise = |j: usize| data.rows.total() * (4.0 * f64::EPSILON * design.centre()[j]).powi(2);
-        let accurate =
-            (1..width).all(|j| about_origin[j] == 0.0 || scatter[(j, j)] > 1e-5 * about_origin[j] + noise(j));
-        Ok(accurate.then(|| Self { means, scatters: vec![scatter] }))
+        let noise =
+            |j: usize| data.rows.total() * (4.0 * f64::EPSILON * design.centre()[j]).powi(2);
+        let accurate = (1..width)
+            .all(|j| about_origin[j] == 0.0 || scatter[(j, j)] > 1e-5 * about_origin[j] + noise(j));
+        Ok(accurate.then(|| Self {
+            means,
+            scatters: vec![scatter],
+        }))
     }
 
     /// Fills each tile with rows of one class, centred on that class's first row.
@@ -150,8 +194,19 @@ impl ClassMoments {
         let (design, rows) = (data.design, data.rows);
         let (width, classes) = (design.width(), rows.classes());
         let origins: Vec<Vec<f64>> = (0..classes as u32)
-            .map(|class| rows.labels().iter().position(|&label| label == class).unwrap_or(0))
-            .map(|first| design.clone().centred(&design.raw_row(rows.row(first))).centre().to_vec())
+            .map(|class| {
+                rows.labels()
+                    .iter()
+                    .position(|&label| label == class)
+                    .unwrap_or(0)
+            })
+            .map(|first| {
+                design
+                    .clone()
+                    .centred(&design.raw_row(rows.row(first)))
+                    .centre()
+                    .to_vec()
+            })
             .collect();
         let size = width * if diagonal { 2 } else { width };
         let piece = |positions: std::ops::Range<usize>| {
@@ -159,7 +214,10 @@ impl ClassMoments {
             let (mut sums, mut tile) = (zeros(size * classes), Tile::new(design, data.control));
             let mut flush = |class: usize, (members, weights): &mut (Vec<u32>, Vec<f64>)| {
                 tile.load(Some(members), 0..members.len(), &origins[class]);
-                let (s, sums) = (rows.weights().map(|_| weights.as_slice()), &mut sums[class * size..][..size]);
+                let (s, sums) = (
+                    rows.weights().map(|_| weights.as_slice()),
+                    &mut sums[class * size..][..size],
+                );
                 if diagonal {
                     let (sums, squares) = sums.split_at_mut(width);
                     tile.add_sums_and_squares(s, sums, squares);
@@ -174,17 +232,27 @@ impl ClassMoments {
             for position in positions {
                 let class = rows.labels()[position] as usize;
                 waiting[class].0.push(rows.row(position) as u32);
-                waiting[class].1.extend(rows.weights().map(|weights| weights[position]));
+                waiting[class]
+                    .1
+                    .extend(rows.weights().map(|weights| weights[position]));
                 if waiting[class].0.len() == TILE_ROWS {
                     flush(class, &mut waiting[class])?;
                 }
             }
-            for (class, waiting) in waiting.iter_mut().enumerate().filter(|(_, waiting)| !waiting.0.is_empty()) {
+            for (class, waiting) in waiting
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, waiting)| !waiting.0.is_empty())
+            {
                 flush(class, waiting)?;
             }
             Ok(sums)
         };
-        let sums = data.reduce(if diagonal { 2 } else { width / 2 }, &piece, &|sums, more| add_to(sums, &more))?;
+        let sums = data.reduce(
+            if diagonal { 2 } else { width / 2 },
+            &piece,
+            &|sums, more| add_to(sums, &more),
+        )?;
         ensure_finite(&sums)?;
 
         let (mut means, mut scatters) = (Matrix::zeros(width, classes), Vec::new());
@@ -197,14 +265,20 @@ impl ClassMoments {
             // The intercept's column of a Gram matrix holds the plain sums.
             let first = raw.column(0).into_owned();
             let square = |j: usize| raw[(j, if diagonal { 1 } else { j })];
-            let variances = Vector::from_fn(width, |j, _| centred_square(first[j], square(j), total, origin[j]));
+            let variances = Vector::from_fn(width, |j, _| {
+                centred_square(first[j], square(j), total, origin[j])
+            });
             means.set_column(class, &(Vector::from_column_slice(origin) + &first / total));
             scatters.push(if diagonal {
                 Matrix::from_column_slice(width, 1, variances.as_slice())
             } else {
                 let covariance = |i: usize, j: usize| raw[(i, j)] - first[i] * first[j] / total;
                 Matrix::from_fn(width, width, |i, j| {
-                    if variances[i] > 0.0 && variances[j] > 0.0 { covariance(i, j) } else { 0.0 }
+                    if variances[i] > 0.0 && variances[j] > 0.0 {
+                        covariance(i, j)
+                    } else {
+                        0.0
+                    }
                 })
             });
         }

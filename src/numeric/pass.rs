@@ -34,7 +34,11 @@ pub(crate) struct Subset {
 
 impl Subset {
     pub fn data<'a>(&'a self, control: &'a Control) -> Data<'a> {
-        Data { design: &self.design, rows: &self.rows, control }
+        Data {
+            design: &self.design,
+            rows: &self.rows,
+            control,
+        }
     }
 }
 
@@ -62,8 +66,12 @@ impl<'a> Data<'a> {
         let (rows, width) = (self.rows.len(), self.design.dense_width());
         // A piece's tile and sums are allocated, cleared and merged, which should stay small beside its products.
         let thrifty = rows / (8 * width).max(24 * products.min(width));
-        let most = thrifty.clamp(FEW_PIECES, MAX_PIECES).min(rows / (2 * TILE_ROWS));
-        let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE).min(most).max(1);
+        let most = thrifty
+            .clamp(FEW_PIECES, MAX_PIECES)
+            .min(rows / (2 * TILE_ROWS));
+        let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE)
+            .min(most)
+            .max(1);
         rows.div_ceil(pieces).next_multiple_of(32).max(1)
     }
 
@@ -101,7 +109,10 @@ impl<'a> Data<'a> {
             self.control.check()?;
             let positions = start..(start + TILE_ROWS).min(range.end);
             tile.labels = &self.rows.labels()[positions.clone()];
-            tile.weights = self.rows.weights().map(|weights| &weights[positions.clone()]);
+            tile.weights = self
+                .rows
+                .weights()
+                .map(|weights| &weights[positions.clone()]);
             tile.load(self.rows.index(), positions, self.design.centre());
             visit(&tile);
         }
@@ -148,33 +159,59 @@ impl<'a> Data<'a> {
         width: usize,
         write: impl Fn(&mut [f64], &mut S, &Tile) + Sync,
     ) -> Result<Vec<f64>> {
-        let (mut all, size) = (vec![0.0; self.rows.len() * width], self.piece_rows(products));
+        let (mut all, size) = (
+            vec![0.0; self.rows.len() * width],
+            self.piece_rows(products),
+        );
         let piece = |number: usize, mut out: &mut [f64]| {
             let mut scratch = S::default();
-            self.for_each_tile(number * size..number * size + out.len() / width, &mut |tile| {
-                write(out.split_off_mut(..tile.rows() * width).expect("the piece holds its tiles"), &mut scratch, tile);
-            })
+            self.for_each_tile(
+                number * size..number * size + out.len() / width,
+                &mut |tile| {
+                    write(
+                        out.split_off_mut(..tile.rows() * width)
+                            .expect("the piece holds its tiles"),
+                        &mut scratch,
+                        tile,
+                    );
+                },
+            )
         };
-        map_pieces(&mut all, size * width, piece).into_iter().collect::<Result<()>>()?;
+        map_pieces(&mut all, size * width, piece)
+            .into_iter()
+            .collect::<Result<()>>()?;
         Ok(all)
     }
 
     /// These rows, copied together if they are scattered and the copy is small: in itself, or beside a table of
     /// `table_rows`.
     pub fn compact(self, table_rows: usize) -> Subset {
-        let is_small = self.rows.len() * self.design.dense_width() <= SMALL_COPY || 6 * self.rows.len() <= table_rows;
+        let is_small = self.rows.len() * self.design.dense_width() <= SMALL_COPY
+            || 6 * self.rows.len() <= table_rows;
         let bytes = (8 * self.rows.len() * self.design.dense_width()) as f64;
         let fits = || memory::claim(bytes, "a copy of the rows", "they are read in place").is_ok();
-        match self.rows.index().filter(|index| is_small && !index.is_empty() && fits()) {
-            Some(index) => Subset { design: self.design.gathered(index), rows: self.rows.renumbered() },
-            None => Subset { design: self.design.clone(), rows: self.rows.clone() },
+        match self
+            .rows
+            .index()
+            .filter(|index| is_small && !index.is_empty() && fits())
+        {
+            Some(index) => Subset {
+                design: self.design.gathered(index),
+                rows: self.rows.renumbered(),
+            },
+            None => Subset {
+                design: self.design.clone(),
+                rows: self.rows.clone(),
+            },
         }
     }
 
     /// XᵀWX, with the rows' weights in W.
     pub fn gram(self) -> Result<Matrix> {
         let width = self.design.width();
-        let cells = self.sum(width / 2, width * width, |sums, (), tile| tile.add_gram(tile.weights, sums, width))?;
+        let cells = self.sum(width / 2, width * width, |sums, (), tile| {
+            tile.add_gram(tile.weights, sums, width)
+        })?;
         super::moments::ensure_finite(&cells)?;
         let mut gram = Matrix::from_vec(width, width, cells);
         symmetrise(&mut gram);
@@ -183,10 +220,17 @@ impl<'a> Data<'a> {
 
     /// X itself. Only for few rows.
     pub fn to_matrix(self) -> Matrix {
-        let rows: Vec<u32> = (0..self.rows.len()).map(|position| self.rows.row(position) as u32).collect();
+        let rows: Vec<u32> = (0..self.rows.len())
+            .map(|position| self.rows.row(position) as u32)
+            .collect();
         let mut matrix = Matrix::zeros(rows.len(), self.design.width());
-        for (column, values) in matrix.as_mut_slice().chunks_mut(rows.len().max(1)).enumerate() {
-            self.design.read(column, super::Pick::Scattered(&rows), values);
+        for (column, values) in matrix
+            .as_mut_slice()
+            .chunks_mut(rows.len().max(1))
+            .enumerate()
+        {
+            self.design
+                .read(column, super::Pick::Scattered(&rows), values);
         }
         matrix
     }
@@ -200,7 +244,9 @@ pub(super) fn zeros(length: usize) -> Vec<f64> {
 }
 
 pub(super) fn add_to(sums: &mut [f64], more: &[f64]) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+    sums.iter_mut()
+        .zip(more)
+        .for_each(|(sum, more)| *sum += more);
 }
 
 /// Runs `work(number, piece)` on pieces of this size in parallel. One piece starts no threads, which costs more than a
@@ -213,12 +259,23 @@ pub(crate) fn map_pieces<T: Send, R: Send>(
     if all.len() <= size {
         return vec![work(0, all)];
     }
-    all.par_chunks_mut(size).enumerate().map(|(number, piece)| work(number, piece)).collect()
+    all.par_chunks_mut(size)
+        .enumerate()
+        .map(|(number, piece)| work(number, piece))
+        .collect()
 }
 
 /// `work` on each item in order, on threads only if the job `is_large` enough to pay for starting them.
-pub(crate) fn map_items<T: Sync, R: Send>(items: &[T], is_large: bool, work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-    if is_large { items.par_iter().map(work).collect() } else { items.iter().map(work).collect() }
+pub(crate) fn map_items<T: Sync, R: Send>(
+    items: &[T],
+    is_large: bool,
+    work: impl Fn(&T) -> R + Sync + Send,
+) -> Vec<R> {
+    if is_large {
+        items.par_iter().map(work).collect()
+    } else {
+        items.iter().map(work).collect()
+    }
 }
 
 /// Runs numbered jobs (folds, draws, restarts) with progress, and returns their results in order. Jobs over many

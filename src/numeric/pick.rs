@@ -26,19 +26,29 @@ impl<'a> Pick<'a> {
     /// The best way to pick `rows`. `strides` is scratch space.
     pub fn of(rows: &'a [u32], strides: &'a mut Vec<u32>) -> Self {
         if (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len() {
-            return Self::Run { first: rows[0] as usize, rows: rows.len() };
+            return Self::Run {
+                first: rows[0] as usize,
+                rows: rows.len(),
+            };
         }
         strides.resize(rows.len(), 0);
         let (mut count, mut covered) = (1, 0);
         for (place, pair) in (1..).zip(rows.windows(2).take(rows.len().saturating_sub(STRIDE))) {
-            covered = if pair[0] + 1 == pair[1] { (covered + 1) % STRIDE } else { 0 };
+            covered = if pair[0] + 1 == pair[1] {
+                (covered + 1) % STRIDE
+            } else {
+                0
+            };
             strides[count] = place;
             count += usize::from(covered == 0);
         }
         if rows.len() < 2 * STRIDE || 3 * count > rows.len() {
             return Self::Scattered(rows);
         }
-        Self::Gapped { rows, strides: &strides[..count] }
+        Self::Gapped {
+            rows,
+            strides: &strides[..count],
+        }
     }
 
     /// The table row at a place in the tile.
@@ -56,14 +66,31 @@ impl<'a> Pick<'a> {
             Self::Run { first, rows } if first + rows <= end => (self, rows, None),
             Self::Run { first, rows } => {
                 let inside = end - first;
-                (Self::Run { first, rows: inside }, inside, Some(Self::Run { first: end, rows: rows - inside }))
+                (
+                    Self::Run {
+                        first,
+                        rows: inside,
+                    },
+                    inside,
+                    Some(Self::Run {
+                        first: end,
+                        rows: rows - inside,
+                    }),
+                )
             }
-            Self::Gapped { rows, .. } | Self::Scattered(rows) if (rows[rows.len() - 1] as usize) < end => {
+            Self::Gapped { rows, .. } | Self::Scattered(rows)
+                if (rows[rows.len() - 1] as usize) < end =>
+            {
                 (self, rows.len(), None)
             }
             Self::Gapped { rows, .. } | Self::Scattered(rows) => {
-                let (inside, rest) = rows.split_at(rows.partition_point(|&row| (row as usize) < end));
-                (Self::Scattered(inside), inside.len(), Some(Self::Scattered(rest)))
+                let (inside, rest) =
+                    rows.split_at(rows.partition_point(|&row| (row as usize) < end));
+                (
+                    Self::Scattered(inside),
+                    inside.len(),
+                    Some(Self::Scattered(rest)),
+                )
             }
         }
     }
@@ -73,9 +100,10 @@ impl<'a> Pick<'a> {
     pub fn for_each(self, mut visit: impl FnMut(usize, usize)) {
         match self {
             Self::Run { first, rows } => (0..rows).for_each(|place| visit(place, first + place)),
-            Self::Gapped { rows, .. } | Self::Scattered(rows) => {
-                rows.iter().enumerate().for_each(|(place, &row)| visit(place, row as usize))
-            }
+            Self::Gapped { rows, .. } | Self::Scattered(rows) => rows
+                .iter()
+                .enumerate()
+                .for_each(|(place, &row)| visit(place, row as usize)),
         }
     }
 
@@ -130,7 +158,9 @@ fn copy_span<T: Copy, const N: usize, const LENGTH: usize>(
     convert: impl Fn(usize, T) -> f64,
 ) {
     for column in 0..N {
-        let span: [T; LENGTH] = values[column][from..from + LENGTH].try_into().expect("it has that length");
+        let span: [T; LENGTH] = values[column][from..from + LENGTH]
+            .try_into()
+            .expect("it has that length");
         let out = &mut out[column][to..to + LENGTH];
         for place in 0..LENGTH {
             out[place] = convert(column, span[place]);
@@ -148,11 +178,26 @@ mod tests {
         let (values, mut generator, mut strides): (Vec<u32>, _, _) =
             ((0..300).collect(), crate::base::random(1, 1), Vec::new());
         for draw in 0..2000 {
-            let (length, share) = (1 + draw % 300, [1.0, 0.97, 0.9, 0.7, 0.2][draw as usize / 400]);
-            let rows: Vec<u32> = (0..length).filter(|&row| row + 1 == length || generator.random_bool(share)).collect();
+            let (length, share) = (
+                1 + draw % 300,
+                [1.0, 0.97, 0.9, 0.7, 0.2][draw as usize / 400],
+            );
+            let rows: Vec<u32> = (0..length)
+                .filter(|&row| row + 1 == length || generator.random_bool(share))
+                .collect();
             let mut out = vec![f64::NAN; rows.len()];
-            Pick::of(&rows, &mut strides).copy([&values[..length as usize]], 0, [&mut out], |_, row| f64::from(row));
-            assert!(out.iter().zip(&rows).all(|(&out, &row)| out == f64::from(row)), "{rows:?}");
+            Pick::of(&rows, &mut strides).copy(
+                [&values[..length as usize]],
+                0,
+                [&mut out],
+                |_, row| f64::from(row),
+            );
+            assert!(
+                out.iter()
+                    .zip(&rows)
+                    .all(|(&out, &row)| out == f64::from(row)),
+                "{rows:?}"
+            );
         }
     }
 }

@@ -15,7 +15,9 @@ pub(crate) fn product(left: &Matrix, right: &Matrix, control: &Control) -> Resul
     for first in (0..right.ncols()).step_by(block) {
         control.check()?;
         let columns = block.min(right.ncols() - first);
-        result.columns_mut(first, columns).gemm(1.0, left, &right.columns(first, columns), 0.0);
+        result
+            .columns_mut(first, columns)
+            .gemm(1.0, left, &right.columns(first, columns), 0.0);
     }
     Ok(result)
 }

@@ -16,23 +16,42 @@ fn count_classes(labels: &[u32], classes: usize) -> Vec<f64> {
     // Four tallies in turn, since adding to one must wait for the addition before.
     let mut counts = vec![[0u32; 4]; classes];
     let (fours, rest) = labels.as_chunks::<4>();
-    fours.iter().for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
-    rest.iter().for_each(|&label| counts[label as usize][0] += 1);
-    counts.into_iter().map(|tallies| f64::from(tallies.iter().sum::<u32>())).collect()
+    fours
+        .iter()
+        .for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
+    rest.iter()
+        .for_each(|&label| counts[label as usize][0] += 1);
+    counts
+        .into_iter()
+        .map(|tallies| f64::from(tallies.iter().sum::<u32>()))
+        .collect()
 }
 
 impl Rows {
     /// `index` ascends; without one, the rows are the table's first `labels.len()`.
-    pub fn new(index: Option<Vec<u32>>, labels: Arc<Vec<u32>>, weights: Option<Vec<f64>>, classes: usize) -> Self {
+    pub fn new(
+        index: Option<Vec<u32>>,
+        labels: Arc<Vec<u32>>,
+        weights: Option<Vec<f64>>,
+        classes: usize,
+    ) -> Self {
         let class_totals = match &weights {
             Some(weights) => {
                 let mut totals = vec![0.0; classes];
-                labels.iter().zip(weights).for_each(|(&label, weight)| totals[label as usize] += weight);
+                labels
+                    .iter()
+                    .zip(weights)
+                    .for_each(|(&label, weight)| totals[label as usize] += weight);
                 totals
             }
             None => count_classes(&labels, classes),
         };
-        Self { index: index.map(Arc::new), labels, weights: weights.map(Arc::new), class_totals }
+        Self {
+            index: index.map(Arc::new),
+            labels,
+            weights: weights.map(Arc::new),
+            class_totals,
+        }
     }
 
     /// Rows whose classes are unknown or do not matter.
@@ -60,7 +79,9 @@ impl Rows {
 
     #[inline]
     pub fn row(&self, position: usize) -> usize {
-        self.index.as_ref().map_or(position, |index| index[position] as usize)
+        self.index
+            .as_ref()
+            .map_or(position, |index| index[position] as usize)
     }
 
     pub fn labels(&self) -> &[u32] {
@@ -73,7 +94,9 @@ impl Rows {
 
     #[inline]
     pub fn weight(&self, position: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[position])
+        self.weights
+            .as_ref()
+            .map_or(1.0, |weights| weights[position])
     }
 
     /// The summed weight of each class.
@@ -103,11 +126,18 @@ impl Rows {
 
     /// The rows at these ascending positions, with new weights if any are given.
     pub fn subset(&self, mut positions: Vec<u32>, weights: Option<Vec<f64>>) -> Self {
-        let labels = positions.iter().map(|&position| self.labels[position as usize]).collect();
-        let weights =
-            weights.or_else(|| self.weights().map(|all| positions.iter().map(|&p| all[p as usize]).collect()));
+        let labels = positions
+            .iter()
+            .map(|&position| self.labels[position as usize])
+            .collect();
+        let weights = weights.or_else(|| {
+            self.weights()
+                .map(|all| positions.iter().map(|&p| all[p as usize]).collect())
+        });
         if let Some(index) = &self.index {
-            positions.iter_mut().for_each(|position| *position = index[*position as usize]);
+            positions
+                .iter_mut()
+                .for_each(|position| *position = index[*position as usize]);
         }
         Self::new(Some(positions), Arc::new(labels), weights, self.classes())
     }
@@ -126,22 +156,44 @@ impl Rows {
 
     /// The same classes and weights, for a design that was [gathered](super::Design::gathered) at these rows.
     pub fn renumbered(&self) -> Self {
-        Self { index: None, ..self.clone() }
+        Self {
+            index: None,
+            ..self.clone()
+        }
     }
 
     /// The same rows with each class's weights multiplied by its factor.
     pub fn reweighted(&self, factors: &[f64]) -> Self {
-        let weights = (0..self.len()).map(|p| self.weight(p) * factors[self.labels[p] as usize]).collect();
-        let class_totals = self.class_totals.iter().zip(factors).map(|(total, factor)| total * factor).collect();
-        Self { weights: Some(Arc::new(weights)), class_totals, ..self.clone() }
+        let weights = (0..self.len())
+            .map(|p| self.weight(p) * factors[self.labels[p] as usize])
+            .collect();
+        let class_totals = self
+            .class_totals
+            .iter()
+            .zip(factors)
+            .map(|(total, factor)| total * factor)
+            .collect();
+        Self {
+            weights: Some(Arc::new(weights)),
+            class_totals,
+            ..self.clone()
+        }
     }
 
     /// A [spread sample](Self::spread_sample) weighted back to these rows' class totals, or all of them if it misses a class.
     pub fn representative_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let sample = self.spread_sample(size, per_class, run);
-        let factors: Vec<f64> =
-            self.class_totals.iter().zip(sample.class_totals()).map(|(all, some)| all / some).collect();
-        if factors.iter().all(|factor| factor.is_finite()) { sample.reweighted(&factors) } else { self.clone() }
+        let factors: Vec<f64> = self
+            .class_totals
+            .iter()
+            .zip(sample.class_totals())
+            .map(|(all, some)| all / some)
+            .collect();
+        if factors.iter().all(|factor| factor.is_finite()) {
+            sample.reweighted(&factors)
+        } else {
+            self.clone()
+        }
     }
 
     /// About `size` rows spread over the table in runs of `run`, with about `per_class` or more from every class that
@@ -149,13 +201,19 @@ impl Rows {
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let share = size as f64 / self.len() as f64;
         let counts = self.class_sizes(false);
-        let shares: Vec<f64> = counts.iter().map(|count| share.max(per_class as f64 / count)).collect();
+        let shares: Vec<f64> = counts
+            .iter()
+            .map(|count| share.max(per_class as f64 / count))
+            .collect();
         let largest = shares.iter().copied().fold(0.0, f64::max);
         let mut positions = Vec::with_capacity(size + run);
         for (number, labels) in self.labels.chunks(run).enumerate() {
             let phase = (number as f64 * 0.618_033_988_749_895).fract();
             if phase < largest {
-                let kept = labels.iter().enumerate().filter(|&(_, &label)| phase < shares[label as usize]);
+                let kept = labels
+                    .iter()
+                    .enumerate()
+                    .filter(|&(_, &label)| phase < shares[label as usize]);
                 positions.extend(kept.map(|(offset, _)| (number * run + offset) as u32));
             }
         }

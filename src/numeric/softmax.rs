@@ -46,16 +46,29 @@ impl Softmax {
         for ((z0, z1), rest) in z0.iter_mut().zip(z1.iter_mut()).zip(rest.iter_mut()) {
             let gap = *z1 - *z0;
             // A score that has overflowed leaves a NaN, as it does among more classes.
-            (*z0, *z1) = if gap > 0.0 { (-gap, 0.0 * gap) } else { (0.0 * gap, gap) };
+            (*z0, *z1) = if gap > 0.0 {
+                (-gap, 0.0 * gap)
+            } else {
+                (0.0 * gap, gap)
+            };
             *rest = exp_with::<FUSED>(-gap.abs());
         }
         for (log_total, &rest) in log_total.iter_mut().zip(&*rest) {
             *log_total = ln_1p::<FUSED>(rest);
         }
-        for (((mu0, mu1), others), (&z0, &rest)) in mu0.iter_mut().zip(mu1).zip(others).zip(z0.iter().zip(&*rest)) {
+        for (((mu0, mu1), others), (&z0, &rest)) in mu0
+            .iter_mut()
+            .zip(mu1)
+            .zip(others)
+            .zip(z0.iter().zip(&*rest))
+        {
             let top = 1.0 / (1.0 + rest);
             *others = rest * top;
-            (*mu0, *mu1) = if z0 < 0.0 { (*others, top) } else { (top, *others) };
+            (*mu0, *mu1) = if z0 < 0.0 {
+                (*others, top)
+            } else {
+                (top, *others)
+            };
         }
     }
 
@@ -82,14 +95,21 @@ impl Softmax {
             }
         }
         let (log_total, inverse_total) = (top, ties);
-        for ((rest, log_total), inverse) in rest.iter_mut().zip(log_total).zip(inverse_total.iter_mut()) {
+        for ((rest, log_total), inverse) in
+            rest.iter_mut().zip(log_total).zip(inverse_total.iter_mut())
+        {
             let sum = *rest + *inverse;
             *log_total = ln_1p::<FUSED>(sum);
             *inverse = 1.0 / (1.0 + sum);
             *rest = sum * *inverse;
         }
         for k in 0..scores.columns() {
-            for (e, inverse) in self.probability.column_mut(k).iter_mut().zip(&*inverse_total) {
+            for (e, inverse) in self
+                .probability
+                .column_mut(k)
+                .iter_mut()
+                .zip(&*inverse_total)
+            {
                 *e *= inverse;
             }
         }
@@ -107,8 +127,11 @@ impl Softmax {
 
     /// The tile's weighted sum of ln μ at the true classes, from the [applied](Self::apply) scores.
     pub fn log_likelihood(&mut self, scores: &Block, tile: &Tile) -> f64 {
-        let ([log_total, _, own], cells, stride) = (self.per_row.columns_mut(), scores.cells(), scores.stride());
-        for (row, ((own, log_total), &label)) in own.iter_mut().zip(&*log_total).zip(tile.labels).enumerate() {
+        let ([log_total, _, own], cells, stride) =
+            (self.per_row.columns_mut(), scores.cells(), scores.stride());
+        for (row, ((own, log_total), &label)) in
+            own.iter_mut().zip(&*log_total).zip(tile.labels).enumerate()
+        {
             *own = cells[label as usize * stride + row] - log_total;
         }
         dot(own, tile.weights_or_ones())

@@ -56,14 +56,29 @@ pub(super) fn exp_with<const FUSED: bool>(x: f64) -> f64 {
     let n = rounded - ROUND;
     let r = multiply_add::<FUSED>(n, -LN_2_LOW, multiply_add::<FUSED>(n, -LN_2_HIGH, x));
     let power_of_two = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    if x < -707.0 { 0.0 } else { polynomial::<FUSED, _>(r, TAYLOR) * power_of_two }
+    if x < -707.0 {
+        0.0
+    } else {
+        polynomial::<FUSED, _>(r, TAYLOR) * power_of_two
+    }
 }
 
 /// ln(1 + u) for u ≥ 0, as n·ln 2 + 2·atanh(f / (2 + f)) where 1 + u = 2ⁿ(1 + f).
 #[inline(always)]
 pub(super) fn ln_1p<const FUSED: bool>(u: f64) -> f64 {
     const TWO_TO_52: f64 = 4_503_599_627_370_496.0;
-    const ATANH: [f64; 10] = [1. / 19., 1. / 17., 1. / 15., 1. / 13., 1. / 11., 1. / 9., 1. / 7., 1. / 5., 1. / 3., 1.];
+    const ATANH: [f64; 10] = [
+        1. / 19.,
+        1. / 17.,
+        1. / 15.,
+        1. / 13.,
+        1. / 11.,
+        1. / 9.,
+        1. / 7.,
+        1. / 5.,
+        1. / 3.,
+        1.,
+    ];
     let biased_exponent = ((1.0 + u) * SQRT_2).to_bits() >> 52;
     let n = f64::from_bits(biased_exponent | TWO_TO_52.to_bits()) - (TWO_TO_52 + 1023.0);
     let inverse_power = f64::from_bits(2046u64.wrapping_sub(biased_exponent) << 52);
@@ -122,7 +137,12 @@ mod tests {
             }
         }
         assert_eq!(
-            [exp_negative(0.0), exp_negative(-1e300), exp_negative(f64::NEG_INFINITY), ln_1p::<false>(0.0)],
+            [
+                exp_negative(0.0),
+                exp_negative(-1e300),
+                exp_negative(f64::NEG_INFINITY),
+                ln_1p::<false>(0.0)
+            ],
             [1., 0., 0., 0.]
         );
     }

@@ -40,14 +40,19 @@ impl<'a> Tile<'a> {
     pub(super) fn load(&mut self, index: Option<&[u32]>, positions: Range<usize>, centre: &[f64]) {
         let (design, rows) = (self.design, positions.len());
         let pick = match index {
-            None => Pick::Run { first: positions.start, rows },
+            None => Pick::Run {
+                first: positions.start,
+                rows,
+            },
             Some(index) => Pick::of(&index[positions], &mut self.strides),
         };
         self.dense.reshape(rows, design.dense.len());
         design.read_dense(pick, centre, &mut self.dense);
         for (lookup, hits) in design.lookups.iter().zip(&mut self.hits) {
             hits.resize(rows, MISSING);
-            pick.for_each(|place, row| hits[place] = lookup.column_of_level[lookup.categories.level(row) as usize]);
+            pick.for_each(|place, row| {
+                hits[place] = lookup.column_of_level[lookup.categories.level(row) as usize]
+            });
         }
     }
 
@@ -57,7 +62,11 @@ impl<'a> Tile<'a> {
 
     /// A column's values. Looked-up indicators have none.
     pub fn column(&self, column: usize) -> Option<&[f64]> {
-        self.design.dense.binary_search(&column).ok().map(|slot| self.dense.column(slot))
+        self.design
+            .dense
+            .binary_search(&column)
+            .ok()
+            .map(|slot| self.dense.column(slot))
     }
 
     /// Each row's weight.
@@ -69,7 +78,11 @@ impl<'a> Tile<'a> {
     pub fn memberships(&self, classes: usize, out: &mut Block) {
         out.reshape(self.rows(), classes);
         vectorised!(for k in 0..classes {
-            for ((member, &label), &weight) in out.column_mut(k).iter_mut().zip(self.labels).zip(self.weights_or_ones())
+            for ((member, &label), &weight) in out
+                .column_mut(k)
+                .iter_mut()
+                .zip(self.labels)
+                .zip(self.weights_or_ones())
             {
                 *member = if label == k as u32 { weight } else { 0.0 };
             }
@@ -80,7 +93,11 @@ impl<'a> Tile<'a> {
     #[inline(always)]
     fn for_each_hit(&self, mut visit: impl FnMut(usize, usize, f64)) {
         for hits in &self.hits {
-            for (row, &column) in hits.iter().enumerate().filter(|&(_, &column)| column != MISSING) {
+            for (row, &column) in hits
+                .iter()
+                .enumerate()
+                .filter(|&(_, &column)| column != MISSING)
+            {
                 visit(row, column as usize, self.design.scale()[column as usize]);
             }
         }
@@ -92,7 +109,10 @@ impl<'a> Tile<'a> {
             return combine(&self.dense, weights, zeros, out);
         }
         let outputs = weights.chunks_exact(self.design.width());
-        let dense: Vec<f64> = outputs.clone().flat_map(|w| self.design.dense.iter().map(|&column| w[column])).collect();
+        let dense: Vec<f64> = outputs
+            .clone()
+            .flat_map(|w| self.design.dense.iter().map(|&column| w[column]))
+            .collect();
         combine(&self.dense, &dense, zeros, out);
         for (k, weights) in outputs.enumerate() {
             let out = out.column_mut(zeros + k);
@@ -119,7 +139,12 @@ impl<'a> Tile<'a> {
     /// Adds XᵀR, over the given columns of R, to the column-major `out`.
     pub fn add_products(&self, r: &Block, columns: Range<usize>, out: &mut [f64]) {
         let width = self.design.width();
-        let target = Target { cells: out, stride: width, row_of: Some(&self.design.dense), column_of: None };
+        let target = Target {
+            cells: out,
+            stride: width,
+            row_of: Some(&self.design.dense),
+            column_of: None,
+        };
         Cross {
             a: &self.dense,
             b: r,
@@ -139,7 +164,12 @@ impl<'a> Tile<'a> {
     /// Adds the upper triangle of XᵀSX to `out`, whose columns start `stride` apart. S is diagonal, or the identity.
     pub fn add_gram(&self, s: Option<&[f64]>, out: &mut [f64], stride: usize) {
         let (dense, map) = (&self.dense, Some(self.design.dense.as_slice()));
-        let target = Target { cells: out, stride, row_of: map, column_of: map };
+        let target = Target {
+            cells: out,
+            stride,
+            row_of: map,
+            column_of: map,
+        };
         let mut scratch = self.scratch.borrow_mut();
         let weights = s.map(|s| (s, &mut *scratch));
         Cross {
@@ -160,7 +190,12 @@ impl<'a> Tile<'a> {
             for (slot, &other) in self.design.dense.iter().enumerate() {
                 out[cell(column, other)] += weighted * dense.column(slot)[row];
             }
-            for other in self.hits.iter().map(|hits| hits[row] as usize).filter(|&other| other <= column) {
+            for other in self
+                .hits
+                .iter()
+                .map(|hits| hits[row] as usize)
+                .filter(|&other| other <= column)
+            {
                 out[cell(column, other)] += weighted * self.design.scale()[other];
             }
         });
@@ -174,7 +209,14 @@ impl<'a> Tile<'a> {
         for (slot, &column) in self.design.dense.iter().enumerate() {
             let x = self.dense.column(slot);
             let weighted = s.map_or(x, |s| {
-                vectorised!(scratch.column_mut(0).iter_mut().zip(x).zip(s).for_each(|((out, x), s)| *out = x * s));
+                vectorised!(
+                    scratch
+                        .column_mut(0)
+                        .iter_mut()
+                        .zip(x)
+                        .zip(s)
+                        .for_each(|((out, x), s)| *out = x * s)
+                );
                 scratch.column(0)
             });
             sums[column] += dot(weighted, ones);

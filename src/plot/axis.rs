@@ -28,17 +28,30 @@ pub(super) struct Axis {
 impl Axis {
     /// From `low` to `high`, widened if that is no range at all: plotters hangs on an empty one.
     pub fn between(label: impl Into<String>, low: f64, high: f64) -> Self {
-        let (low, high) = if (high - low).is_finite() { (low, high) } else { (0.0, 1.0) };
-        let slack =
-            if high - low > 1e-12 * high.abs() && high - low > 1e-300 { 0.0 } else { (0.05 * high.abs()).max(0.5) };
-        Self { label: label.into(), low: low - slack, high: high + slack, scale: Scale::Linear }
+        let (low, high) = if (high - low).is_finite() {
+            (low, high)
+        } else {
+            (0.0, 1.0)
+        };
+        let slack = if high - low > 1e-12 * high.abs() && high - low > 1e-300 {
+            0.0
+        } else {
+            (0.05 * high.abs()).max(0.5)
+        };
+        Self {
+            label: label.into(),
+            low: low - slack,
+            high: high + slack,
+            scale: Scale::Linear,
+        }
     }
 
     /// Around the finite values, with a margin.
     pub fn around(label: impl Into<String>, values: impl IntoIterator<Item = f64>) -> Self {
         let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) =
-            finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+        let (low, high) = finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
+            (low.min(value), high.max(value))
+        });
         Self::between(label, low - 0.06 * (high - low), high + 0.06 * (high - low))
     }
 
@@ -49,11 +62,13 @@ impl Axis {
     pub fn of(dimension: &Dimension) -> Self {
         match &dimension.levels {
             Some(levels) => Self::of_levels(&dimension.name, levels.clone()),
-            None => Self::around(&dimension.name, dimension.values.iter().copied()).scaled(if dimension.is_date {
-                Scale::Dates
-            } else {
-                Scale::Linear
-            }),
+            None => Self::around(&dimension.name, dimension.values.iter().copied()).scaled(
+                if dimension.is_date {
+                    Scale::Dates
+                } else {
+                    Scale::Linear
+                },
+            ),
         }
     }
 
@@ -63,7 +78,13 @@ impl Axis {
 
     /// How far along the axis a value lies, from 0 to 1.
     pub fn share(&self, value: f64) -> f64 {
-        let warp = |value: f64| if self.scale == Scale::Logarithmic { value.ln_1p() } else { value };
+        let warp = |value: f64| {
+            if self.scale == Scale::Logarithmic {
+                value.ln_1p()
+            } else {
+                value
+            }
+        };
         (warp(value) - warp(self.low)) / (warp(self.high) - warp(self.low))
     }
 
@@ -78,7 +99,9 @@ impl Axis {
 
     /// `count` values evenly from one end to the other.
     pub fn steps(&self, count: usize) -> Vec<f64> {
-        (0..count).map(|step| self.low + (self.high - self.low) * step as f64 / (count - 1) as f64).collect()
+        (0..count)
+            .map(|step| self.low + (self.high - self.low) * step as f64 / (count - 1) as f64)
+            .collect()
     }
 
     /// At most `most` ticks, each as its share of the axis and its label.
@@ -86,14 +109,18 @@ impl Axis {
         let most = most.max(2);
         let inside = |value: &f64| (-1e-9..=1.0 + 1e-9).contains(&self.share(*value));
         let ticks: Vec<(f64, String)> = match &self.scale {
-            Scale::Levels(levels) => {
-                (0..).map(f64::from).zip(levels.iter().cloned()).step_by(levels.len().div_ceil(most).max(1)).collect()
-            }
+            Scale::Levels(levels) => (0..)
+                .map(f64::from)
+                .zip(levels.iter().cloned())
+                .step_by(levels.len().div_ceil(most).max(1))
+                .collect(),
             Scale::Logarithmic => {
                 let multiples = |of: &[f64]| -> Vec<f64> {
                     [0.0]
                         .into_iter()
-                        .chain((0..10).flat_map(|power| of.iter().map(move |m| m * 10f64.powi(power))))
+                        .chain(
+                            (0..10).flat_map(|power| of.iter().map(move |m| m * 10f64.powi(power))),
+                        )
                         .filter(inside)
                         .collect()
                 };
@@ -108,14 +135,23 @@ impl Axis {
             }
             scale => {
                 let mut values = RangedCoordf64::from(self.low..self.high).key_points(most);
-                values.retain(|value| *scale == Scale::Linear || (value - value.round()).abs() < 1e-9);
-                let step = values.get(1).map_or(self.high - self.low, |second| second - values[0]);
+                values.retain(|value| {
+                    *scale == Scale::Linear || (value - value.round()).abs() < 1e-9
+                });
+                let step = values
+                    .get(1)
+                    .map_or(self.high - self.low, |second| second - values[0]);
                 let largest = self.low.abs().max(self.high.abs());
                 let label = |value: f64| match scale {
                     Scale::Dates => spell_date(value.round()),
                     _ if value.abs() < 1e-6 * step => "0".to_owned(),
-                    _ if !(1e-4..1e7).contains(&largest) => brief(value, (largest / step).log10().ceil() as usize + 1),
-                    _ => format!("{value:.*}", (-(step * 1.001).log10().floor()).max(0.0) as usize),
+                    _ if !(1e-4..1e7).contains(&largest) => {
+                        brief(value, (largest / step).log10().ceil() as usize + 1)
+                    }
+                    _ => format!(
+                        "{value:.*}",
+                        (-(step * 1.001).log10().floor()).max(0.0) as usize
+                    ),
                 };
                 values
                     .into_iter()
@@ -124,7 +160,11 @@ impl Axis {
                             value,
                             label(value).replacen(
                                 '-',
-                                if value < 0.0 && *scale != Scale::Dates { "−" } else { "-" },
+                                if value < 0.0 && *scale != Scale::Dates {
+                                    "−"
+                                } else {
+                                    "-"
+                                },
                                 1,
                             ),
                         )

@@ -34,17 +34,31 @@ impl Boundary {
 }
 
 impl Chart for Boundary {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
         let scene = Scene::new(models, frame, control)?;
         ensure!(
             !scene.inputs.is_empty(),
             "{} has no inputs, so it has no boundary; fit it with some",
             models[0].name()
         );
-        let chosen = |name: &Option<String>| name.as_deref().map(|name| scene.input(name)).transpose();
-        let (ranked, numeric) =
-            (scene.ranked_inputs(), scene.inputs.iter().filter(|input| input.levels.is_none()).count());
-        let linear = models.iter().all(|model| model.parameters().rule().linear().is_some());
+        let chosen =
+            |name: &Option<String>| name.as_deref().map(|name| scene.input(name)).transpose();
+        let (ranked, numeric) = (
+            scene.ranked_inputs(),
+            scene
+                .inputs
+                .iter()
+                .filter(|input| input.levels.is_none())
+                .count(),
+        );
+        let linear = models
+            .iter()
+            .all(|model| model.parameters().rule().linear().is_some());
         let (x, y) = match (chosen(&self.x)?, chosen(&self.y)?) {
             (Some(x), None) => return curves(&scene, x, self.animate),
             (_, None) if ranked.len() == 1 => return curves(&scene, 0, self.animate),
@@ -57,9 +71,17 @@ impl Chart for Boundary {
                     return draw_map(&scene, on_plane(&scene, plane), self.animate);
                 }
                 // A lone number goes across; two keep the formula's order.
-                if numeric == 1 { (ranked[0], ranked[1]) } else { (ranked[0].min(ranked[1]), ranked[0].max(ranked[1])) }
+                if numeric == 1 {
+                    (ranked[0], ranked[1])
+                } else {
+                    (ranked[0].min(ranked[1]), ranked[0].max(ranked[1]))
+                }
             }
-            (x, Some(y)) => (x.or(ranked.iter().copied().find(|&other| other != y)).unwrap_or(y), y),
+            (x, Some(y)) => (
+                x.or(ranked.iter().copied().find(|&other| other != y))
+                    .unwrap_or(y),
+                y,
+            ),
         };
         ensure!(
             x != y,
@@ -75,7 +97,11 @@ const MAX_FRAMES: usize = 48;
 
 /// Pictures of the solvers' steps, the early ones all and the later ones ever more sparsely. A model that has
 /// arrived stays put. `draw` gives a model's marks for some parameters.
-fn film(scene: &Scene, (x, y): (&Axis, &Axis), draw: &dyn Fn(usize, &Parameters) -> Result<Vec<Mark>>) -> Result<Mark> {
+fn film(
+    scene: &Scene,
+    (x, y): (&Axis, &Axis),
+    draw: &dyn Fn(usize, &Parameters) -> Result<Vec<Mark>>,
+) -> Result<Mark> {
     let Some((longest, history)) = scene
         .models
         .iter()
@@ -87,33 +113,58 @@ fn film(scene: &Scene, (x, y): (&Axis, &Axis), draw: &dyn Fn(usize, &Parameters)
             scene.models[0].name()
         );
     };
-    let (path, frames) = (&history.path, MAX_FRAMES.min(800 / (scene.models.len() * scene.rows.classes())).max(2));
+    let (path, frames) = (
+        &history.path,
+        MAX_FRAMES
+            .min(800 / (scene.models.len() * scene.rows.classes()))
+            .max(2),
+    );
     let mut places: Vec<usize> = (0..frames)
         .map(|frame| {
-            ((path.len() as f64).powf(frame as f64 / (frames - 1) as f64).round() as usize - 1)
-                .max(frame)
-                .min(path.len() - 1)
+            ((path.len() as f64)
+                .powf(frame as f64 / (frames - 1) as f64)
+                .round() as usize
+                - 1)
+            .max(frame)
+            .min(path.len() - 1)
         })
         .collect();
     places.dedup();
     let picture = |place: usize| {
         let (step, mut marks) = (path[place].0, Vec::new());
         for (number, model) in scene.models.iter().enumerate() {
-            let reached = model.history().and_then(|history| history.path.iter().rfind(|(taken, _)| *taken <= step));
-            marks.extend(draw(number, reached.map_or(model.parameters(), |(_, parameters)| parameters))?);
+            let reached = model
+                .history()
+                .and_then(|history| history.path.iter().rfind(|(taken, _)| *taken <= step));
+            marks.extend(draw(
+                number,
+                reached.map_or(model.parameters(), |(_, parameters)| parameters),
+            )?);
         }
-        let text = format!("{}: step {}, loss {:.4}", longest.name(), count(step), history.steps[step].loss);
-        marks.push(Mark::label((x.low.midpoint(x.high), y.low + 1.03 * (y.high - y.low)), text));
+        let text = format!(
+            "{}: step {}, loss {:.4}",
+            longest.name(),
+            count(step),
+            history.steps[step].loss
+        );
+        marks.push(Mark::label(
+            (x.low.midpoint(x.high), y.low + 1.03 * (y.high - y.low)),
+            text,
+        ));
         Ok(marks)
     };
-    Ok(Mark::Frames(places.into_iter().map(picture).collect::<Result<_>>()?))
+    Ok(Mark::Frames(
+        places.into_iter().map(picture).collect::<Result<_>>()?,
+    ))
 }
 
 fn bayes_remark(scene: &Scene) -> String {
     scene
         .frame
         .truth_of(&scene.models[0].encoding().target)
-        .map_or_else(String::new, |truth| format!(" The Bayes error is {:.3}.", truth.bayes_error()))
+        .map_or_else(String::new, |truth| {
+            format!(" The Bayes error is {:.3}.", truth.bayes_error())
+        })
 }
 
 /// A class's mean, and its covariance as (xx, xy, yy).
@@ -142,7 +193,11 @@ struct Map {
 }
 
 fn lattice(axes: &(Axis, Axis), scene: &Scene) -> Lattice {
-    let fineness = if scene.inputs.len() * scene.rows.classes() > 2000 { 4 } else { 10 };
+    let fineness = if scene.inputs.len() * scene.rows.classes() > 2000 {
+        4
+    } else {
+        10
+    };
     Lattice::over(&axes.0, &axes.1, 18 * fineness, 12 * fineness)
 }
 
@@ -154,16 +209,42 @@ fn on_inputs(scene: &Scene, x: usize, y: usize) -> Result<Map> {
     let (probe, remark) = scene.slice(&[(x, xs), (y, ys)])?;
     let ellipses_of = |(number, model): (usize, &&Model)| {
         let gaussians = model.parameters().rule().gaussians()?;
-        let place = |name: &str| gaussians.columns.iter().position(|&column| model.encoding().name(column) == name);
+        let place = |name: &str| {
+            gaussians
+                .columns
+                .iter()
+                .position(|&column| model.encoding().name(column) == name)
+        };
         let (i, j) = (place(&across.name)?, place(&up.name)?);
         let ellipse = |(k, mean): (usize, &Vec<f64>)| {
-            ((mean[i], mean[j]), [(i, i), (i, j), (j, j)].map(|(i, j)| gaussians.covariance(k, i, j)))
+            (
+                (mean[i], mean[j]),
+                [(i, i), (i, j), (j, j)].map(|(i, j)| gaussians.covariance(k, i, j)),
+            )
         };
-        Some((number, gaussians.means.iter().enumerate().map(ellipse).collect()))
+        Some((
+            number,
+            gaussians.means.iter().enumerate().map(ellipse).collect(),
+        ))
     };
-    let ellipses = scene.models.iter().enumerate().filter_map(ellipses_of).collect();
-    let points = jittered(across, 0).into_iter().zip(jittered(up, 1)).collect();
-    Ok(Map { axes, lattice, probe, points, ellipses, remark })
+    let ellipses = scene
+        .models
+        .iter()
+        .enumerate()
+        .filter_map(ellipses_of)
+        .collect();
+    let points = jittered(across, 0)
+        .into_iter()
+        .zip(jittered(up, 1))
+        .collect();
+    Ok(Map {
+        axes,
+        lattice,
+        probe,
+        points,
+        ellipses,
+        remark,
+    })
 }
 
 fn on_plane(scene: &Scene, plane: Plane) -> Map {
@@ -178,11 +259,23 @@ fn on_plane(scene: &Scene, plane: Plane) -> Map {
         }
     );
     // Projected, an unshrunk shared covariance is the pooled covariance of the projected points.
-    let (rows, mut means, mut covariance) = (&scene.rows, vec![(0.0, 0.0); scene.rows.classes()], [0.0; 3]);
-    let weighted =
-        || plane.points.iter().enumerate().map(|(p, point)| (point, rows.labels()[p] as usize, rows.weight(p)));
+    let (rows, mut means, mut covariance) = (
+        &scene.rows,
+        vec![(0.0, 0.0); scene.rows.classes()],
+        [0.0; 3],
+    );
+    let weighted = || {
+        plane
+            .points
+            .iter()
+            .enumerate()
+            .map(|(p, point)| (point, rows.labels()[p] as usize, rows.weight(p)))
+    };
     for ((x, y), k, weight) in weighted() {
-        means[k] = (means[k].0 + x * weight / rows.class_totals()[k], means[k].1 + y * weight / rows.class_totals()[k]);
+        means[k] = (
+            means[k].0 + x * weight / rows.class_totals()[k],
+            means[k].1 + y * weight / rows.class_totals()[k],
+        );
     }
     for ((x, y), k, weight) in weighted() {
         let (dx, dy) = (x - means[k].0, y - means[k].1);
@@ -193,15 +286,27 @@ fn on_plane(scene: &Scene, plane: Plane) -> Map {
     }
     let pooled = |model: &&Model| {
         model.estimator() != EstimatorKind::Shrunk
-            && model.parameters().rule().gaussians().is_some_and(|gaussians| gaussians.covariances[0].len() > 1)
+            && model
+                .parameters()
+                .rule()
+                .gaussians()
+                .is_some_and(|gaussians| gaussians.covariances[0].len() > 1)
     };
-    let ellipses = scene
-        .models
-        .iter()
-        .position(pooled)
-        .map(|number| (number, means.iter().map(|&mean| (mean, covariance)).collect()));
+    let ellipses = scene.models.iter().position(pooled).map(|number| {
+        (
+            number,
+            means.iter().map(|&mean| (mean, covariance)).collect(),
+        )
+    });
     let probe = least_squares_plane(&plane.points, lattice.points());
-    Map { axes: plane.axes, lattice, probe, points: plane.points, ellipses: ellipses.into_iter().collect(), remark }
+    Map {
+        axes: plane.axes,
+        lattice,
+        probe,
+        points: plane.points,
+        ellipses: ellipses.into_iter().collect(),
+        remark,
+    }
 }
 
 fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
@@ -211,87 +316,212 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
         .enumerate()
         .map(|(number, model)| scene.scores(&map.probe, number, model.parameters()))
         .collect::<Result<Vec<_>>>()?;
-    let shaded = scores.iter().position(|scores| scores.probabilistic).unwrap_or(0);
-    let mut marks = shading(&map.lattice, &scores[shaded], models[shaded].recipe().threshold);
+    let shaded = scores
+        .iter()
+        .position(|scores| scores.probabilistic)
+        .unwrap_or(0);
+    let mut marks = shading(
+        &map.lattice,
+        &scores[shaded],
+        models[shaded].recipe().threshold,
+    );
     let mut legend = class_keys(classes);
     marks.extend(scatter(&map.points, scene.rows.labels(), classes.len(), 1));
     let truth = scene.true_scores(&map.probe);
-    marks.extend(truth.iter().flat_map(|truth| boundaries(&map.lattice, truth, 0.5, Stroke::of_truth())));
+    marks.extend(
+        truth
+            .iter()
+            .flat_map(|truth| boundaries(&map.lattice, truth, 0.5, Stroke::of_truth())),
+    );
     // Beyond a dozen, ellipses bury the picture.
     for (number, ellipses) in map.ellipses.iter().take(12 / classes.len()) {
-        let stroke = Stroke { width: 1.2, ..Stroke::of_model(*number) };
+        let stroke = Stroke {
+            width: 1.2,
+            ..Stroke::of_model(*number)
+        };
         for (class, &ellipse) in ellipses.iter().enumerate() {
-            marks.push(Mark::Line(outline(ellipse), stroke.coloured(Colour::nth(class))));
-            marks.push(Mark::Points(vec![ellipse.0], Marker::solid(INK, Shape::Cross, 6.0)));
+            marks.push(Mark::Line(
+                outline(ellipse),
+                stroke.coloured(Colour::nth(class)),
+            ));
+            marks.push(Mark::Points(
+                vec![ellipse.0],
+                Marker::solid(INK, Shape::Cross, 6.0),
+            ));
         }
-        legend.push((format!("{}: 95% ellipse", models[*number].name()), Key::Line(stroke.coloured(GREY))));
+        legend.push((
+            format!("{}: 95% ellipse", models[*number].name()),
+            Key::Line(stroke.coloured(GREY)),
+        ));
     }
     if legend.len() > classes.len() {
-        legend.insert(classes.len(), ("class mean".into(), Key::Marker(Marker::solid(INK, Shape::Cross, 6.0))));
+        legend.insert(
+            classes.len(),
+            (
+                "class mean".into(),
+                Key::Marker(Marker::solid(INK, Shape::Cross, 6.0)),
+            ),
+        );
     }
     let lines = |number: usize, scores: &Scores| {
-        boundaries(&map.lattice, scores, models[number].recipe().threshold, Stroke::of_boundary(number))
+        boundaries(
+            &map.lattice,
+            scores,
+            models[number].recipe().threshold,
+            Stroke::of_boundary(number),
+        )
     };
     if animate {
-        marks.push(film(scene, (&map.axes.0, &map.axes.1), &|number, parameters| {
-            Ok(lines(number, &scene.scores(&map.probe, number, parameters)?))
-        })?);
+        marks.push(film(
+            scene,
+            (&map.axes.0, &map.axes.1),
+            &|number, parameters| {
+                Ok(lines(
+                    number,
+                    &scene.scores(&map.probe, number, parameters)?,
+                ))
+            },
+        )?);
     }
     for (number, (model, scores)) in models.iter().zip(&scores).enumerate() {
-        marks.extend(if animate { Vec::new() } else { lines(number, scores) });
-        legend.insert(number, (model.name().to_owned(), Key::Line(Stroke::of_boundary(number))));
+        marks.extend(if animate {
+            Vec::new()
+        } else {
+            lines(number, scores)
+        });
+        legend.insert(
+            number,
+            (
+                model.name().to_owned(),
+                Key::Line(Stroke::of_boundary(number)),
+            ),
+        );
     }
-    legend
-        .splice(models.len()..models.len(), truth.map(|_| ("true boundary".to_owned(), Key::Line(Stroke::of_truth()))));
+    legend.splice(
+        models.len()..models.len(),
+        truth.map(|_| ("true boundary".to_owned(), Key::Line(Stroke::of_truth()))),
+    );
     let shade = match scores[shaded].probabilistic {
-        true => format!("The shading deepens where {} is 75%, 90% and 99% sure.", models[shaded].name()),
-        false => format!("The shading is the class that {} predicts.", models[shaded].name()),
+        true => format!(
+            "The shading deepens where {} is 75%, 90% and 99% sure.",
+            models[shaded].name()
+        ),
+        false => format!(
+            "The shading is the class that {} predicts.",
+            models[shaded].name()
+        ),
     };
-    let title = titled(if models.len() == 1 { "the decision boundary" } else { "decision boundaries" }, scene.models);
-    let caption = format!("{}. {shade}{}{}", scene.source, map.remark, bayes_remark(scene));
-    Ok(Plot::new(Figure { title, caption, panels: vec![Panel::new(map.axes.0, map.axes.1, marks)], legend }))
+    let title = titled(
+        if models.len() == 1 {
+            "the decision boundary"
+        } else {
+            "decision boundaries"
+        },
+        scene.models,
+    );
+    let caption = format!(
+        "{}. {shade}{}{}",
+        scene.source,
+        map.remark,
+        bayes_remark(scene)
+    );
+    Ok(Plot::new(Figure {
+        title,
+        caption,
+        panels: vec![Panel::new(map.axes.0, map.axes.1, marks)],
+        legend,
+    }))
 }
 
 /// Each model's probabilities along one input.
 fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
-    let (dimension, classes, labels) = (&scene.inputs[input], scene.models[0].classes(), scene.rows.labels());
+    let (dimension, classes, labels) = (
+        &scene.inputs[input],
+        scene.models[0].classes(),
+        scene.rows.labels(),
+    );
     let (x_axis, binary) = (Axis::of(dimension), classes.len() == 2);
-    let xs = x_axis.steps(if matches!(x_axis.scale, Scale::Levels(_)) { 1200 } else { 300 });
+    let xs = x_axis.steps(if matches!(x_axis.scale, Scale::Levels(_)) {
+        1200
+    } else {
+        300
+    });
     let (probe, remark) = scene.slice(&[(input, xs.clone())])?;
     // Two classes sit at their own 0 and 1. More get a row each, under the curves.
     let band = (0.3 / classes.len() as f64).min(0.04);
-    let height = |label: u32| if binary { f64::from(label) } else { -band * f64::from(label + 1) - 0.02 };
-    let points: Vec<Point> =
-        jittered(dimension, 0).into_iter().zip(labels.iter().map(|&label| height(label))).collect();
-    let (mut marks, mut legend, mut series) = (scatter(&points, labels, classes.len(), 1), Vec::new(), Vec::new());
+    let height = |label: u32| {
+        if binary {
+            f64::from(label)
+        } else {
+            -band * f64::from(label + 1) - 0.02
+        }
+    };
+    let points: Vec<Point> = jittered(dimension, 0)
+        .into_iter()
+        .zip(labels.iter().map(|&label| height(label)))
+        .collect();
+    let (mut marks, mut legend, mut series) = (
+        scatter(&points, labels, classes.len(), 1),
+        Vec::new(),
+        Vec::new(),
+    );
 
     let lines = |number: usize, parameters: &Parameters| -> Result<Vec<(usize, Vec<f64>, Mark)>> {
         let scores = scene.scores(&probe, number, parameters)?;
         let line = |class: usize| {
-            let ys: Vec<f64> =
-                scores.rows().map(|row| if scores.probabilistic { row[class].exp() } else { row[class] }).collect();
+            let ys: Vec<f64> = scores
+                .rows()
+                .map(|row| {
+                    if scores.probabilistic {
+                        row[class].exp()
+                    } else {
+                        row[class]
+                    }
+                })
+                .collect();
             let stroke = if binary {
                 Stroke::of_boundary(number)
             } else {
                 Stroke::of_model(number).coloured(Colour::nth(class))
             };
-            (class, ys.clone(), Mark::Line(xs.iter().copied().zip(ys).collect(), stroke))
+            (
+                class,
+                ys.clone(),
+                Mark::Line(xs.iter().copied().zip(ys).collect(), stroke),
+            )
         };
         Ok((usize::from(binary)..classes.len()).map(line).collect())
     };
     for (number, model) in scene.models.iter().enumerate() {
         let (stroke, threshold) = (
-            if binary { Stroke::of_boundary(number) } else { Stroke::of_model(number).coloured(INK) },
+            if binary {
+                Stroke::of_boundary(number)
+            } else {
+                Stroke::of_model(number).coloured(INK)
+            },
             model.recipe().threshold,
         );
         for (class, ys, mark) in lines(number, model.parameters())? {
-            for i in (1..xs.len()).filter(|&i| binary && (ys[i - 1] - threshold) * (ys[i] - threshold) < 0.0) {
-                let crossing = xs[i - 1] + (xs[i] - xs[i - 1]) * (threshold - ys[i - 1]) / (ys[i] - ys[i - 1]);
-                marks.push(Mark::Line(vec![(crossing, -1.0), (crossing, threshold)], Stroke { width: 1.1, ..stroke }));
+            for i in (1..xs.len())
+                .filter(|&i| binary && (ys[i - 1] - threshold) * (ys[i] - threshold) < 0.0)
+            {
+                let crossing =
+                    xs[i - 1] + (xs[i] - xs[i - 1]) * (threshold - ys[i - 1]) / (ys[i] - ys[i - 1]);
+                marks.push(Mark::Line(
+                    vec![(crossing, -1.0), (crossing, threshold)],
+                    Stroke {
+                        width: 1.1,
+                        ..stroke
+                    },
+                ));
             }
             marks.extend((!animate).then_some(mark));
             series.push(Series {
-                name: if binary { model.name().to_owned() } else { format!("{}: {}", model.name(), classes[class]) },
+                name: if binary {
+                    model.name().to_owned()
+                } else {
+                    format!("{}: {}", model.name(), classes[class])
+                },
                 x: xs.clone(),
                 y: ys,
             });
@@ -301,22 +531,39 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
     if let Some(truth) = scene.true_scores(&probe).filter(|_| binary) {
         marks.insert(
             0,
-            Mark::Line(xs.iter().copied().zip(truth.rows().map(|row| row[1].exp())).collect(), Stroke::of_truth()),
+            Mark::Line(
+                xs.iter()
+                    .copied()
+                    .zip(truth.rows().map(|row| row[1].exp()))
+                    .collect(),
+                Stroke::of_truth(),
+            ),
         );
         legend.push(("true probability".into(), Key::Line(Stroke::of_truth())));
     }
     legend.extend(class_keys(classes));
-    let label = if binary { format!("probability of {}", classes[1]) } else { "probability of each class".into() };
+    let label = if binary {
+        format!("probability of {}", classes[1])
+    } else {
+        "probability of each class".into()
+    };
     // Least squares has no probabilities, and its line is followed a little way past 0 and 1.
     let (label, room) = if scene.models.iter().all(|model| model.log_lik().is_some()) {
         (label, 0.06)
     } else {
         (label + ", or fitted value", 0.3)
     };
-    let y_axis = Axis::between(label, height(if binary { 0 } else { classes.len() as u32 - 1 }) - room, 1.0 + room);
+    let y_axis = Axis::between(
+        label,
+        height(if binary { 0 } else { classes.len() as u32 - 1 }) - room,
+        1.0 + room,
+    );
     if animate {
         marks.push(film(scene, (&x_axis, &y_axis), &|number, parameters| {
-            Ok(lines(number, parameters)?.into_iter().map(|line| line.2).collect())
+            Ok(lines(number, parameters)?
+                .into_iter()
+                .map(|line| line.2)
+                .collect())
         })?);
     }
     let guide = if binary {
@@ -331,5 +578,8 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
         panels: vec![Panel::new(x_axis, y_axis, marks)],
         legend,
     };
-    Ok(Plot { series, ..Plot::new(figure) })
+    Ok(Plot {
+        series,
+        ..Plot::new(figure)
+    })
 }

@@ -22,15 +22,32 @@ impl Colours {
     /// The escape sequence for a text colour on a background.
     fn escape(self, ink: Colour, paper: Colour) -> String {
         let code = |Colour(red, green, blue): Colour| {
-            let level = |value: u8| if value < 48 { 0 } else { (value.saturating_sub(35) / 40).max(1) };
+            let level = |value: u8| {
+                if value < 48 {
+                    0
+                } else {
+                    (value.saturating_sub(35) / 40).max(1)
+                }
+            };
             if self == Self::Full {
                 format!("2;{red};{green};{blue}")
             } else {
-                format!("5;{}", 16 + 36 * level(red) + 6 * level(green) + level(blue))
+                format!(
+                    "5;{}",
+                    16 + 36 * level(red) + 6 * level(green) + level(blue)
+                )
             }
         };
-        let paper = if self == Self::Palette { paper.pastel() } else { paper };
-        if self == Self::None { String::new() } else { format!("\x1b[38;{};48;{}m", code(ink), code(paper)) }
+        let paper = if self == Self::Palette {
+            paper.pastel()
+        } else {
+            paper
+        };
+        if self == Self::None {
+            String::new()
+        } else {
+            format!("\x1b[38;{};48;{}m", code(ink), code(paper))
+        }
     }
 
     fn reset(self) -> &'static str {
@@ -66,19 +83,37 @@ fn glyph(marker: Marker) -> char {
 
 impl Grid {
     fn new(columns: usize, rows: usize) -> Self {
-        Self { cells: vec![Cell { glyph: ' ', ink: INK, paper: PAPER }; columns * rows], columns, rows }
+        Self {
+            cells: vec![
+                Cell {
+                    glyph: ' ',
+                    ink: INK,
+                    paper: PAPER
+                };
+                columns * rows
+            ],
+            columns,
+            rows,
+        }
     }
 
     /// The cell at a placed point, and which of its 2 × 4 dots the point is nearest.
     fn locate(&self, (x, y): Point) -> (usize, u32) {
         let column = ((x * (2 * self.columns) as f64) as usize).min(2 * self.columns - 1);
         let row = (((1.0 - y) * (4 * self.rows) as f64) as usize).min(4 * self.rows - 1);
-        (row / 4 * self.columns + column / 2, [[1, 8], [2, 16], [4, 32], [64, 128]][row % 4][column % 2])
+        (
+            row / 4 * self.columns + column / 2,
+            [[1, 8], [2, 16], [4, 32], [64, 128]][row % 4][column % 2],
+        )
     }
 
     fn put(&mut self, at: Point, glyph: char, ink: Colour) {
         let (cell, _) = self.locate(at);
-        self.cells[cell] = Cell { glyph, ink, ..self.cells[cell] };
+        self.cells[cell] = Cell {
+            glyph,
+            ink,
+            ..self.cells[cell]
+        };
     }
 
     /// A thin line is a guide: it is dotted, and gives way to the points; any other is drawn over them.
@@ -99,10 +134,14 @@ impl Grid {
                 }
                 let (cell, dot) = self.locate((pair[0].0 + share * dx, pair[0].1 + share * dy));
                 let cell = &mut self.cells[cell];
-                let dots = (cell.glyph as u32).checked_sub(BRAILLE).filter(|&dots| dots < 256);
+                let dots = (cell.glyph as u32)
+                    .checked_sub(BRAILLE)
+                    .filter(|&dots| dots < 256);
                 if dots.is_some() || cell.glyph == ' ' || stroke.width > 1.5 {
-                    (cell.glyph, cell.ink) =
-                        (char::from_u32(BRAILLE + (dots.unwrap_or(0) | dot)).unwrap_or(' '), stroke.colour);
+                    (cell.glyph, cell.ink) = (
+                        char::from_u32(BRAILLE + (dots.unwrap_or(0) | dot)).unwrap_or(' '),
+                        stroke.colour,
+                    );
                 }
             }
             travelled += length;
@@ -113,13 +152,21 @@ impl Grid {
     fn area(&mut self, rings: &[Vec<Point>], colour: Colour, opacity: f64) {
         for (row, cells) in self.cells.chunks_mut(self.columns).enumerate() {
             let y = 1.0 - (row as f64 + 0.5) / self.rows as f64;
-            let edges = rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
+            let edges = rings
+                .iter()
+                .flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
             let crossings: Vec<f64> = edges
                 .filter(|(a, b)| (a.1 > y) != (b.1 > y))
                 .map(|(a, b)| a.0 + (y - a.1) / (b.1 - a.1) * (b.0 - a.0))
                 .collect();
             for (column, cell) in cells.iter_mut().enumerate() {
-                if crossings.iter().filter(|&&x| x < (column as f64 + 0.5) / self.columns as f64).count() % 2 == 1 {
+                if crossings
+                    .iter()
+                    .filter(|&&x| x < (column as f64 + 0.5) / self.columns as f64)
+                    .count()
+                    % 2
+                    == 1
+                {
                     cell.paper = cell.paper.washed(colour, opacity);
                 }
             }
@@ -128,13 +175,15 @@ impl Grid {
 
     fn mark(&mut self, mark: &Mark, panel: &Panel) {
         match mark {
-            Mark::Points(points, marker) => {
-                panel.visible(points).for_each(|at| self.put(at, glyph(*marker), marker.colour))
-            }
+            Mark::Points(points, marker) => panel
+                .visible(points)
+                .for_each(|at| self.put(at, glyph(*marker), marker.colour)),
             Mark::Label { at, text, colour } => {
                 let (cell, letters) = (
                     self.locate(panel.place(*at)).0,
-                    text.chars().filter(|c| c.width() == Some(1)).collect::<Vec<_>>(),
+                    text.chars()
+                        .filter(|c| c.width() == Some(1))
+                        .collect::<Vec<_>>(),
                 );
                 let start = (cell % self.columns)
                     .saturating_sub(letters.len() / 2)
@@ -143,21 +192,44 @@ impl Grid {
                 row[start..]
                     .iter_mut()
                     .zip(letters)
-                    .for_each(|(cell, glyph)| *cell = Cell { glyph, ink: *colour, ..*cell });
+                    .for_each(|(cell, glyph)| {
+                        *cell = Cell {
+                            glyph,
+                            ink: *colour,
+                            ..*cell
+                        }
+                    });
             }
-            Mark::Frames(frames) => frames.last().into_iter().flatten().for_each(|mark| self.mark(mark, panel)),
-            Mark::Line(line, stroke) => panel.clipped(line).iter().for_each(|piece| self.line(piece, *stroke)),
-            Mark::Area { rings, colour, opacity } => {
-                self.area(&rings.iter().map(|ring| panel.confined(ring)).collect::<Vec<_>>(), *colour, *opacity)
-            }
+            Mark::Frames(frames) => frames
+                .last()
+                .into_iter()
+                .flatten()
+                .for_each(|mark| self.mark(mark, panel)),
+            Mark::Line(line, stroke) => panel
+                .clipped(line)
+                .iter()
+                .for_each(|piece| self.line(piece, *stroke)),
+            Mark::Area {
+                rings,
+                colour,
+                opacity,
+            } => self.area(
+                &rings
+                    .iter()
+                    .map(|ring| panel.confined(ring))
+                    .collect::<Vec<_>>(),
+                *colour,
+                *opacity,
+            ),
         }
     }
 
     fn row(&self, row: usize, colours: Colours) -> String {
-        let runs =
-            self.cells[row * self.columns..][..self.columns].chunk_by(|a, b| a.ink == b.ink && a.paper == b.paper);
+        let runs = self.cells[row * self.columns..][..self.columns]
+            .chunk_by(|a, b| a.ink == b.ink && a.paper == b.paper);
         runs.map(|run| {
-            colours.escape(run[0].ink, run[0].paper) + &run.iter().map(|cell| cell.glyph).collect::<String>()
+            colours.escape(run[0].ink, run[0].paper)
+                + &run.iter().map(|cell| cell.glyph).collect::<String>()
         })
         .collect::<String>()
             + colours.reset()
@@ -167,9 +239,10 @@ impl Grid {
 fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> Vec<String> {
     let (rows, max_ticks) = match &panel.y.scale {
         // Each level gets the same whole number of rows.
-        Scale::Levels(levels) if levels.len() <= 60 => {
-            ((height / levels.len().max(1)).clamp(1, 5) * levels.len().max(1), levels.len())
-        }
+        Scale::Levels(levels) if levels.len() <= 60 => (
+            (height / levels.len().max(1)).clamp(1, 5) * levels.len().max(1),
+            levels.len(),
+        ),
         _ => (height, height / 2),
     };
     let y_ticks: Vec<(f64, String)> = panel
@@ -178,17 +251,30 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
         .into_iter()
         .map(|(share, label)| (share, shortened(&printable(&label), width / 4)))
         .collect();
-    let gutter = y_ticks.iter().map(|(_, label)| label.width()).max().unwrap_or(0);
+    let gutter = y_ticks
+        .iter()
+        .map(|(_, label)| label.width())
+        .max()
+        .unwrap_or(0);
     let mut grid = Grid::new(width.saturating_sub(gutter + 3).max(8), rows);
     panel.marks.iter().for_each(|mark| grid.mark(mark, panel));
 
-    let heading: Vec<&str> =
-        [&panel.title, &panel.y.label].into_iter().map(String::as_str).filter(|text| !text.is_empty()).collect();
+    let heading: Vec<&str> = [&panel.title, &panel.y.label]
+        .into_iter()
+        .map(String::as_str)
+        .filter(|text| !text.is_empty())
+        .collect();
     let mut lines = vec![shortened(&printable(&heading.join("   ↑ ")), width)];
     for row in 0..rows {
-        let tick = y_ticks.iter().find(|(share, _)| grid.locate((0.0, *share)).0 / grid.columns == row);
+        let tick = y_ticks
+            .iter()
+            .find(|(share, _)| grid.locate((0.0, *share)).0 / grid.columns == row);
         let (label, rule) = tick.map_or(("", '│'), |(_, label)| (label, '┤'));
-        lines.push(format!("{}{label} {rule}{}", " ".repeat(gutter - label.width()), grid.row(row, colours)));
+        lines.push(format!(
+            "{}{label} {rule}{}",
+            " ".repeat(gutter - label.width()),
+            grid.row(row, colours)
+        ));
     }
     let by_level = matches!(panel.x.scale, Scale::Levels(_));
     let x_ticks = panel.x.ticks(grid.columns / if by_level { 2 } else { 8 });
@@ -197,28 +283,47 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
         let column = grid.locate((*share, 1.0)).0;
         let label = shortened(
             &printable(label),
-            if by_level { (grid.columns / x_ticks.len()).saturating_sub(1).max(2) } else { width },
+            if by_level {
+                (grid.columns / x_ticks.len()).saturating_sub(1).max(2)
+            } else {
+                width
+            },
         );
-        let start = (gutter + 2 + column).saturating_sub(label.width() / 2).min(width.saturating_sub(label.width()));
+        let start = (gutter + 2 + column)
+            .saturating_sub(label.width() / 2)
+            .min(width.saturating_sub(label.width()));
         if start > labels.width() || labels.is_empty() {
             rule[column] = '┬';
             labels += &format!("{}{label}", " ".repeat(start - labels.width()));
         }
     }
     let name = shortened(&printable(&panel.x.label), grid.columns);
-    lines.push(format!("{} └{}", " ".repeat(gutter), rule.into_iter().collect::<String>()));
+    lines.push(format!(
+        "{} └{}",
+        " ".repeat(gutter),
+        rule.into_iter().collect::<String>()
+    ));
     lines.push(labels);
-    lines.extend(
-        (!name.is_empty()).then(|| format!("{}{name}", " ".repeat(gutter + 2 + (grid.columns - name.width()) / 2))),
-    );
+    lines.extend((!name.is_empty()).then(|| {
+        format!(
+            "{}{name}",
+            " ".repeat(gutter + 2 + (grid.columns - name.width()) / 2)
+        )
+    }));
     lines
 }
 
 pub(super) fn draw(figure: &Figure, width: usize, height: usize, colours: Colours) -> String {
-    let (width, height) = (width.max(24), (height / figure.panels.len().clamp(1, 2)).max(10));
+    let (width, height) = (
+        width.max(24),
+        (height / figure.panels.len().clamp(1, 2)).max(10),
+    );
     let prose = |text: &str| wrapped(&printable(text), |line| line.width() <= width);
     let mut lines = prose(&figure.title);
-    figure.panels.iter().for_each(|panel| lines.extend(panel_lines(panel, width, height, colours)));
+    figure
+        .panels
+        .iter()
+        .for_each(|panel| lines.extend(panel_lines(panel, width, height, colours)));
     let mut used = width;
     for (label, key) in figure.legend.iter().take(60) {
         let mut sample = Grid::new(if matches!(key, Key::Line(_)) { 6 } else { 3 }, 1);
@@ -233,8 +338,12 @@ pub(super) fn draw(figure: &Figure, width: usize, height: usize, colours: Colour
             lines.push(String::new());
         }
         used += needed;
-        *lines.last_mut().expect("a line was just started") += &format!("{} {label}  ", sample.row(0, colours));
+        *lines.last_mut().expect("a line was just started") +=
+            &format!("{} {label}  ", sample.row(0, colours));
     }
     lines.extend(prose(&figure.caption));
-    lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+    lines
+        .iter()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
 }

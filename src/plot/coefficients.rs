@@ -27,33 +27,64 @@ struct Entry {
     interval: Option<(f64, f64)>,
 }
 
-fn entries(number: usize, model: &Model, frame: Option<&Frame>, control: &Control) -> Result<Vec<Entry>> {
+fn entries(
+    number: usize,
+    model: &Model,
+    frame: Option<&Frame>,
+    control: &Control,
+) -> Result<Vec<Entry>> {
     let Some(rows) = model.coefficients() else {
-        bail!("{} is not linear, so it has no weights to draw; leave it out", model.name())
+        bail!(
+            "{} is not linear, so it has no weights to draw; leave it out",
+            model.name()
+        )
     };
     let sd = match frame {
         Some(frame) => {
             model
                 .encoding()
                 .apply_labelled(frame, None)
-                .and_then(|(design, rows, _)| Standardizer::of(Data { design: &design, rows: &rows, control }))?
+                .and_then(|(design, rows, _)| {
+                    Standardizer::of(Data {
+                        design: &design,
+                        rows: &rows,
+                        control,
+                    })
+                })?
                 .sd
         }
         None => Standardizer::of(model.training()?.data(control))?.sd,
     };
     let mut entries = Vec::new();
     for (column, term) in model.terms().into_iter().enumerate().skip(1) {
-        let unit = if model.encoding().indicator(column).is_some() { 1.0 } else { sd[column] };
+        let unit = if model.encoding().indicator(column).is_some() {
+            1.0
+        } else {
+            sd[column]
+        };
         entries.extend(rows.iter().enumerate().filter_map(|(output, row)| {
-            let interval = row[column].interval().map(|(low, high)| (low * unit, high * unit));
-            Some(Entry { term: term.clone(), model: number, output, value: row[column].estimate? * unit, interval })
+            let interval = row[column]
+                .interval()
+                .map(|(low, high)| (low * unit, high * unit));
+            Some(Entry {
+                term: term.clone(),
+                model: number,
+                output,
+                value: row[column].estimate? * unit,
+                interval,
+            })
         }));
     }
     Ok(entries)
 }
 
 impl Chart for Coefficients {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
         let classes = leader(models)?.classes();
         let all = models
             .iter()
@@ -61,12 +92,17 @@ impl Chart for Coefficients {
             .map(|(number, model)| entries(number, model, frame, control))
             .collect::<Result<Vec<_>>>()?;
         let all: Vec<&Entry> = all.iter().flatten().collect();
-        ensure!(!all.is_empty(), "{} has no terms, so it has no weights to draw; fit it with some", models[0].name());
+        ensure!(
+            !all.is_empty(),
+            "{} has no terms, so it has no weights to draw; fit it with some",
+            models[0].name()
+        );
         let mut largest: Vec<&Entry> = all.clone();
         largest.sort_by(|a, b| b.value.abs().total_cmp(&a.value.abs()));
         let (mut rank, mut names) = (HashMap::new(), Vec::new());
         for entry in largest {
-            rank.entry(&entry.term).or_insert_with(|| (names.push(entry.term.clone()), names.len() - 1).1);
+            rank.entry(&entry.term)
+                .or_insert_with(|| (names.push(entry.term.clone()), names.len() - 1).1);
         }
         let (total, shown, binary) = (names.len(), names.len().min(MAX_TERMS), classes.len() == 2);
         names.truncate(shown);
@@ -75,9 +111,17 @@ impl Chart for Coefficients {
         // With two classes the models share a panel. With more, each has its own and the classes share it.
         let groups = if binary { models.len() } else { classes.len() };
         let panel = |number: usize| {
-            let (mut marks, mut extent) =
-                (vec![Mark::Line(vec![(0.0, -1.0), (0.0, shown as f64)], Stroke::thin(GREY))], vec![0.0]);
-            for entry in all.iter().filter(|entry| rank[&entry.term] < shown && (binary || entry.model == number)) {
+            let (mut marks, mut extent) = (
+                vec![Mark::Line(
+                    vec![(0.0, -1.0), (0.0, shown as f64)],
+                    Stroke::thin(GREY),
+                )],
+                vec![0.0],
+            );
+            for entry in all
+                .iter()
+                .filter(|entry| rank[&entry.term] < shown && (binary || entry.model == number))
+            {
                 let group = if binary { entry.model } else { entry.output };
                 let y = (shown - 1 - rank[&entry.term]) as f64
                     - (0.6 / groups as f64).min(0.2) * (group as f64 - (groups - 1) as f64 / 2.0);
@@ -89,22 +133,45 @@ impl Chart for Coefficients {
                 if let Some((low, high)) = entry.interval.filter(|_| shown * groups <= 80) {
                     marks.push(Mark::Line(
                         vec![(low, y), (high, y)],
-                        Stroke { width: 1.6, ..Stroke::thin(marker.colour) },
+                        Stroke {
+                            width: 1.6,
+                            ..Stroke::thin(marker.colour)
+                        },
                     ));
                     extent.extend([low, high]);
                 }
                 marks.push(Mark::Points(vec![(entry.value, y)], marker));
                 extent.push(entry.value);
             }
-            let title = if binary { String::new() } else { models[number].name().to_owned() };
-            let label = if binary { format!("weight towards {}", classes[1]) } else { "weight".into() };
-            Panel { title, ..Panel::new(Axis::around(label, extent), Axis::of_levels("", names.clone()), marks) }
+            let title = if binary {
+                String::new()
+            } else {
+                models[number].name().to_owned()
+            };
+            let label = if binary {
+                format!("weight towards {}", classes[1])
+            } else {
+                "weight".into()
+            };
+            Panel {
+                title,
+                ..Panel::new(
+                    Axis::around(label, extent),
+                    Axis::of_levels("", names.clone()),
+                    marks,
+                )
+            }
         };
         let model_keys = || {
             models
                 .iter()
                 .enumerate()
-                .map(|(number, model)| (model.name().to_owned(), Key::Marker(Marker::of_class(number, 0))))
+                .map(|(number, model)| {
+                    (
+                        model.name().to_owned(),
+                        Key::Marker(Marker::of_class(number, 0)),
+                    )
+                })
                 .collect()
         };
         let caption = format!(
@@ -117,12 +184,18 @@ impl Chart for Coefficients {
                 String::new()
             }
         );
-        let panels = (0..if binary { 1 } else { models.len() }).map(panel).collect();
+        let panels = (0..if binary { 1 } else { models.len() })
+            .map(panel)
+            .collect();
         Ok(Plot::new(Figure {
             title: titled("weights", models),
             caption,
             panels,
-            legend: if binary { model_keys() } else { class_keys(classes) },
+            legend: if binary {
+                model_keys()
+            } else {
+                class_keys(classes)
+            },
         }))
     }
 }

@@ -16,20 +16,42 @@ const MAX_CELLS: usize = 4000;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Confusion;
 
-fn panel(Judged { model, scores, rows }: &Judged, panels: usize, repeats: usize) -> Panel {
-    let (tally, classes, mut marks) = (Tally::of(scores, rows, model.recipe().threshold), model.classes(), Vec::new());
+fn panel(
+    Judged {
+        model,
+        scores,
+        rows,
+    }: &Judged,
+    panels: usize,
+    repeats: usize,
+) -> Panel {
+    let (tally, classes, mut marks) = (
+        Tally::of(scores, rows, model.recipe().threshold),
+        model.classes(),
+        Vec::new(),
+    );
     let spelt = |amount: f64| match amount {
         _ if repeats > 1 && amount < 9.95 => brief((10.0 * amount).round() / 10.0, 2),
         _ if repeats > 1 || amount.fract() == 0.0 => count(amount.round() as usize),
         _ => brief(amount, 3),
     };
-    let longest = tally.confusion.iter().flatten().map(|&amount| spelt(amount).len()).max().unwrap_or(1);
+    let longest = tally
+        .confusion
+        .iter()
+        .flatten()
+        .map(|&amount| spelt(amount).len())
+        .max()
+        .unwrap_or(1);
     // About 80 digits fit across a plot.
     let has_room = (longest + 1) * classes.len() * (panels as f64).sqrt().ceil() as usize <= 84;
     for (truth, row) in tally.confusion.iter().enumerate() {
         // The first class is at the top, as in a table.
         let y = (classes.len() - 1 - truth) as f64;
-        for (x, &amount) in (0..).map(f64::from).zip(row).filter(|(_, amount)| **amount > 0.0 || classes.len() <= 6) {
+        for (x, &amount) in (0..)
+            .map(f64::from)
+            .zip(row)
+            .filter(|(_, amount)| **amount > 0.0 || classes.len() <= 6)
+        {
             let depth = (amount / rows.class_totals()[truth].max(1e-300)).sqrt();
             marks.push(Mark::rectangle(
                 (x - 0.5, y - 0.5),
@@ -49,22 +71,49 @@ fn panel(Judged { model, scores, rows }: &Judged, panels: usize, repeats: usize)
         Axis::of_levels("true", classes.iter().rev().cloned().collect()),
     );
     Panel {
-        title: format!("{}: accuracy {:.3}", model.name(), tally.sums[0] / tally.total),
+        title: format!(
+            "{}: accuracy {:.3}",
+            model.name(),
+            tally.sums[0] / tally.total
+        ),
         ..Panel::new(axes.0, axes.1, marks)
     }
 }
 
 judging_chart!(Confusion, draw);
 
-fn draw(Judging { models, judged, source, repeats }: Judging, _: &Control) -> Result<Plot> {
+fn draw(
+    Judging {
+        models,
+        judged,
+        source,
+        repeats,
+    }: Judging,
+    _: &Control,
+) -> Result<Plot> {
     limits::at_most(
-        models.iter().map(|model| model.classes().len().pow(2)).sum(),
+        models
+            .iter()
+            .map(|model| model.classes().len().pow(2))
+            .sum(),
         MAX_CELLS,
         "cells",
         "draw fewer models, or use `evaluate`",
     )?;
-    let panels = judged.iter().map(|judged| panel(judged, models.len(), repeats)).collect();
-    let means = if repeats > 1 { " Counts are means over the repeats." } else { "" };
+    let panels = judged
+        .iter()
+        .map(|judged| panel(judged, models.len(), repeats))
+        .collect();
+    let means = if repeats > 1 {
+        " Counts are means over the repeats."
+    } else {
+        ""
+    };
     let caption = format!("{source}{means} A deeper cell holds more of its true class.");
-    Ok(Plot::new(Figure { title: titled("confusion", models), caption, panels, legend: Vec::new() }))
+    Ok(Plot::new(Figure {
+        title: titled("confusion", models),
+        caption,
+        panels,
+        legend: Vec::new(),
+    }))
 }

@@ -17,26 +17,49 @@ pub(super) struct Lattice {
 
 impl Lattice {
     pub fn over(x: &Axis, y: &Axis, columns: usize, rows: usize) -> Self {
-        Self { xs: x.steps(columns), ys: y.steps(rows) }
+        Self {
+            xs: x.steps(columns),
+            ys: y.steps(rows),
+        }
     }
 
     pub fn points(&self) -> impl Iterator<Item = Point> + '_ {
-        self.ys.iter().flat_map(|&y| self.xs.iter().map(move |&x| (x, y)))
+        self.ys
+            .iter()
+            .flat_map(|&y| self.xs.iter().map(move |&x| (x, y)))
     }
 
     /// The closed outlines of where `values` reach `level`, in steps of the lattice. They close outside the panel.
     fn outlines(&self, values: &[f64], level: f64) -> Vec<Vec<Point>> {
-        let values: Vec<f64> =
-            values.iter().map(|&value| if value.is_nan() { FLOOR } else { value.clamp(FLOOR, -FLOOR) }).collect();
+        let values: Vec<f64> = values
+            .iter()
+            .map(|&value| {
+                if value.is_nan() {
+                    FLOOR
+                } else {
+                    value.clamp(FLOOR, -FLOOR)
+                }
+            })
+            .collect();
         let lines = contour::ContourBuilder::new(self.xs.len(), self.ys.len(), true)
             .lines(&values, &[level])
             .unwrap_or_default();
         let rings = lines.iter().flat_map(|line| &line.geometry().0);
-        rings.map(|ring| ring.0.iter().map(|point| (point.x - 0.5, point.y - 0.5)).collect()).collect()
+        rings
+            .map(|ring| {
+                ring.0
+                    .iter()
+                    .map(|point| (point.x - 0.5, point.y - 0.5))
+                    .collect()
+            })
+            .collect()
     }
 
     fn in_data(&self, (column, row): Point) -> Point {
-        (self.xs[0] + column * (self.xs[1] - self.xs[0]), self.ys[0] + row * (self.ys[1] - self.ys[0]))
+        (
+            self.xs[0] + column * (self.xs[1] - self.xs[0]),
+            self.ys[0] + row * (self.ys[1] - self.ys[0]),
+        )
     }
 
     /// The region where `values` reach `level`.
@@ -45,18 +68,32 @@ impl Lattice {
             .outlines(values, level)
             .into_iter()
             .map(|ring| ring.into_iter().map(|point| self.in_data(point)).collect());
-        Mark::Area { rings: rings.collect(), colour, opacity }
+        Mark::Area {
+            rings: rings.collect(),
+            colour,
+            opacity,
+        }
     }
 
     /// The curve where `values` equal `level`, kept where `keep` holds for the two lattice points that it passes between.
-    pub fn curve(&self, values: &[f64], level: f64, stroke: Stroke, keep: impl Fn(usize, usize) -> bool) -> Mark {
+    pub fn curve(
+        &self,
+        values: &[f64],
+        level: f64,
+        stroke: Stroke,
+        keep: impl Fn(usize, usize) -> bool,
+    ) -> Mark {
         let index = |column: f64, row: f64| {
-            (row as usize).min(self.ys.len() - 1) * self.xs.len() + (column as usize).min(self.xs.len() - 1)
+            (row as usize).min(self.ys.len() - 1) * self.xs.len()
+                + (column as usize).min(self.xs.len() - 1)
         };
         let (mut line, gap) = (Vec::new(), (f64::NAN, f64::NAN));
         for ring in self.outlines(values, level) {
             line.extend(ring.into_iter().map(|(column, row)| {
-                let (a, b) = (index(column.floor(), row.floor()), index(column.ceil(), row.ceil()));
+                let (a, b) = (
+                    index(column.floor(), row.floor()),
+                    index(column.ceil(), row.ceil()),
+                );
                 let inside = (0.0..=(self.xs.len() - 1) as f64).contains(&column)
                     && (0.0..=(self.ys.len() - 1) as f64).contains(&row);
                 if inside && !(values[a] + values[b]).is_nan() && keep(a, b) {
@@ -76,7 +113,11 @@ fn leaders(scores: &Scores) -> Vec<[usize; 2]> {
     let rank = |row: &[f64]| {
         let start = if row[1] > row[0] { [1, 0] } else { [0, 1] };
         (2..row.len()).fold(start, |[first, second], k| {
-            if row[k] > row[first] { [k, first] } else { [first, if row[k] > row[second] { k } else { second }] }
+            if row[k] > row[first] {
+                [k, first]
+            } else {
+                [first, if row[k] > row[second] { k } else { second }]
+            }
         })
     };
     scores.rows().map(rank).collect()
@@ -84,21 +125,38 @@ fn leaders(scores: &Scores) -> Vec<[usize; 2]> {
 
 /// How far a class's score lies above the best of the others, less the threshold's `cut`: positive where it is predicted.
 fn margins(scores: &Scores, leaders: &[[usize; 2]], class: usize, threshold: f64) -> Vec<f64> {
-    let cut = if scores.classes == 2 { scores.cut(threshold) * if class == 1 { 1.0 } else { -1.0 } } else { 0.0 };
+    let cut = if scores.classes == 2 {
+        scores.cut(threshold) * if class == 1 { 1.0 } else { -1.0 }
+    } else {
+        0.0
+    };
     scores
         .rows()
         .zip(leaders)
-        .map(|(row, &[first, second])| row[class] - row[if first == class { second } else { first }] - cut)
+        .map(|(row, &[first, second])| {
+            row[class] - row[if first == class { second } else { first }] - cut
+        })
         .collect()
 }
 
 /// The lines on which the predicted class changes.
-pub(super) fn boundaries(lattice: &Lattice, scores: &Scores, threshold: f64, stroke: Stroke) -> Vec<Mark> {
+pub(super) fn boundaries(
+    lattice: &Lattice,
+    scores: &Scores,
+    threshold: f64,
+    stroke: Stroke,
+) -> Vec<Mark> {
     let leaders = leaders(scores);
     // A border belongs to two classes. Only the earlier draws it, or the dashes of the two would fill each other's gaps.
     let border = |class: usize| {
-        let own = |a: usize, b: usize| scores.classes == 2 || leaders[a][0].min(leaders[b][0]) == class;
-        lattice.curve(&margins(scores, &leaders, class, threshold), 0.0, stroke, own)
+        let own =
+            |a: usize, b: usize| scores.classes == 2 || leaders[a][0].min(leaders[b][0]) == class;
+        lattice.curve(
+            &margins(scores, &leaders, class, threshold),
+            0.0,
+            stroke,
+            own,
+        )
     };
     (0..scores.classes - 1)
         .filter(|&class| scores.classes == 2 || leaders.iter().any(|pair| pair[0] == class))
@@ -113,17 +171,26 @@ pub(super) const SHADES: [f64; 3] = [0.75, 0.9, 0.99];
 pub(super) fn shading(lattice: &Lattice, scores: &Scores, threshold: f64) -> Vec<Mark> {
     const WASH: f64 = 0.06;
     let (leaders, mut marks) = (leaders(scores), Vec::new());
-    for class in (0..scores.classes).filter(|&class| scores.classes == 2 || leaders.iter().any(|pair| pair[0] == class))
+    for class in (0..scores.classes)
+        .filter(|&class| scores.classes == 2 || leaders.iter().any(|pair| pair[0] == class))
     {
         let margins = margins(scores, &leaders, class, threshold);
         marks.push(lattice.area(&margins, 0.0, Colour::nth(class), WASH));
         if scores.probabilistic {
             // Far outside the class's region the margin, which is never below the log-odds, does as well and is free.
             let odds = |(row, &margin): (&[f64], &f64)| {
-                if margin < -8.0 && scores.classes > 2 { margin } else { scores.evidence(row, class) }
+                if margin < -8.0 && scores.classes > 2 {
+                    margin
+                } else {
+                    scores.evidence(row, class)
+                }
             };
             let log_odds: Vec<f64> = scores.rows().zip(&margins).map(odds).collect();
-            marks.extend(SHADES.map(|shade| lattice.area(&log_odds, scores.cut(shade), Colour::nth(class), WASH)));
+            marks.extend(
+                SHADES.map(|shade| {
+                    lattice.area(&log_odds, scores.cut(shade), Colour::nth(class), WASH)
+                }),
+            );
         }
     }
     marks

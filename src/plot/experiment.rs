@@ -76,13 +76,25 @@ struct Course<'a> {
 }
 
 impl Chart for Learning {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
         leader(models)?;
-        let experiment = Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
-        let mut sizes = self.sizes.clone().unwrap_or_else(|| experiment.usual_sizes());
+        let experiment =
+            Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
+        let mut sizes = self
+            .sizes
+            .clone()
+            .unwrap_or_else(|| experiment.usual_sizes());
         sizes.sort_unstable();
         sizes.dedup();
-        let settings: Vec<Setting> = sizes.iter().map(|&size| Setting { size, flipped: 0.0 }).collect();
+        let settings: Vec<Setting> = sizes
+            .iter()
+            .map(|&size| Setting { size, flipped: 0.0 })
+            .collect();
         let results = experiment.run(
             &settings,
             self.repeats.unwrap_or(USUAL_REPEATS),
@@ -90,26 +102,48 @@ impl Chart for Learning {
             control,
         )?;
         let xs: Vec<f64> = sizes.iter().map(|&size| size as f64).collect();
-        let axis = Axis::between("training rows (logarithmic scale)", xs[0] / 1.15, xs[xs.len() - 1] * 1.15)
-            .scaled(Scale::Logarithmic);
+        let axis = Axis::between(
+            "training rows (logarithmic scale)",
+            xs[0] / 1.15,
+            xs[xs.len() - 1] * 1.15,
+        )
+        .scaled(Scale::Logarithmic);
         let drawn = format!("from {}", rows_of(experiment.size(), experiment.frame()));
         Ok(curves(
             models,
             &results,
-            Course { title: "learning curves", axis, xs, spell: |x| counted(x.round() as usize, "row"), drawn },
+            Course {
+                title: "learning curves",
+                axis,
+                xs,
+                spell: |x| counted(x.round() as usize, "row"),
+                drawn,
+            },
         ))
     }
 }
 
 impl Chart for Noise {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
         leader(models)?;
-        let experiment = Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
-        let mut xs = self.shares.clone().unwrap_or_else(|| (0..9).map(|step| f64::from(step) / 20.0).collect());
+        let experiment =
+            Experiment::new(models, frame, self.groups.as_deref(), self.order.as_deref())?;
+        let mut xs = self
+            .shares
+            .clone()
+            .unwrap_or_else(|| (0..9).map(|step| f64::from(step) / 20.0).collect());
         xs.sort_by(f64::total_cmp);
         xs.dedup();
         let size = self.size.unwrap_or_else(|| experiment.usual_size());
-        let settings: Vec<Setting> = xs.iter().map(|&flipped| Setting { size, flipped }).collect();
+        let settings: Vec<Setting> = xs
+            .iter()
+            .map(|&flipped| Setting { size, flipped })
+            .collect();
         let results = experiment.run(
             &settings,
             self.repeats.unwrap_or(USUAL_REPEATS),
@@ -117,7 +151,11 @@ impl Chart for Noise {
             control,
         )?;
         let axis = Axis::around("share of training labels flipped", xs.iter().copied());
-        let drawn = format!("of {} from {}", count(size), rows_of(experiment.size(), experiment.frame()));
+        let drawn = format!(
+            "of {} from {}",
+            count(size),
+            rows_of(experiment.size(), experiment.frame())
+        );
         Ok(curves(
             models,
             &results,
@@ -132,23 +170,67 @@ impl Chart for Noise {
     }
 }
 
-fn curves(models: &[&Model], results: &Results, Course { title, axis, xs, spell, drawn }: Course) -> Plot {
-    let (mut marks, mut legend, mut series, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (repeats, last, mut extent) = (results.errors[0][0].len(), xs.len() - 1, Vec::from_iter(results.bayes_error));
+fn curves(
+    models: &[&Model],
+    results: &Results,
+    Course {
+        title,
+        axis,
+        xs,
+        spell,
+        drawn,
+    }: Course,
+) -> Plot {
+    let (mut marks, mut legend, mut series, mut notes) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (repeats, last, mut extent) = (
+        results.errors[0][0].len(),
+        xs.len() - 1,
+        Vec::from_iter(results.bayes_error),
+    );
     for (number, model) in models.iter().enumerate() {
-        let (means, margins): (Vec<f64>, Vec<f64>) =
-            results.errors[number].iter().map(|errors| mean_and_margin(errors)).unzip();
-        let edge = |side: f64| (0..xs.len()).map(|i| (xs[i], means[i] + side * margins[i])).collect::<Vec<_>>();
-        let (stroke, band) =
-            (Stroke::of_model(number), edge(1.0).into_iter().chain(edge(-1.0).into_iter().rev()).collect::<Vec<_>>());
+        let (means, margins): (Vec<f64>, Vec<f64>) = results.errors[number]
+            .iter()
+            .map(|errors| mean_and_margin(errors))
+            .unzip();
+        let edge = |side: f64| {
+            (0..xs.len())
+                .map(|i| (xs[i], means[i] + side * margins[i]))
+                .collect::<Vec<_>>()
+        };
+        let (stroke, band) = (
+            Stroke::of_model(number),
+            edge(1.0)
+                .into_iter()
+                .chain(edge(-1.0).into_iter().rev())
+                .collect::<Vec<_>>(),
+        );
         extent.extend(band.iter().map(|point| point.1));
-        marks.insert(0, Mark::Area { rings: vec![band], colour: stroke.colour, opacity: 0.18 });
+        marks.insert(
+            0,
+            Mark::Area {
+                rings: vec![band],
+                colour: stroke.colour,
+                opacity: 0.18,
+            },
+        );
         marks.extend([
             Mark::Line(edge(0.0), stroke),
-            Mark::Points(edge(0.0), Marker { radius: 3.2, opacity: 1.0, ..Marker::of_class(number, 0) }),
+            Mark::Points(
+                edge(0.0),
+                Marker {
+                    radius: 3.2,
+                    opacity: 1.0,
+                    ..Marker::of_class(number, 0)
+                },
+            ),
         ]);
         legend.push((model.name().to_owned(), Key::Line(stroke)));
-        series.push(Series { name: model.name().to_owned(), x: xs.clone(), y: means });
+        series.push(Series {
+            name: model.name().to_owned(),
+            x: xs.clone(),
+            y: means,
+        });
 
         let separated = &results.separated[number];
         if separated.iter().any(|&draws| draws > 0) {
@@ -166,44 +248,104 @@ fn curves(models: &[&Model], results: &Results, Course { title, axis, xs, spell,
         notes.push(format!(
             "At {} the error rate is {}.",
             spell(xs[end]),
-            listed(series.iter().map(|line| format!("{:.3} for {}", line.y[end], line.name)), 8)
+            listed(
+                series
+                    .iter()
+                    .map(|line| format!("{:.3} for {}", line.y[end], line.name)),
+                8
+            )
         ));
     }
     if let Some(floor) = results.bayes_error {
-        let stroke = Stroke { width: 1.6, ..Stroke::of_model(1).coloured(GREY) };
-        marks.push(Mark::Line(vec![(axis.low, floor), (axis.high, floor)], stroke));
+        let stroke = Stroke {
+            width: 1.6,
+            ..Stroke::of_model(1).coloured(GREY)
+        };
+        marks.push(Mark::Line(
+            vec![(axis.low, floor), (axis.high, floor)],
+            stroke,
+        ));
         legend.push(("Bayes error".into(), Key::Line(stroke)));
-        let excess =
-            listed(series.iter().map(|line| format!("{} for {}", significant(line.y[last] - floor, 2), line.name)), 8);
+        let excess = listed(
+            series
+                .iter()
+                .map(|line| format!("{} for {}", significant(line.y[last] - floor, 2), line.name)),
+            8,
+        );
         let ratio = if let [a, b] = &series[..] {
-            format!(", a ratio of {:.2}", (a.y[last] - floor) / (b.y[last] - floor))
+            format!(
+                ", a ratio of {:.2}",
+                (a.y[last] - floor) / (b.y[last] - floor)
+            )
         } else {
             String::new()
         };
-        notes.push(format!("At {} the excess over the Bayes error of {floor:.4} is {excess}{ratio}.", spell(xs[last])));
+        notes.push(format!(
+            "At {} the excess over the Bayes error of {floor:.4} is {excess}{ratio}.",
+            spell(xs[last])
+        ));
     }
     if let Some((before, along, leader)) = results.crossover() {
         let x = axis.between_values(xs[before], xs[before + 1], along);
         let height = series[0].y[before] + along * (series[0].y[before + 1] - series[0].y[before]);
-        marks.push(Mark::Line(vec![(x, height), (x, y.low + 0.9 * (y.high - y.low))], Stroke::thin(GREY)));
-        marks.push(Mark::Points(vec![(x, height)], Marker::solid(GREY, Shape::Diamond, 4.5)));
-        marks.push(Mark::label((x, y.low + 0.94 * (y.high - y.low)), format!("crossover: {}", spell(x))));
-        notes.push(format!("{} overtakes {} at about {}.", models[leader].name(), models[1 - leader].name(), spell(x)));
+        marks.push(Mark::Line(
+            vec![(x, height), (x, y.low + 0.9 * (y.high - y.low))],
+            Stroke::thin(GREY),
+        ));
+        marks.push(Mark::Points(
+            vec![(x, height)],
+            Marker::solid(GREY, Shape::Diamond, 4.5),
+        ));
+        marks.push(Mark::label(
+            (x, y.low + 0.94 * (y.high - y.low)),
+            format!("crossover: {}", spell(x)),
+        ));
+        notes.push(format!(
+            "{} overtakes {} at about {}.",
+            models[leader].name(),
+            models[1 - leader].name(),
+            spell(x)
+        ));
     }
-    let separated: usize = results.separated.iter().map(|by_setting| by_setting.iter().sum()).max().unwrap_or(0);
+    let separated: usize = results
+        .separated
+        .iter()
+        .map(|by_setting| by_setting.iter().sum())
+        .max()
+        .unwrap_or(0);
     let caption = format!(
         "The mean of {} paired draws {drawn}, each tested on {}{} with {}. Bands are 95% intervals of the mean.{}",
         count(repeats),
         counted(results.test_rows, "other row"),
-        results.held_out.as_ref().map_or(String::new(), |how| format!(" ({how})")),
-        if results.bayes_error.is_some() { "their true probabilities" } else { "their own labels" },
+        results
+            .held_out
+            .as_ref()
+            .map_or(String::new(), |how| format!(" ({how})")),
+        if results.bayes_error.is_some() {
+            "their true probabilities"
+        } else {
+            "their own labels"
+        },
         if separated > 0 {
-            format!(" The classes were separated in {} of {} draws.", count(separated), count(repeats * xs.len()))
+            format!(
+                " The classes were separated in {} of {} draws.",
+                count(separated),
+                count(repeats * xs.len())
+            )
         } else {
             String::new()
         }
     );
     notes.extend_from_slice(&results.notes);
     let title = titled(title, models);
-    Plot { series, notes, ..Plot::new(Figure { title, caption, panels: vec![Panel::new(axis, y, marks)], legend }) }
+    Plot {
+        series,
+        notes,
+        ..Plot::new(Figure {
+            title,
+            caption,
+            panels: vec![Panel::new(axis, y, marks)],
+            legend,
+        })
+    }
 }

@@ -28,11 +28,29 @@ pub(super) enum Mark {
 
 impl Mark {
     pub fn label(at: Point, text: String) -> Self {
-        Self::Label { at, text, colour: super::theme::INK }
+        Self::Label {
+            at,
+            text,
+            colour: super::theme::INK,
+        }
     }
 
-    pub fn rectangle((left, bottom): Point, (right, top): Point, colour: Colour, opacity: f64) -> Self {
-        Self::Area { rings: vec![vec![(left, bottom), (right, bottom), (right, top), (left, top)]], colour, opacity }
+    pub fn rectangle(
+        (left, bottom): Point,
+        (right, top): Point,
+        colour: Colour,
+        opacity: f64,
+    ) -> Self {
+        Self::Area {
+            rings: vec![vec![
+                (left, bottom),
+                (right, bottom),
+                (right, top),
+                (left, top),
+            ]],
+            colour,
+            opacity,
+        }
     }
 }
 
@@ -47,7 +65,12 @@ pub(super) struct Panel {
 
 impl Panel {
     pub fn new(x: Axis, y: Axis, marks: Vec<Mark>) -> Self {
-        Self { title: String::new(), x, y, marks }
+        Self {
+            title: String::new(),
+            x,
+            y,
+            marks,
+        }
     }
 
     /// A point as shares of the panel's width and height.
@@ -65,8 +88,15 @@ impl Panel {
 
     /// A ring, placed and pressed into the panel.
     pub fn confined(&self, ring: &[Point]) -> Vec<Point> {
-        let placed = ring.iter().map(|&point| self.place(point)).filter(|(x, y)| !x.is_nan() && !y.is_nan());
-        simplified(placed.map(|(x, y)| (x.clamp(0.0, 1.0), y.clamp(0.0, 1.0))).collect())
+        let placed = ring
+            .iter()
+            .map(|&point| self.place(point))
+            .filter(|(x, y)| !x.is_nan() && !y.is_nan());
+        simplified(
+            placed
+                .map(|(x, y)| (x.clamp(0.0, 1.0), y.clamp(0.0, 1.0)))
+                .collect(),
+        )
     }
 
     /// The placed pieces of a line that lie inside the panel, cut at its edges (Liang and Barsky).
@@ -74,18 +104,38 @@ impl Panel {
         let mut pieces: Vec<Vec<Point>> = Vec::new();
         for pair in line.windows(2) {
             let (a, b) = (self.place(pair[0]), self.place(pair[1]));
-            let (mut enter, mut leave) = (0.0f64, if (a.0 + a.1 + b.0 + b.1).is_finite() { 1.0f64 } else { -1.0 });
+            let (mut enter, mut leave) = (
+                0.0f64,
+                if (a.0 + a.1 + b.0 + b.1).is_finite() {
+                    1.0f64
+                } else {
+                    -1.0
+                },
+            );
             for (start, change) in [(a.0, b.0 - a.0), (a.1, b.1 - a.1)] {
                 if change == 0.0 {
-                    leave = if (0.0..=1.0).contains(&start) { leave } else { -1.0 };
+                    leave = if (0.0..=1.0).contains(&start) {
+                        leave
+                    } else {
+                        -1.0
+                    };
                 } else {
                     let (low, high) = (-start / change, (1.0 - start) / change);
                     (enter, leave) = (enter.max(low.min(high)), leave.min(low.max(high)));
                 }
             }
             if enter < leave {
-                let at = |t: f64| if t == 1.0 { b } else { (a.0 + t * (b.0 - a.0), a.1 + t * (b.1 - a.1)) };
-                match pieces.last_mut().filter(|piece| piece.last() == Some(&at(enter))) {
+                let at = |t: f64| {
+                    if t == 1.0 {
+                        b
+                    } else {
+                        (a.0 + t * (b.0 - a.0), a.1 + t * (b.1 - a.1))
+                    }
+                };
+                match pieces
+                    .last_mut()
+                    .filter(|piece| piece.last() == Some(&at(enter)))
+                {
                     Some(piece) => piece.push(at(leave)),
                     None => pieces.push(vec![at(enter), at(leave)]),
                 }
@@ -98,23 +148,38 @@ impl Panel {
 /// Drops the placed points that no eye could miss (Douglas and Peucker), which keeps files small.
 fn simplified(points: Vec<Point>) -> Vec<Point> {
     const UNSEEN: f64 = 1.5e-4;
-    let Some(last) = points.len().checked_sub(1) else { return points };
+    let Some(last) = points.len().checked_sub(1) else {
+        return points;
+    };
     let (mut kept, mut spans) = (vec![false; points.len()], vec![(0, last)]);
     (kept[0], kept[last]) = (true, true);
     while let Some((first, last)) = spans.pop() {
-        let (a, (dx, dy)) = (points[first], (points[last].0 - points[first].0, points[last].1 - points[first].1));
+        let (a, (dx, dy)) = (
+            points[first],
+            (
+                points[last].0 - points[first].0,
+                points[last].1 - points[first].1,
+            ),
+        );
         let squared_distance = |i: usize| {
             let (x, y) = (points[i].0 - a.0, points[i].1 - a.1);
             let along = ((x * dx + y * dy) / (dx * dx + dy * dy + 1e-300)).clamp(0.0, 1.0);
             (x - along * dx).powi(2) + (y - along * dy).powi(2)
         };
-        let farthest = (first + 1..last).map(|i| (squared_distance(i), i)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let farthest = (first + 1..last)
+            .map(|i| (squared_distance(i), i))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
         if let Some((_, middle)) = farthest.filter(|(distance, _)| *distance > UNSEEN * UNSEEN) {
             kept[middle] = true;
             spans.extend([(first, middle), (middle, last)]);
         }
     }
-    points.into_iter().zip(kept).filter(|(_, kept)| *kept).map(|(point, _)| point).collect()
+    points
+        .into_iter()
+        .zip(kept)
+        .filter(|(_, kept)| *kept)
+        .map(|(point, _)| point)
+        .collect()
 }
 
 /// What stands beside a name in the legend.

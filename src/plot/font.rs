@@ -17,8 +17,11 @@ fn embedded(data: &'static [u8]) -> Face<'static> {
 }
 
 fn width_in(face: &Face, text: &str, size: f64) -> f64 {
-    let advance =
-        |c: char| face.glyph_index(c).and_then(|glyph| face.glyph_hor_advance(glyph)).unwrap_or(face.units_per_em());
+    let advance = |c: char| {
+        face.glyph_index(c)
+            .and_then(|glyph| face.glyph_hor_advance(glyph))
+            .unwrap_or(face.units_per_em())
+    };
     text.chars().map(|c| f64::from(advance(c))).sum::<f64>() * size / f64::from(face.units_per_em())
 }
 
@@ -32,7 +35,10 @@ pub(super) fn drawn_width(text: &str, size: f64, bold: bool) -> Option<f64> {
     let face: &Face = if bold { &BOLD_FACE } else { &FACE };
     // SVG draws a run of spaces as one, and none at either end.
     let text = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    let unknown = text.chars().filter(|&c| face.glyph_index(c).is_none()).count();
+    let unknown = text
+        .chars()
+        .filter(|&c| face.glyph_index(c).is_none())
+        .count();
     let is_known = (unknown as f64) < MAX_UNKNOWN_SHARE * text.chars().count() as f64;
     is_known.then(|| width_in(face, &text, size))
 }
@@ -45,7 +51,9 @@ pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
     }
     let take = |chars: &mut dyn Iterator<Item = char>, share: f64| {
         let mut left = share * (room - width("…", size));
-        chars.take_while(|c| (left -= width(c.encode_utf8(&mut [0; 4]), size), left >= 0.0).1).collect::<Vec<char>>()
+        chars
+            .take_while(|c| (left -= width(c.encode_utf8(&mut [0; 4]), size), left >= 0.0).1)
+            .collect::<Vec<char>>()
     };
     take(&mut text.chars(), 0.6)
         .into_iter()
@@ -56,7 +64,9 @@ pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
 
 pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_skia::Pixmap> {
     // Scanning the system's fonts is slow, and needed only for scripts that the embedded one lacks.
-    let foreign = svg.chars().any(|c| !c.is_ascii() && FACE.glyph_index(c).is_none());
+    let foreign = svg
+        .chars()
+        .any(|c| !c.is_ascii() && FACE.glyph_index(c).is_none());
     let fonts = usvg::FontdbResolver::new(move || {
         let mut fonts = usvg::fontdb::Database::new();
         for data in [notosans::REGULAR_TTF, notosans::BOLD_TTF] {
@@ -67,10 +77,18 @@ pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_s
         }
         fonts
     });
-    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
+    let resolvers = usvg::Resolvers {
+        font: &fonts,
+        ..usvg::Resolvers::default()
+    };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)
         .map_err(|error| Error::new(error.to_string()))?;
-    let mut pixels = tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error::new("the plot has no area"))?;
-    resvg::render(&tree, tiny_skia::Transform::identity(), &mut pixels.as_mut());
+    let mut pixels =
+        tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error::new("the plot has no area"))?;
+    resvg::render(
+        &tree,
+        tiny_skia::Transform::identity(),
+        &mut pixels.as_mut(),
+    );
     Ok(pixels)
 }

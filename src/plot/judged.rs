@@ -26,10 +26,20 @@ pub(super) struct Judging<'a> {
 
 impl<'a> Judging<'a> {
     /// The predictions for a frame, or else for the rows that the models were fitted to.
-    pub fn on_frame(models: &'a [&'a Model], frame: Option<&Frame>, control: &Control) -> Result<Self> {
+    pub fn on_frame(
+        models: &'a [&'a Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Self> {
         let frame = frame_for(leader(models)?, frame)?;
         let score = |&model: &&'a Model| {
-            model.scores_labelled(frame, control).map(|(scores, rows, _)| Judged { model, scores, rows })
+            model
+                .scores_labelled(frame, control)
+                .map(|(scores, rows, _)| Judged {
+                    model,
+                    scores,
+                    rows,
+                })
         };
         let judged = models.iter().map(score).collect::<Result<Vec<_>>>()?;
         let flattery = if models.iter().any(|model| model.was_fitted_to(frame)) {
@@ -38,25 +48,53 @@ impl<'a> Judging<'a> {
             ""
         };
         let source = format!("{}{flattery}.", rows_of(judged[0].rows.len(), frame));
-        Ok(Self { models, judged, source, repeats: 1 })
+        Ok(Self {
+            models,
+            judged,
+            source,
+            repeats: 1,
+        })
     }
 
     /// The predictions behind a comparison's scores.
-    pub fn held_out(models: &'a [&'a Model], comparison: &Comparison, control: &Control) -> Result<Self> {
+    pub fn held_out(
+        models: &'a [&'a Model],
+        comparison: &Comparison,
+        control: &Control,
+    ) -> Result<Self> {
         leader(models)?;
         let score = |&model: &&'a Model| {
             let Some(predictions) = comparison.predictions(model, control) else {
-                bail!("{} was not in this comparison; compare it too, or draw it alone", model.name())
+                bail!(
+                    "{} was not in this comparison; compare it too, or draw it alone",
+                    model.name()
+                )
             };
-            predictions.map(|(scores, rows)| Judged { model, scores, rows })
+            predictions.map(|(scores, rows)| Judged {
+                model,
+                scores,
+                rows,
+            })
         };
         let judged = models.iter().map(score).collect::<Result<Vec<_>>>()?;
-        let rows = format!("{} of {}", counted(comparison.rows, "row"), comparison.frame);
+        let rows = format!(
+            "{} of {}",
+            counted(comparison.rows, "row"),
+            comparison.frame
+        );
         let source = match comparison.folds {
-            Some(_) => format!("Held-out predictions for {rows}, pooled over {}.", comparison.method()),
+            Some(_) => format!(
+                "Held-out predictions for {rows}, pooled over {}.",
+                comparison.method()
+            ),
             None => format!("Predictions for {rows}, held out for testing."),
         };
-        Ok(Self { models, judged, source, repeats: comparison.repeats.unwrap_or(1) })
+        Ok(Self {
+            models,
+            judged,
+            source,
+            repeats: comparison.repeats.unwrap_or(1),
+        })
     }
 }
 

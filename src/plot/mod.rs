@@ -67,7 +67,12 @@ pub struct Plot {
 
 impl Plot {
     fn new(figure: Figure) -> Self {
-        Self { figure: Arc::new(figure), size: (800, 500), series: Vec::new(), notes: Vec::new() }
+        Self {
+            figure: Arc::new(figure),
+            size: (800, 500),
+            series: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// With another title.
@@ -89,7 +94,12 @@ impl Plot {
             width.min(height) >= 200,
             "a plot of {width} × {height} pixels is too small to read; give at least 200 each way"
         );
-        limits::at_most(width.max(height), limits::PLOT_SIZE, "pixels", "write an SVG, which scales to any size")
+        limits::at_most(
+            width.max(height),
+            limits::PLOT_SIZE,
+            "pixels",
+            "write an SVG, which scales to any size",
+        )
     }
 
     /// Its title.
@@ -129,7 +139,9 @@ impl Plot {
 
     /// A PNG file's bytes.
     pub fn png(&self) -> Result<Vec<u8>> {
-        font::rasterise(&self.svg(), self.size)?.encode_png().map_err(|error| crate::Error::new(error.to_string()))
+        font::rasterise(&self.svg(), self.size)?
+            .encode_png()
+            .map_err(|error| crate::Error::new(error.to_string()))
     }
 
     /// A picture in text cells, at most `columns` wide and about `rows` high.
@@ -142,7 +154,10 @@ impl Plot {
         match extension(path).as_str() {
             "png" => self.png(),
             "svg" => Ok(self.svg().into_bytes()),
-            _ => bail!("a plot is saved as .png or .svg; give {} one of those endings", path.display()),
+            _ => bail!(
+                "a plot is saved as .png or .svg; give {} one of those endings",
+                path.display()
+            ),
         }
     }
 
@@ -164,10 +179,20 @@ impl Plot {
 /// ```
 pub trait Chart {
     /// Draws the models, on `frame` or else on the rows that they were fitted to, under a control that can stop it.
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot>;
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot>;
 
     /// Draws models that took part in a comparison. A chart that judges predictions draws the held-out ones.
-    fn draw_compared(&self, models: &[&Model], _comparison: &Comparison, control: &Control) -> Result<Plot> {
+    fn draw_compared(
+        &self,
+        models: &[&Model],
+        _comparison: &Comparison,
+        control: &Control,
+    ) -> Result<Plot> {
         self.draw_with(models, None, control)
     }
 
@@ -187,14 +212,23 @@ impl Model {
 impl Comparison {
     /// Draws the compared models together. A chart that judges predictions, such as [`Roc`], draws the held-out ones.
     pub fn plot(&self, chart: impl Chart) -> Result<Plot> {
-        chart.draw_compared(&self.models.iter().collect::<Vec<_>>(), self, &Control::default())
+        chart.draw_compared(
+            &self.models.iter().collect::<Vec<_>>(),
+            self,
+            &Control::default(),
+        )
     }
 }
 
 /// The first model, once it is known that all can share a picture.
 fn leader<'a>(models: &[&'a Model]) -> Result<&'a Model> {
-    let Some(&first) = models.first() else { bail!("there is no model to draw; `fit` or `compare` first") };
-    if let Some(other) = models.iter().find(|model| model.classes() != first.classes()) {
+    let Some(&first) = models.first() else {
+        bail!("there is no model to draw; `fit` or `compare` first")
+    };
+    if let Some(other) = models
+        .iter()
+        .find(|model| model.classes() != first.classes())
+    {
         bail!(
             "{} and {} have different classes, so they cannot share a plot; draw them one at a time",
             first.name(),
@@ -211,7 +245,11 @@ fn frame_for<'a>(model: &'a Model, frame: Option<&'a Frame>) -> Result<&'a Frame
 
 /// `sex: ROC curves of lda and logistic`.
 fn titled(what: &str, models: &[&Model]) -> String {
-    format!("{}: {what} of {}", models[0].encoding().target.label(), listed(models.iter().map(|model| model.name()), 4))
+    format!(
+        "{}: {what} of {}",
+        models[0].encoding().target.label(),
+        listed(models.iter().map(|model| model.name()), 4)
+    )
 }
 
 /// `333 rows of df`.

@@ -49,28 +49,56 @@ impl Pairs {
             .zip(&types)
             .filter(|(_, kind)| matches!(kind.as_str(), "text" | "boolean"))
             .map(|(name, _)| *name);
-        let Some(by) = self.by.as_deref().or_else(|| words.rev().chain(names.iter().copied().rev()).find(few_values))
-        else {
-            bail!("no column of `{}` looks like a class; name one with `by=`", frame.name());
+        let Some(by) = self.by.as_deref().or_else(|| {
+            words
+                .rev()
+                .chain(names.iter().copied().rev())
+                .find(few_values)
+        }) else {
+            bail!(
+                "no column of `{}` looks like a class; name one with `by=`",
+                frame.name()
+            );
         };
         let target = Expr::name(frame.column(by)?.name());
-        let numeric = names
-            .iter()
-            .zip(&types)
-            .filter(|(name, kind)| matches!(kind.as_str(), "number" | "integer") && target.as_word() != Some(name));
-        self.draw_columns(frame, &target, numeric.map(|(name, _)| (*name).to_owned()).collect())
+        let numeric = names.iter().zip(&types).filter(|(name, kind)| {
+            matches!(kind.as_str(), "number" | "integer") && target.as_word() != Some(name)
+        });
+        self.draw_columns(
+            frame,
+            &target,
+            numeric.map(|(name, _)| (*name).to_owned()).collect(),
+        )
     }
 
     fn draw_columns(&self, frame: &Frame, target: &Expr, candidates: Vec<String>) -> Result<Plot> {
         let (coded, mut mask) = (read_target(frame, target)?, RowMask::new(frame.rows()));
-        mask.drop_missing(|| target.label(), &crate::data::input::Input::Categories(coded.clone()));
-        let all = mask.into_rows(&coded.codes, &coded.places_in(&coded.levels), coded.levels.len(), None);
-        ensure!(all.len() > 0, "`{}` has no rows with a class to draw", frame.name());
+        mask.drop_missing(
+            || target.label(),
+            &crate::data::input::Input::Categories(coded.clone()),
+        );
+        let all = mask.into_rows(
+            &coded.codes,
+            &coded.places_in(&coded.levels),
+            coded.levels.len(),
+            None,
+        );
+        ensure!(
+            all.len() > 0,
+            "`{}` has no rows with a class to draw",
+            frame.name()
+        );
         let chosen: Vec<String> = self.x.iter().chain(&self.y).cloned().collect();
-        let names = if chosen.is_empty() { candidates } else { chosen };
+        let names = if chosen.is_empty() {
+            candidates
+        } else {
+            chosen
+        };
         let (rows, source) = thinned(&all, frame, if names.len() > 2 { 1000 } else { 2500 });
-        let mut inputs =
-            names.iter().map(|name| Dimension::read(frame, name, &rows, false)).collect::<Result<Vec<_>>>()?;
+        let mut inputs = names
+            .iter()
+            .map(|name| Dimension::read(frame, name, &rows, false))
+            .collect::<Result<Vec<_>>>()?;
         let mut remark = String::new();
         if inputs.len() > MAX_INPUTS {
             remark = format!(
@@ -81,17 +109,31 @@ impl Pairs {
             inputs.truncate(MAX_INPUTS);
         }
         let pair = |across: &Dimension, up: &Dimension| {
-            let points: Vec<_> = jittered(across, 0).into_iter().zip(jittered(up, 1)).collect();
+            let points: Vec<_> = jittered(across, 0)
+                .into_iter()
+                .zip(jittered(up, 1))
+                .collect();
             Panel::new(
                 Axis::of(across),
                 Axis::of(up),
-                scatter(&points, rows.labels(), rows.classes(), if inputs.len() > 2 { 2 } else { 1 }),
+                scatter(
+                    &points,
+                    rows.labels(),
+                    rows.classes(),
+                    if inputs.len() > 2 { 2 } else { 1 },
+                ),
             )
         };
         let panels = match &inputs[..] {
-            [] => bail!("`{}` has no numeric column to draw; name columns with `x=` and `y=`", frame.name()),
+            [] => bail!(
+                "`{}` has no numeric column to draw; name columns with `x=` and `y=`",
+                frame.name()
+            ),
             [only] if only.levels.is_none() => vec![histograms(&only.name, &only.values, &rows)],
-            [only] => vec![pair(only, &Dimension::of_classes(&target.label(), &coded.levels, &rows))],
+            [only] => vec![pair(
+                only,
+                &Dimension::of_classes(&target.label(), &coded.levels, &rows),
+            )],
             _ => (1..inputs.len())
                 .flat_map(|up| (0..up).map(move |across| (across, up)))
                 .map(|(across, up)| pair(&inputs[across], &inputs[up]))
@@ -117,7 +159,10 @@ impl Chart for Pairs {
             .collect();
         self.draw_columns(
             frame_for(model, frame)?,
-            &self.by.as_deref().map_or_else(|| model.encoding().target.clone(), Expr::name),
+            &self
+                .by
+                .as_deref()
+                .map_or_else(|| model.encoding().target.clone(), Expr::name),
             names,
         )
     }

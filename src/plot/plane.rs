@@ -14,8 +14,9 @@ pub(super) fn basis(mut matrix: Matrix) -> Matrix {
         column.add_scalar_mut(-column.mean());
     }
     let eigen = matrix.tr_mul(&matrix).symmetric_eigen();
-    let mut kept: Vec<usize> =
-        (0..matrix.ncols()).filter(|&k| eigen.eigenvalues[k] > 1e-11 * eigen.eigenvalues.max()).collect();
+    let mut kept: Vec<usize> = (0..matrix.ncols())
+        .filter(|&k| eigen.eigenvalues[k] > 1e-11 * eigen.eigenvalues.max())
+        .collect();
     kept.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
     (matrix * eigen.eigenvectors.select_columns(&kept))
         .map_with_location(|_, k, value| value / eigen.eigenvalues[kept[k]].sqrt())
@@ -39,18 +40,30 @@ impl Plane {
             .enumerate()
             .map(|(number, model)| scene.contrasts(number, model.parameters()))
             .collect::<Result<Vec<_>>>()?;
-        let span = basis(Matrix::from_columns(&contrasts.iter().flat_map(Matrix::column_iter).collect::<Vec<_>>()));
+        let span = basis(Matrix::from_columns(
+            &contrasts
+                .iter()
+                .flat_map(Matrix::column_iter)
+                .collect::<Vec<_>>(),
+        ));
         if span.ncols() == 0 {
             return Ok(None);
         }
-        let mut members =
-            Matrix::from_fn(size, scene.rows.classes(), |i, k| f64::from(u8::from(labels[i] as usize == k)));
-        members.column_iter_mut().for_each(|mut column| column.unscale_mut(column.norm().max(1.0)));
+        let mut members = Matrix::from_fn(size, scene.rows.classes(), |i, k| {
+            f64::from(u8::from(labels[i] as usize == k))
+        });
+        members
+            .column_iter_mut()
+            .for_each(|mut column| column.unscale_mut(column.norm().max(1.0)));
         let between = members.tr_mul(&span);
         let eigen = between.tr_mul(&between).symmetric_eigen();
         let mut order: Vec<usize> = (0..span.ncols()).collect();
         order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
-        let mut directions: Vec<Vector> = order.iter().take(2).map(|&k| &span * eigen.eigenvectors.column(k)).collect();
+        let mut directions: Vec<Vector> = order
+            .iter()
+            .take(2)
+            .map(|&k| &span * eigen.eigenvectors.column(k))
+            .collect();
 
         let second = match (scene.rows.classes(), directions.len()) {
             (2, 2) => "direction in which the models differ",
@@ -61,14 +74,19 @@ impl Plane {
                     let typical = input.typical().0;
                     let values = Vector::from_iterator(
                         size,
-                        input.values.iter().map(|&value| if value.is_finite() { value } else { typical }),
+                        input
+                            .values
+                            .iter()
+                            .map(|&value| if value.is_finite() { value } else { typical }),
                     );
                     let values = values.add_scalar(-values.mean()).try_normalize(0.0)?;
                     Some(&values - &directions[0] * directions[0].dot(&values))
                 };
-                let rest: Vec<Vector> = scene.inputs.iter().filter_map(standard).take(100).collect();
-                let Some(rest) =
-                    (!rest.is_empty()).then(|| basis(Matrix::from_columns(&rest))).filter(|rest| rest.ncols() > 0)
+                let rest: Vec<Vector> =
+                    scene.inputs.iter().filter_map(standard).take(100).collect();
+                let Some(rest) = (!rest.is_empty())
+                    .then(|| basis(Matrix::from_columns(&rest)))
+                    .filter(|rest| rest.ncols() > 0)
                 else {
                     return Ok(None);
                 };
@@ -92,7 +110,11 @@ impl Plane {
             Axis::around(second, directions[1].iter().copied()),
         );
         Ok(Some(Self {
-            points: directions[0].iter().copied().zip(directions[1].iter().copied()).collect(),
+            points: directions[0]
+                .iter()
+                .copied()
+                .zip(directions[1].iter().copied())
+                .collect(),
             axes,
             exact: span.ncols() <= 2,
         }))
@@ -103,13 +125,21 @@ impl Plane {
 pub(super) fn least_squares_plane(shown: &[Point], at: impl Iterator<Item = Point>) -> Probe {
     // About their mean and in their own spread, so that any units are safe.
     let (xs, ys): (Vec<f64>, Vec<f64>) = shown.iter().copied().unzip();
-    let [(x0, x_unit), (y0, y_unit)] =
-        [xs, ys].map(|values| mean_and_sd(&values)).map(|(mean, sd)| (mean, if sd > 0.0 { sd } else { 1.0 }));
+    let [(x0, x_unit), (y0, y_unit)] = [xs, ys]
+        .map(|values| mean_and_sd(&values))
+        .map(|(mean, sd)| (mean, if sd > 0.0 { sd } else { 1.0 }));
     let lifted = |points: &mut dyn Iterator<Item = Point>| {
-        let cells: Vec<f64> = points.flat_map(|(x, y)| [1.0, (x - x0) / x_unit, (y - y0) / y_unit]).collect();
+        let cells: Vec<f64> = points
+            .flat_map(|(x, y)| [1.0, (x - x0) / x_unit, (y - y0) / y_unit])
+            .collect();
         Matrix::from_vec(3, cells.len() / 3, cells)
     };
     let known = lifted(&mut shown.iter().copied());
-    let inverse = (&known * known.transpose()).pseudo_inverse(1e-9).unwrap_or_else(|_| Matrix::zeros(3, 3));
-    Probe::Plane { fit: inverse * known, points: lifted(&mut { at }) }
+    let inverse = (&known * known.transpose())
+        .pseudo_inverse(1e-9)
+        .unwrap_or_else(|_| Matrix::zeros(3, 3));
+    Probe::Plane {
+        fit: inverse * known,
+        points: lifted(&mut { at }),
+    }
 }

@@ -17,14 +17,19 @@ pub struct Roc;
 pub struct PrecisionRecall;
 
 judging_chart!(Roc, |judging, control| draw(judging, control, true));
-judging_chart!(PrecisionRecall, |judging, control| draw(judging, control, false));
+judging_chart!(PrecisionRecall, |judging, control| draw(
+    judging, control, false
+));
 
 /// The place of a threshold that passes these weights of the other classes' rows and of the class's own.
 fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) -> Point {
     if roc {
         (false_weight / others, true_weight / own)
     } else {
-        (true_weight / own, true_weight / (true_weight + false_weight))
+        (
+            true_weight / own,
+            true_weight / (true_weight + false_weight),
+        )
     }
 }
 
@@ -32,11 +37,20 @@ fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) ->
 fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64) {
     let own = judged.rows.class_totals()[class];
     let totals = (judged.rows.total() - own, own);
-    let (mut points, mut last, mut area) = (Vec::from_iter(roc.then_some((0.0, 0.0))), (0.0, 0.0), 0.0);
+    let (mut points, mut last, mut area) =
+        (Vec::from_iter(roc.then_some((0.0, 0.0))), (0.0, 0.0), 0.0);
     Ranking::of(&judged.scores, &judged.rows, class).sweep(|false_weight, true_weight| {
         let point = place(roc, (false_weight, true_weight), totals);
-        area += (point.0 - last.0) * if roc { (point.1 + last.1) / 2.0 } else { point.1 };
-        if points.last().is_none_or(|kept| (point.0 - kept.0).abs() + (point.1 - kept.1).abs() >= gap) {
+        area += (point.0 - last.0)
+            * if roc {
+                (point.1 + last.1) / 2.0
+            } else {
+                point.1
+            };
+        if points
+            .last()
+            .is_none_or(|kept| (point.0 - kept.0).abs() + (point.1 - kept.1).abs() >= gap)
+        {
             points.push(point);
         }
         last = point;
@@ -45,10 +59,23 @@ fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64
     (points, area)
 }
 
-fn draw(Judging { models, judged, source, .. }: Judging, control: &Control, roc: bool) -> Result<Plot> {
+fn draw(
+    Judging {
+        models,
+        judged,
+        source,
+        ..
+    }: Judging,
+    control: &Control,
+    roc: bool,
+) -> Result<Plot> {
     let (classes, measure) = (models[0].classes(), if roc { "AUC" } else { "AP" });
     let binary = classes.len() == 2;
-    let (x, y) = if roc { ("false-positive rate", "true-positive rate") } else { ("recall", "precision") };
+    let (x, y) = if roc {
+        ("false-positive rate", "true-positive rate")
+    } else {
+        ("recall", "precision")
+    };
     let chance = judged[0].rows.class_totals()[1] / judged[0].rows.total();
     let guide = if roc {
         vec![(0.0, 0.0), (1.0, 1.0)]
@@ -62,31 +89,57 @@ fn draw(Judging { models, judged, source, .. }: Judging, control: &Control, roc:
         Axis::between(y, -0.02, 1.02),
         vec![Mark::Line(guide, Stroke::thin(GREY))],
     );
-    let (mut panels, mut legend, mut series) =
-        (vec![empty; if binary { 1 } else { models.len() }], Vec::new(), Vec::new());
+    let (mut panels, mut legend, mut series) = (
+        vec![empty; if binary { 1 } else { models.len() }],
+        Vec::new(),
+        Vec::new(),
+    );
     let gap = 5e-4 * (classes.len() * models.len()).div_ceil(10) as f64;
     for (number, judged) in judged.iter().enumerate() {
-        let (name, panel, mut areas) = (judged.model.name(), &mut panels[if binary { 0 } else { number }], Vec::new());
-        let present = |&class: &usize| (1e-300..judged.rows.total()).contains(&judged.rows.class_totals()[class]);
+        let (name, panel, mut areas) = (
+            judged.model.name(),
+            &mut panels[if binary { 0 } else { number }],
+            Vec::new(),
+        );
+        let present = |&class: &usize| {
+            (1e-300..judged.rows.total()).contains(&judged.rows.class_totals()[class])
+        };
         for class in (usize::from(binary)..classes.len()).filter(present) {
             control.check()?;
             let ((points, area), stroke) = (
                 curve(judged, class, roc, gap),
-                if binary { Stroke::of_model(number) } else { Stroke::of_class(class) },
+                if binary {
+                    Stroke::of_model(number)
+                } else {
+                    Stroke::of_class(class)
+                },
             );
             let (x, y) = points.iter().copied().unzip();
             series.push(Series {
-                name: if binary { name.to_owned() } else { format!("{name}: {}", classes[class]) },
+                name: if binary {
+                    name.to_owned()
+                } else {
+                    format!("{name}: {}", classes[class])
+                },
                 x,
                 y,
             });
             panel.marks.push(Mark::Line(points, stroke));
             areas.push(area);
             if binary {
-                let confusion = Tally::of(&judged.scores, &judged.rows, judged.model.recipe().threshold).confusion;
+                let confusion = Tally::of(
+                    &judged.scores,
+                    &judged.rows,
+                    judged.model.recipe().threshold,
+                )
+                .confusion;
                 let totals = judged.rows.class_totals();
                 panel.marks.push(Mark::Points(
-                    vec![place(roc, (confusion[0][1], confusion[1][1]), (totals[0], totals[1]))],
+                    vec![place(
+                        roc,
+                        (confusion[0][1], confusion[1][1]),
+                        (totals[0], totals[1]),
+                    )],
                     Marker::solid(stroke.colour, Shape::Circle, 5.0),
                 ));
                 legend.push((format!("{name}: {measure} {area:.3}"), Key::Line(stroke)));
@@ -99,7 +152,10 @@ fn draw(Judging { models, judged, source, .. }: Judging, control: &Control, roc:
             "these rows hold only one class, and the curve needs two; give a frame with both"
         );
         if !binary {
-            panel.title = format!("{name}: mean {measure} {:.3}", areas.iter().sum::<f64>() / areas.len() as f64);
+            panel.title = format!(
+                "{name}: mean {measure} {:.3}",
+                areas.iter().sum::<f64>() / areas.len() as f64
+            );
         }
     }
     let reading = if binary {
@@ -110,11 +166,25 @@ fn draw(Judging { models, judged, source, .. }: Judging, control: &Control, roc:
     } else {
         "Each class against the rest.".into()
     };
-    let caption = format!("{source} {reading}{}", if roc { "" } else { " AP is the average precision." });
+    let caption = format!(
+        "{source} {reading}{}",
+        if roc {
+            ""
+        } else {
+            " AP is the average precision."
+        }
+    );
     Ok(Plot {
         series,
         ..Plot::new(Figure {
-            title: titled(if roc { "ROC curves" } else { "precision and recall" }, models),
+            title: titled(
+                if roc {
+                    "ROC curves"
+                } else {
+                    "precision and recall"
+                },
+                models,
+            ),
             caption,
             panels,
             legend,

@@ -16,38 +16,96 @@ pub struct ScoreSpread;
 
 /// Overlaid histograms of `values`, one for each class. The outermost thousandth joins the end bins.
 pub(super) fn histograms(label: &str, values: &[f64], rows: &Rows) -> Panel {
-    let mut known: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+    let mut known: Vec<f64> = values
+        .iter()
+        .copied()
+        .filter(|value| value.is_finite())
+        .collect();
     let tail = if known.len() > 5000 { 5e-4 } else { 0.0 };
-    let x = Axis::around(label, [tail, 1.0 - tail].into_iter().filter_map(|share| quantile(&mut known, share)));
+    let x = Axis::around(
+        label,
+        [tail, 1.0 - tail]
+            .into_iter()
+            .filter_map(|share| quantile(&mut known, share)),
+    );
     let bins = (2.0 * (known.len() as f64).sqrt()).clamp(8.0, 50.0) as usize;
     let (edges, mut heights) = (x.steps(bins + 1), vec![vec![0.0; bins]; rows.classes()]);
-    for (position, &value) in values.iter().enumerate().filter(|(_, value)| value.is_finite()) {
-        heights[rows.labels()[position] as usize][((x.share(value) * bins as f64) as usize).min(bins - 1)] +=
-            rows.weight(position);
+    for (position, &value) in values
+        .iter()
+        .enumerate()
+        .filter(|(_, value)| value.is_finite())
+    {
+        heights[rows.labels()[position] as usize]
+            [((x.share(value) * bins as f64) as usize).min(bins - 1)] += rows.weight(position);
     }
     let mut marks = Vec::new();
     for (class, heights) in heights.iter().enumerate() {
-        let steps =
-            heights.iter().zip(edges.windows(2)).flat_map(|(&height, edge)| [(edge[0], height), (edge[1], height)]);
-        let outline: Vec<_> = [(x.low, 0.0)].into_iter().chain(steps).chain([(x.high, 0.0)]).collect();
-        marks.insert(0, Mark::Area { rings: vec![outline.clone()], colour: Colour::nth(class), opacity: 0.25 });
-        marks.push(Mark::Line(outline, Stroke { width: 1.6, ..Stroke::of_class(class) }));
+        let steps = heights
+            .iter()
+            .zip(edges.windows(2))
+            .flat_map(|(&height, edge)| [(edge[0], height), (edge[1], height)]);
+        let outline: Vec<_> = [(x.low, 0.0)]
+            .into_iter()
+            .chain(steps)
+            .chain([(x.high, 0.0)])
+            .collect();
+        marks.insert(
+            0,
+            Mark::Area {
+                rings: vec![outline.clone()],
+                colour: Colour::nth(class),
+                opacity: 0.25,
+            },
+        );
+        marks.push(Mark::Line(
+            outline,
+            Stroke {
+                width: 1.6,
+                ..Stroke::of_class(class)
+            },
+        ));
     }
-    Panel::new(x, Axis::between("rows", 0.0, 1.06 * heights.iter().flatten().copied().fold(0.0, f64::max)), marks)
+    Panel::new(
+        x,
+        Axis::between(
+            "rows",
+            0.0,
+            1.06 * heights.iter().flatten().copied().fold(0.0, f64::max),
+        ),
+        marks,
+    )
 }
 
 /// For each class, the middle 95% and the middle half of its rows' values, and their median.
 fn ranges(label: &str, values: &[f64], rows: &Rows, classes: &[String]) -> Panel {
-    let (mut groups, mut marks, mut extent) = (vec![Vec::new(); classes.len()], Vec::new(), vec![0.0]);
-    values.iter().zip(rows.labels()).for_each(|(&value, &label)| groups[label as usize].push(value));
+    let (mut groups, mut marks, mut extent) =
+        (vec![Vec::new(); classes.len()], Vec::new(), vec![0.0]);
+    values
+        .iter()
+        .zip(rows.labels())
+        .for_each(|(&value, &label)| groups[label as usize].push(value));
     for (class, group) in groups.iter_mut().enumerate() {
         let ([low, lower, median, upper, high], y) = (
             [0.025, 0.25, 0.5, 0.75, 0.975].map(|share| quantile(group, share).unwrap_or(f64::NAN)),
             (classes.len() - 1 - class) as f64,
         );
-        marks.push(Mark::Line(vec![(low, y), (high, y)], Stroke { width: 1.6, ..Stroke::thin(Colour::nth(class)) }));
-        marks.push(Mark::rectangle((lower, y - 0.3), (upper, y + 0.3), Colour::nth(class), 0.28));
-        marks.push(Mark::Points(vec![(median, y)], Marker::solid(Colour::nth(class), Shape::Circle, 3.5)));
+        marks.push(Mark::Line(
+            vec![(low, y), (high, y)],
+            Stroke {
+                width: 1.6,
+                ..Stroke::thin(Colour::nth(class))
+            },
+        ));
+        marks.push(Mark::rectangle(
+            (lower, y - 0.3),
+            (upper, y + 0.3),
+            Colour::nth(class),
+            0.28,
+        ));
+        marks.push(Mark::Points(
+            vec![(median, y)],
+            Marker::solid(Colour::nth(class), Shape::Circle, 3.5),
+        ));
         extent.extend([low, high]);
     }
     Panel::new(
@@ -57,29 +115,84 @@ fn ranges(label: &str, values: &[f64], rows: &Rows, classes: &[String]) -> Panel
     )
 }
 
-fn panel(Judged { model, scores, rows }: &Judged, threshold: Stroke) -> Panel {
-    let (classes, measure) = (model.classes(), if scores.probabilistic { "log-odds" } else { "score" });
+fn panel(
+    Judged {
+        model,
+        scores,
+        rows,
+    }: &Judged,
+    threshold: Stroke,
+) -> Panel {
+    let (classes, measure) = (
+        model.classes(),
+        if scores.probabilistic {
+            "log-odds"
+        } else {
+            "score"
+        },
+    );
     let values: Vec<f64> = scores
         .rows()
         .zip(rows.labels())
-        .map(|(row, &label)| scores.evidence(row, if classes.len() == 2 { 1 } else { label as usize }))
+        .map(|(row, &label)| {
+            scores.evidence(
+                row,
+                if classes.len() == 2 {
+                    1
+                } else {
+                    label as usize
+                },
+            )
+        })
         .collect();
     let mut panel = match classes {
         [_, positive] => histograms(&format!("{measure} of {positive}"), &values, rows),
-        _ => ranges(&format!("{measure} of the true class"), &values, rows, classes),
+        _ => ranges(
+            &format!("{measure} of the true class"),
+            &values,
+            rows,
+            classes,
+        ),
     };
-    let cut = if classes.len() == 2 || scores.probabilistic { scores.cut(model.recipe().threshold) } else { 0.5 };
-    panel.marks.push(Mark::Line(vec![(cut, panel.y.low), (cut, panel.y.high)], threshold));
-    Panel { title: model.name().to_owned(), ..panel }
+    let cut = if classes.len() == 2 || scores.probabilistic {
+        scores.cut(model.recipe().threshold)
+    } else {
+        0.5
+    };
+    panel.marks.push(Mark::Line(
+        vec![(cut, panel.y.low), (cut, panel.y.high)],
+        threshold,
+    ));
+    Panel {
+        title: model.name().to_owned(),
+        ..panel
+    }
 }
 
 judging_chart!(ScoreSpread, draw);
 
-fn draw(Judging { models, judged, source, .. }: Judging, _: &Control) -> Result<Plot> {
-    let (classes, threshold) = (models[0].classes(), Stroke { width: 1.6, ..Stroke::of_model(1).coloured(INK) });
+fn draw(
+    Judging {
+        models,
+        judged,
+        source,
+        ..
+    }: Judging,
+    _: &Control,
+) -> Result<Plot> {
+    let (classes, threshold) = (
+        models[0].classes(),
+        Stroke {
+            width: 1.6,
+            ..Stroke::of_model(1).coloured(INK)
+        },
+    );
     let (legend, reading) = match classes.len() {
         2 => (
-            class_keys(classes).into_iter().chain([("threshold".into(), Key::Line(threshold))]).collect(),
+            class_keys(classes)
+                .into_iter()
+                .chain([("threshold".into(), Key::Line(threshold))])
+                .collect(),
             "Rows on the far side of the threshold are errors.",
         ),
         _ => (
@@ -87,6 +200,14 @@ fn draw(Judging { models, judged, source, .. }: Judging, _: &Control) -> Result<
             "A line spans 95% of a class, a box half of it, and a dot is its median. Right of the dashes, the true class is likelier than not.",
         ),
     };
-    let panels = judged.iter().map(|judged| panel(judged, threshold)).collect();
-    Ok(Plot::new(Figure { title: titled("scores", models), caption: format!("{source} {reading}"), panels, legend }))
+    let panels = judged
+        .iter()
+        .map(|judged| panel(judged, threshold))
+        .collect();
+    Ok(Plot::new(Figure {
+        title: titled("scores", models),
+        caption: format!("{source} {reading}"),
+        panels,
+        legend,
+    }))
 }

@@ -54,8 +54,15 @@ impl Objective for Section<'_> {
         let mut all = self.held.clone();
         (all[self.free[0]], all[self.free[1]]) = (theta[0], theta[1]);
         let point = self.whole.evaluate(all, hessian)?;
-        let hessian = point.hessian.map(|hessian| hessian.select_rows(&self.free).select_columns(&self.free));
-        Ok(solver::Point { theta, gradient: point.gradient.select_rows(&self.free), hessian, ..point })
+        let hessian = point
+            .hessian
+            .map(|hessian| hessian.select_rows(&self.free).select_columns(&self.free));
+        Ok(solver::Point {
+            theta,
+            gradient: point.gradient.select_rows(&self.free),
+            hessian,
+            ..point
+        })
     }
 
     fn control(&self) -> &Control {
@@ -74,15 +81,29 @@ fn relief(lattice: &Lattice, losses: &[f64]) -> Vec<Mark> {
         .map(|level| level as f64)
         .chain([LEVELS as f64 - 0.3, LEVELS as f64 - 0.07])
         .map(|level| top + (bottom - top) * level / LEVELS as f64);
-    levels.map(|level| lattice.area(&depths, level, Colour::nth(0), 0.05)).collect()
+    levels
+        .map(|level| lattice.area(&depths, level, Colour::nth(0), 0.05))
+        .collect()
 }
 
 impl Chart for Surface {
-    fn draw_with(&self, models: &[&Model], frame: Option<&Frame>, control: &Control) -> Result<Plot> {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
         let first = leader(models)?;
-        let model = models.iter().copied().find(|model| model.kind() == "logistic").unwrap_or(first);
-        let Some(affine) =
-            model.parameters().rule().linear().filter(|_| model.classes().len() == 2 && model.log_lik().is_some())
+        let model = models
+            .iter()
+            .copied()
+            .find(|model| model.kind() == "logistic")
+            .unwrap_or(first);
+        let Some(affine) = model
+            .parameters()
+            .rule()
+            .linear()
+            .filter(|_| model.classes().len() == 2 && model.log_lik().is_some())
         else {
             bail!(
                 "a loss surface needs a logistic or lda model of two classes, and {} is not one; predict one class, as in `y == \"a\" ~ x`",
@@ -90,37 +111,74 @@ impl Chart for Surface {
             );
         };
         let frame = frame_for(model, frame)?;
-        let (design, all, _) = model.encoding().apply_labelled(frame, model.recipe().handling.weight_column())?;
+        let (design, all, _) = model
+            .encoding()
+            .apply_labelled(frame, model.recipe().handling.weight_column())?;
         let most = (200_000 / design.width()).clamp(100, 1000);
-        let (rows, source) = (all.representative_sample(most, most / 4, 1), thinned(&all, frame, usize::MAX).1);
-        let spread = Standardizer::of(Data { design: &design, rows: &all, control })?;
-        let units: Vec<f64> = spread.sd.iter().map(|&sd| if sd > 0.0 { sd } else { 1.0 }).collect();
-        let design = design.without_lookups().centred(&spread.mean).in_units(&units);
-        let held = affine.about(&spread.mean).column(0).component_mul(&Vector::from_vec(units));
+        let (rows, source) = (
+            all.representative_sample(most, most / 4, 1),
+            thinned(&all, frame, usize::MAX).1,
+        );
+        let spread = Standardizer::of(Data {
+            design: &design,
+            rows: &all,
+            control,
+        })?;
+        let units: Vec<f64> = spread
+            .sd
+            .iter()
+            .map(|&sd| if sd > 0.0 { sd } else { 1.0 })
+            .collect();
+        let design = design
+            .without_lookups()
+            .centred(&spread.mean)
+            .in_units(&units);
+        let held = affine
+            .about(&spread.mean)
+            .column(0)
+            .component_mul(&Vector::from_vec(units));
 
         let mut names = model.terms();
         names[0] = "b".into();
-        ensure!(names.len() >= 2, "{} has only an intercept, and a surface needs two weights", model.name());
+        ensure!(
+            names.len() >= 2,
+            "{} has only an intercept, and a surface needs two weights",
+            model.name()
+        );
         let mut ranked: Vec<usize> = (1..names.len()).collect();
         ranked.sort_by(|&a, &b| held[b].abs().total_cmp(&held[a].abs()));
         ranked.push(0);
         let chosen = |name: &Option<String>| match name {
             None => Ok(None),
-            Some(name) => names.iter().position(|term| term == name).map(Some).ok_or_else(|| {
-                crate::Error::new(format!(
-                    "{} has no term `{name}`; {}",
-                    model.name(),
-                    suggestion(name, names.iter().map(String::as_str))
-                ))
-            }),
+            Some(name) => names
+                .iter()
+                .position(|term| term == name)
+                .map(Some)
+                .ok_or_else(|| {
+                    crate::Error::new(format!(
+                        "{} has no term `{name}`; {}",
+                        model.name(),
+                        suggestion(name, names.iter().map(String::as_str))
+                    ))
+                }),
         };
-        let other = |taken: usize| if ranked[0] == taken { ranked[1] } else { ranked[0] };
+        let other = |taken: usize| {
+            if ranked[0] == taken {
+                ranked[1]
+            } else {
+                ranked[0]
+            }
+        };
         let free = match (chosen(&self.x)?, chosen(&self.y)?) {
             (None, None) => [ranked[0].min(ranked[1]), ranked[0].max(ranked[1])],
             (Some(x), y) => [x, y.unwrap_or_else(|| other(x))],
             (None, Some(y)) => [other(y), y],
         };
-        ensure!(free[0] != free[1], "both axes would show `{}`; give `x=` and `y=` different terms", names[free[0]]);
+        ensure!(
+            free[0] != free[1],
+            "both axes would show `{}`; give `x=` and `y=` different terms",
+            names[free[0]]
+        );
         let (rate, max_steps) = (self.rate.unwrap_or(1.0), self.steps.unwrap_or(100));
         ensure!(
             rate > 0.0 && self.start.as_ref().is_none_or(|start| start.len() == 2),
@@ -133,21 +191,42 @@ impl Chart for Surface {
         let far = Vector::from_fn(2, |j, _| best[j] - [0.55, 0.9][j] * reach.copysign(best[j]));
         let start = self.start.clone().map_or(far, Vector::from_vec);
         let axis = |j: usize| {
-            let label = if free[j] == 0 { "b".to_owned() } else { format!("w of {}", names[free[j]]) };
-            Axis::between(label, (best[j] - reach).min(start[j] - 1.0), (best[j] + reach).max(start[j] + 1.0))
+            let label = if free[j] == 0 {
+                "b".to_owned()
+            } else {
+                format!("w of {}", names[free[j]])
+            };
+            Axis::between(
+                label,
+                (best[j] - reach).min(start[j] - 1.0),
+                (best[j] + reach).max(start[j] + 1.0),
+            )
         };
         let lattice = Lattice::over(&axis(0), &axis(1), SIDE, SIDE);
         let (points, strokes): (Vec<Point>, _) = (
             lattice.points().collect(),
-            [Stroke::of_model(0).coloured(Colour::nth(1)), Stroke::of_model(1).coloured(INK)],
+            [
+                Stroke::of_model(0).coloured(Colour::nth(1)),
+                Stroke::of_model(1).coloured(INK),
+            ],
         );
         let (mut panels, mut series, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         let quiet = control.quiet();
-        for (title, loss) in [("cross-entropy", Criterion::CrossEntropy), ("squared error", Criterion::Squared)] {
+        for (title, loss) in [
+            ("cross-entropy", Criterion::CrossEntropy),
+            ("squared error", Criterion::Squared),
+        ] {
             let section = Section {
                 whole: Likelihood {
                     loss,
-                    ..Likelihood::new(Data { design: &design, rows: &rows, control: &quiet }, 1)
+                    ..Likelihood::new(
+                        Data {
+                            design: &design,
+                            rows: &rows,
+                            control: &quiet,
+                        },
+                        1,
+                    )
                 },
                 held: &held,
                 free,
@@ -158,10 +237,14 @@ impl Chart for Surface {
                     .map(|&(x, y)| Ok(section.evaluate(Vector::from_vec(vec![x, y]), false)?.loss))
                     .collect::<Result<Vec<f64>>>()
             };
-            let mut marks = relief(&lattice, &map_tasks("mapping the loss", SIDE, 0, control, row)?.concat());
+            let mut marks = relief(
+                &lattice,
+                &map_tasks("mapping the loss", SIDE, 0, control, row)?.concat(),
+            );
             let descent = Descent { rate, max_steps }.run(&section, start.clone())?;
-            let (steps, _) =
-                newton(&section, start.clone(), 30, 1e-8, &mut |point, step| Ok(step.gain <= 1e-8 * point.loss))?;
+            let (steps, _) = newton(&section, start.clone(), 30, 1e-8, &mut |point, step| {
+                Ok(step.gain <= 1e-8 * point.loss)
+            })?;
             notes.push(format!(
                 "On {title}, {} steps of descent take the loss from {:.3} to {:.3}; Newton reaches {:.3} in {}.",
                 descent.trace.iterations(),
@@ -170,12 +253,31 @@ impl Chart for Surface {
                 steps.end.loss,
                 steps.trace.iterations()
             ));
-            for ((name, run), stroke) in [("descent", descent), ("Newton", steps)].into_iter().zip(strokes).rev() {
-                let path: Vec<Point> = run.trace.path.iter().map(|(_, theta)| (theta[0], theta[1])).collect();
+            for ((name, run), stroke) in [("descent", descent), ("Newton", steps)]
+                .into_iter()
+                .zip(strokes)
+                .rev()
+            {
+                let path: Vec<Point> = run
+                    .trace
+                    .path
+                    .iter()
+                    .map(|(_, theta)| (theta[0], theta[1]))
+                    .collect();
                 let (x, y) = path.iter().copied().unzip();
-                series.push(Series { name: format!("{name} on {title}"), x, y });
+                series.push(Series {
+                    name: format!("{name} on {title}"),
+                    x,
+                    y,
+                });
                 marks.extend([
-                    Mark::Line(path.clone(), Stroke { width: 1.6, ..stroke }),
+                    Mark::Line(
+                        path.clone(),
+                        Stroke {
+                            width: 1.6,
+                            ..stroke
+                        },
+                    ),
                     Mark::Points(path, Marker::solid(stroke.colour, Shape::Circle, 2.4)),
                 ]);
             }
@@ -183,23 +285,47 @@ impl Chart for Surface {
                 vec![(start[0], start[1])],
                 Marker::solid(INK.washed(PAPER, 0.3), Shape::Square, 4.0),
             ));
-            marks.push(Mark::Points(vec![(best[0], best[1])], Marker::solid(INK, Shape::Cross, 5.0)));
-            panels.push(Panel { title: title.into(), ..Panel::new(axis(0), axis(1), marks) });
+            marks.push(Mark::Points(
+                vec![(best[0], best[1])],
+                Marker::solid(INK, Shape::Cross, 5.0),
+            ));
+            panels.push(Panel {
+                title: title.into(),
+                ..Panel::new(axis(0), axis(1), marks)
+            });
         }
         let legend = vec![
-            (format!("descent, rate {}", brief(rate, 3)), Key::Line(strokes[0])),
+            (
+                format!("descent, rate {}", brief(rate, 3)),
+                Key::Line(strokes[0]),
+            ),
             ("Newton".into(), Key::Line(strokes[1])),
-            ("start".into(), Key::Marker(Marker::solid(INK.washed(PAPER, 0.3), Shape::Square, 4.0))),
-            (model.name().to_owned(), Key::Marker(Marker::solid(INK, Shape::Cross, 5.0))),
+            (
+                "start".into(),
+                Key::Marker(Marker::solid(INK.washed(PAPER, 0.3), Shape::Square, 4.0)),
+            ),
+            (
+                model.name().to_owned(),
+                Key::Marker(Marker::solid(INK, Shape::Cross, 5.0)),
+            ),
         ];
-        let others = if names.len() > 2 { ", the other weights held at their fitted values" } else { "" };
+        let others = if names.len() > 2 {
+            ", the other weights held at their fitted values"
+        } else {
+            ""
+        };
         let caption = format!(
             "{source}, on standardised terms{others}. Deeper blue is lower loss. A dot is a step. From far away Newton can leap off the map and return; on squared error, it takes Gauss-Newton steps."
         );
         Ok(Plot {
             series,
             notes,
-            ..Plot::new(Figure { title: super::titled("loss surfaces", &[model]), caption, panels, legend })
+            ..Plot::new(Figure {
+                title: super::titled("loss surfaces", &[model]),
+                caption,
+                panels,
+                legend,
+            })
         })
     }
 }

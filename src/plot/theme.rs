@@ -26,7 +26,10 @@ impl Colour {
 
     /// A light tint as white or as the one pastel of its hue. Among 256 colours, finer steps would change the hue.
     pub fn pastel(self) -> Self {
-        let (low, high) = (self.0.min(self.1).min(self.2), self.0.max(self.1).max(self.2));
+        let (low, high) = (
+            self.0.min(self.1).min(self.2),
+            self.0.max(self.1).max(self.2),
+        );
         let stretch = |value: u8| 175 + (80 * u32::from(value - low) / u32::from(high - low)) as u8;
         match high - low {
             _ if low < 150 => self,
@@ -37,8 +40,14 @@ impl Colour {
 
     /// This colour under a wash of `other`.
     pub fn washed(self, other: Self, opacity: f64) -> Self {
-        let mix = |a: u8, b: u8| (f64::from(a) + opacity.min(1.0) * (f64::from(b) - f64::from(a))).round() as u8;
-        Self(mix(self.0, other.0), mix(self.1, other.1), mix(self.2, other.2))
+        let mix = |a: u8, b: u8| {
+            (f64::from(a) + opacity.min(1.0) * (f64::from(b) - f64::from(a))).round() as u8
+        };
+        Self(
+            mix(self.0, other.0),
+            mix(self.1, other.1),
+            mix(self.2, other.2),
+        )
     }
 }
 
@@ -63,17 +72,33 @@ pub(super) struct Marker {
 impl Marker {
     /// Seven colours and five shapes give 35 classes a look of their own. Marks shrink as they crowd.
     pub fn of_class(class: usize, points: usize) -> Self {
-        let shape = [Shape::Circle, Shape::Triangle, Shape::Square, Shape::Diamond, Shape::Wedge][class % 5];
+        let shape = [
+            Shape::Circle,
+            Shape::Triangle,
+            Shape::Square,
+            Shape::Diamond,
+            Shape::Wedge,
+        ][class % 5];
         let (radius, opacity) = match points {
             ..30 => (5.5, 0.9),
             30..700 => (3.2, 0.75),
             _ => (2.2, 0.6),
         };
-        Self { colour: Colour::nth(class), shape, radius, opacity }
+        Self {
+            colour: Colour::nth(class),
+            shape,
+            radius,
+            opacity,
+        }
     }
 
     pub fn solid(colour: Colour, shape: Shape, radius: f64) -> Self {
-        Self { colour, shape, radius, opacity: 1.0 }
+        Self {
+            colour,
+            shape,
+            radius,
+            opacity: 1.0,
+        }
     }
 }
 
@@ -87,29 +112,55 @@ pub(super) struct Stroke {
 
 impl Stroke {
     pub fn thin(colour: Colour) -> Self {
-        Self { colour, width: 1.1, dashes: &[] }
+        Self {
+            colour,
+            width: 1.1,
+            dashes: &[],
+        }
     }
 
     /// A model's line where colour is free to tell the models apart.
     pub fn of_model(number: usize) -> Self {
-        const DASHES: [&[f64]; 5] = [&[], &[3.5, 2.0], &[1.0, 1.5], &[5.0, 1.5, 1.0, 1.5], &[8.0, 2.5]];
-        Self { colour: Colour::nth(number), width: 2.2, dashes: DASHES[number % DASHES.len()] }
+        const DASHES: [&[f64]; 5] = [
+            &[],
+            &[3.5, 2.0],
+            &[1.0, 1.5],
+            &[5.0, 1.5, 1.0, 1.5],
+            &[8.0, 2.5],
+        ];
+        Self {
+            colour: Colour::nth(number),
+            width: 2.2,
+            dashes: DASHES[number % DASHES.len()],
+        }
     }
 
     /// A class's line: its colour, with dashes once the colours have run out.
     pub fn of_class(class: usize) -> Self {
-        Self { width: 1.8, ..Self::of_model(class / PALETTE.len()).coloured(Colour::nth(class)) }
+        Self {
+            width: 1.8,
+            ..Self::of_model(class / PALETTE.len()).coloured(Colour::nth(class))
+        }
     }
 
     /// A model's line where the palette belongs to the classes.
     pub fn of_boundary(number: usize) -> Self {
-        const COLOURS: [Colour; 4] = [INK, Colour(170, 51, 160), Colour(17, 119, 51), Colour(153, 112, 0)];
+        const COLOURS: [Colour; 4] = [
+            INK,
+            Colour(170, 51, 160),
+            Colour(17, 119, 51),
+            Colour(153, 112, 0),
+        ];
         Self::of_model(number).coloured(COLOURS[number % COLOURS.len()])
     }
 
     /// A simulation's true boundary: a broad pale band, on which a model's line can be seen to lie.
     pub fn of_truth() -> Self {
-        Self { colour: Colour(240, 205, 50), width: 5.0, dashes: &[] }
+        Self {
+            colour: Colour(240, 205, 50),
+            width: 5.0,
+            dashes: &[],
+        }
     }
 
     pub fn coloured(self, colour: Colour) -> Self {

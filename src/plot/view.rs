@@ -37,70 +37,129 @@ pub(super) fn thinned(rows: &Rows, frame: &Frame, most: usize) -> (Rows, String)
         return (rows.clone(), rows_of(rows.len(), frame));
     }
     let sample = rows.spread_sample(most * 4 / 5, most / (5 * rows.classes()), 1);
-    let source = format!("{} of the {}", count(sample.len()), rows_of(rows.len(), frame));
+    let source = format!(
+        "{} of the {}",
+        count(sample.len()),
+        rows_of(rows.len(), frame)
+    );
     (sample, source)
 }
 
 /// A dimension's values, with categories spread out a little so that their points can be counted.
 pub(super) fn jittered(dimension: &Dimension, stream: u64) -> Vec<f64> {
-    let (mut generator, reach) = (crate::base::random(0, stream), if dimension.levels.is_some() { 0.6 } else { 0.0 });
-    dimension.values.iter().map(|value| value + reach * (generator.random::<f64>() - 0.5)).collect()
+    let (mut generator, reach) = (
+        crate::base::random(0, stream),
+        if dimension.levels.is_some() { 0.6 } else { 0.0 },
+    );
+    dimension
+        .values
+        .iter()
+        .map(|value| value + reach * (generator.random::<f64>() - 0.5))
+        .collect()
 }
 
 /// The points in their classes' markers. They are drawn in several rounds, so that no class lies on top of all others.
 /// `crowding` shrinks the markers for a panel that is one of so many.
-pub(super) fn scatter(points: &[Point], labels: &[u32], classes: usize, crowding: usize) -> Vec<Mark> {
+pub(super) fn scatter(
+    points: &[Point],
+    labels: &[u32],
+    classes: usize,
+    crowding: usize,
+) -> Vec<Mark> {
     const ROUNDS: usize = 6;
     let mut groups = vec![Vec::new(); ROUNDS * classes];
     points
         .iter()
         .zip(labels)
         .enumerate()
-        .for_each(|(i, (&point, &label))| groups[i % ROUNDS * classes + label as usize].push(point));
-    let groups = groups.into_iter().enumerate().filter(|(_, group)| !group.is_empty());
+        .for_each(|(i, (&point, &label))| {
+            groups[i % ROUNDS * classes + label as usize].push(point)
+        });
+    let groups = groups
+        .into_iter()
+        .enumerate()
+        .filter(|(_, group)| !group.is_empty());
     groups
-        .map(|(number, group)| Mark::Points(group, Marker::of_class(number % classes, points.len() * crowding)))
+        .map(|(number, group)| {
+            Mark::Points(
+                group,
+                Marker::of_class(number % classes, points.len() * crowding),
+            )
+        })
         .collect()
 }
 
 pub(super) fn class_keys(classes: &[String]) -> Vec<(String, Key)> {
-    classes.iter().enumerate().map(|(class, name)| (name.clone(), Key::Marker(Marker::of_class(class, 100)))).collect()
+    classes
+        .iter()
+        .enumerate()
+        .map(|(class, name)| (name.clone(), Key::Marker(Marker::of_class(class, 100))))
+        .collect()
 }
 
 /// The share of a numeric dimension's variance that lies between the classes.
 pub(super) fn discrimination(dimension: &Dimension, rows: &Rows) -> f64 {
-    let known = || dimension.values.iter().zip(rows.labels()).filter(|(value, _)| value.is_finite());
+    let known = || {
+        dimension
+            .values
+            .iter()
+            .zip(rows.labels())
+            .filter(|(value, _)| value.is_finite())
+    };
     let mean = known().map(|(value, _)| value).sum::<f64>() / known().count() as f64;
     let mut classes = vec![(0.0, 1e-300); rows.classes()];
     known().for_each(|(value, &label)| {
-        classes[label as usize] = (classes[label as usize].0 + value - mean, classes[label as usize].1 + 1.0)
+        classes[label as usize] = (
+            classes[label as usize].0 + value - mean,
+            classes[label as usize].1 + 1.0,
+        )
     });
     let between: f64 = classes.iter().map(|(sum, size)| sum * sum / size).sum();
     if dimension.levels.is_some() {
         -1.0
     } else {
-        between / (known().map(|(value, _)| (value - mean).powi(2)).sum::<f64>() + 1e-300)
+        between
+            / (known()
+                .map(|(value, _)| (value - mean).powi(2))
+                .sum::<f64>()
+                + 1e-300)
     }
 }
 
 /// Where made-up rows lie.
 pub(super) enum Probe {
     /// As a frame, with each model's terms and usable rows in it.
-    Inputs { frame: Frame, applied: Vec<(Design, Rows)> },
+    Inputs {
+        frame: Frame,
+        applied: Vec<(Design, Rows)>,
+    },
     /// On the discriminant plane: a matrix that takes the scene's scores to their least-squares plane, and the points.
     Plane { fit: Matrix, points: Matrix },
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(models: &'a [&'a Model], frame: Option<&Frame>, control: &'a Control) -> Result<Self> {
+    pub fn new(
+        models: &'a [&'a Model],
+        frame: Option<&Frame>,
+        control: &'a Control,
+    ) -> Result<Self> {
         let frame = frame_for(leader(models)?, frame)?;
         let read = |model: &&Model| match model.training() {
-            Ok(training) if model.was_fitted_to(frame) => Ok((training.design.clone(), training.problem.rows.clone())),
-            _ => model.encoding().apply_labelled(frame, None).map(|(design, rows, _)| (design, rows)),
+            Ok(training) if model.was_fitted_to(frame) => {
+                Ok((training.design.clone(), training.problem.rows.clone()))
+            }
+            _ => model
+                .encoding()
+                .apply_labelled(frame, None)
+                .map(|(design, rows, _)| (design, rows)),
         };
-        let (designs, lists): (Vec<Design>, Vec<Rows>) = models.iter().map(read).collect::<Result<_>>()?;
-        let (rows, source) =
-            thinned(&common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0], frame, MAX_POINTS);
+        let (designs, lists): (Vec<Design>, Vec<Rows>) =
+            models.iter().map(read).collect::<Result<_>>()?;
+        let (rows, source) = thinned(
+            &common_rows(&lists.iter().collect::<Vec<_>>(), frame.rows())[0],
+            frame,
+            MAX_POINTS,
+        );
         let mut columns: Vec<(String, bool)> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for variable in models.iter().flat_map(|model| &model.encoding().variables) {
@@ -120,7 +179,15 @@ impl<'a> Scene<'a> {
             .iter()
             .map(|(name, categorical)| Dimension::read(frame, name, &rows, *categorical))
             .collect::<Result<_>>()?;
-        Ok(Self { models, rows, inputs, source, control, designs, frame: frame.clone() })
+        Ok(Self {
+            models,
+            rows,
+            inputs,
+            source,
+            control,
+            designs,
+            frame: frame.clone(),
+        })
     }
 
     /// The number of the input with this name.
@@ -131,13 +198,21 @@ impl<'a> Scene<'a> {
             .or_else(|| names().position(|known| known.to_lowercase() == name.to_lowercase()))
         {
             Some(number) => Ok(number),
-            None => bail!("`{name}` is not an input of {}; {}", self.models[0].name(), suggestion(name, names())),
+            None => bail!(
+                "`{name}` is not an input of {}; {}",
+                self.models[0].name(),
+                suggestion(name, names())
+            ),
         }
     }
 
     /// The inputs' numbers, from the one that tells the classes apart best.
     pub fn ranked_inputs(&self) -> Vec<usize> {
-        let merit: Vec<f64> = self.inputs.iter().map(|input| discrimination(input, &self.rows)).collect();
+        let merit: Vec<f64> = self
+            .inputs
+            .iter()
+            .map(|input| discrimination(input, &self.rows))
+            .collect();
         let mut order: Vec<usize> = (0..merit.len()).collect();
         order.sort_by(|&a, &b| merit[b].total_cmp(&merit[a]));
         order
@@ -152,22 +227,25 @@ impl<'a> Scene<'a> {
             "leave out `x=` and `y=`, or use fewer inputs",
         )?;
         for (number, input) in self.inputs.iter().enumerate() {
-            let values =
-                moving.iter().find(|(which, _)| *which == number).map(|(_, values)| values.clone()).unwrap_or_else(
-                    || {
-                        let (value, spelt) = input.typical();
-                        held.push(format!("{} = {spelt}", input.name));
-                        vec![value; points]
-                    },
-                );
+            let values = moving
+                .iter()
+                .find(|(which, _)| *which == number)
+                .map(|(_, values)| values.clone())
+                .unwrap_or_else(|| {
+                    let (value, spelt) = input.typical();
+                    held.push(format!("{} = {spelt}", input.name));
+                    vec![value; points]
+                });
             columns.push(input.column(values)?);
         }
         let frame = Frame::from_columns(columns)?;
         let apply = |model: &&Model| {
-            model
-                .encoding()
-                .apply(&frame)
-                .map(|applied| (applied.design, Rows::unlabelled(applied.mask.index(), points)))
+            model.encoding().apply(&frame).map(|applied| {
+                (
+                    applied.design,
+                    Rows::unlabelled(applied.mask.index(), points),
+                )
+            })
         };
         let sentence = match held.is_empty() {
             true => String::new(),
@@ -176,13 +254,22 @@ impl<'a> Scene<'a> {
                 listed(held, 3)
             ),
         };
-        Ok((Probe::Inputs { applied: self.models.iter().map(apply).collect::<Result<_>>()?, frame }, sentence))
+        Ok((
+            Probe::Inputs {
+                applied: self.models.iter().map(apply).collect::<Result<_>>()?,
+                frame,
+            },
+            sentence,
+        ))
     }
 
     /// The shown rows' scores under a model's parameters, less each row's mean: rows × classes.
     pub fn contrasts(&self, model: usize, parameters: &Parameters) -> Result<Matrix> {
-        let scores =
-            parameters.scores(Data { design: &self.designs[model], rows: &self.rows, control: self.control })?;
+        let scores = parameters.scores(Data {
+            design: &self.designs[model],
+            rows: &self.rows,
+            control: self.control,
+        })?;
         let matrix = Matrix::from_row_slice(self.rows.len(), scores.classes, &scores.values);
         let means = matrix.column_mean();
         Ok(matrix.map_with_location(|i, _, score| score - means[i]))
@@ -196,13 +283,21 @@ impl<'a> Scene<'a> {
         let values = match probe {
             Probe::Inputs { frame, .. } => at(frame, &Rows::unlabelled(None, frame.rows()))?,
             Probe::Plane { fit, points } => ((fit
-                * Matrix::from_row_slice(self.rows.len(), classes.len(), &at(&self.frame, &self.rows)?))
+                * Matrix::from_row_slice(
+                    self.rows.len(),
+                    classes.len(),
+                    &at(&self.frame, &self.rows)?,
+                ))
             .transpose()
                 * points)
                 .data
                 .into(),
         };
-        Some(Scores { classes: classes.len(), probabilistic: true, values })
+        Some(Scores {
+            classes: classes.len(),
+            probabilistic: true,
+            values,
+        })
     }
 
     /// The scores of a probe's points, NaN where a point cannot be scored.
@@ -212,18 +307,26 @@ impl<'a> Scene<'a> {
             Probe::Inputs { frame, applied } => {
                 let (design, rows) = &applied[model];
                 let (scores, mut values) = (
-                    parameters.scores_of(Data { design, rows, control: self.control }, classes)?,
+                    parameters.scores_of(
+                        Data {
+                            design,
+                            rows,
+                            control: self.control,
+                        },
+                        classes,
+                    )?,
                     vec![f64::NAN; frame.rows() * classes],
                 );
-                scores
-                    .rows()
-                    .enumerate()
-                    .for_each(|(position, row)| values[rows.row(position) * classes..][..classes].copy_from_slice(row));
+                scores.rows().enumerate().for_each(|(position, row)| {
+                    values[rows.row(position) * classes..][..classes].copy_from_slice(row)
+                });
                 values
             }
             Probe::Plane { fit, points } => {
-                let mut values: Vec<f64> =
-                    ((fit * self.contrasts(model, parameters)?).transpose() * points).data.into();
+                let mut values: Vec<f64> = ((fit * self.contrasts(model, parameters)?).transpose()
+                    * points)
+                    .data
+                    .into();
                 for row in values.chunks_exact_mut(classes).filter(|_| probabilistic) {
                     let total = log_sum_exp(row.iter().copied());
                     row.iter_mut().for_each(|score| *score -= total);
@@ -231,6 +334,10 @@ impl<'a> Scene<'a> {
                 values
             }
         };
-        Ok(Scores { classes, probabilistic, values })
+        Ok(Scores {
+            classes,
+            probabilistic,
+            values,
+        })
     }
 }

@@ -14,17 +14,25 @@ struct Bare<'a> {
 /// Whether `text` starts with all of `name`, and not with a longer word.
 fn starts_with_name(text: &str, name: &str) -> bool {
     let continues = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-    text.split_at_checked(name.len()).is_some_and(|(start, rest)| start.eq_ignore_ascii_case(name) && !continues(rest))
+    text.split_at_checked(name.len())
+        .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(name) && !continues(rest))
 }
 
 /// Whether a name means something as it is, as `a-b` does beside columns `a` and `b`.
 fn is_expression(name: &str, frame: &Frame) -> bool {
-    let names = parse_expression(name).map(|expr| expr.names()).unwrap_or_default();
+    let names = parse_expression(name)
+        .map(|expr| expr.names())
+        .unwrap_or_default();
     !names.is_empty() && names.iter().all(|name| frame.column(name).is_ok())
 }
 
 /// The bare names in the statement that holds `fault` and starts at or after `start`, and that statement's span.
-fn bare_names<'a>(source: &str, start: usize, fault: &Span, frame: &'a Frame) -> (Vec<Bare<'a>>, Span) {
+fn bare_names<'a>(
+    source: &str,
+    start: usize,
+    fault: &Span,
+    frame: &'a Frame,
+) -> (Vec<Bare<'a>>, Span) {
     let mut names = frame.columns();
     names.retain(|name| !name.trim().is_empty() && quote_name(name) != *name);
     names.sort_by_key(|name| std::cmp::Reverse(name.len()));
@@ -36,7 +44,11 @@ fn bare_names<'a>(source: &str, start: usize, fault: &Span, frame: &'a Frame) ->
         position = span.end;
         match token.kind {
             TokenKind::Newline | TokenKind::Symbol(";") if span.start >= fault.start => break,
-            TokenKind::Newline | TokenKind::Symbol(";") | TokenKind::Comment if statement.is_none() => continue,
+            TokenKind::Newline | TokenKind::Symbol(";") | TokenKind::Comment
+                if statement.is_none() =>
+            {
+                continue;
+            }
             _ => {}
         }
         // A name of one token, such as `2020` or `in`, is most often meant as a number or a keyword.
@@ -47,7 +59,10 @@ fn bare_names<'a>(source: &str, start: usize, fault: &Span, frame: &'a Frame) ->
         };
         if let Some(name) = names.iter().copied().find(is_meant) {
             position = span.start + name.len();
-            found.push(Bare { name, span: span.start..position });
+            found.push(Bare {
+                name,
+                span: span.start..position,
+            });
         }
         statement.get_or_insert(span).end = position;
     }
@@ -55,23 +70,43 @@ fn bare_names<'a>(source: &str, start: usize, fault: &Span, frame: &'a Frame) ->
 }
 
 /// `error`, or the advice to quote names if it points at a bare name of a column of one of `frames`.
-pub(super) fn explain<'a>(error: Error, source: &str, start: usize, frames: impl Iterator<Item = &'a Frame>) -> Error {
-    let Some(fault) = error.span().filter(|_| !error.is_interrupted()) else { return error };
+pub(super) fn explain<'a>(
+    error: Error,
+    source: &str,
+    start: usize,
+    frames: impl Iterator<Item = &'a Frame>,
+) -> Error {
+    let Some(fault) = error.span().filter(|_| !error.is_interrupted()) else {
+        return error;
+    };
     for frame in frames {
         let (found, statement) = bare_names(source, start, &fault, frame);
-        let Some(first) = found.iter().find(|bare| bare.span.start < fault.end && fault.start < bare.span.end) else {
+        let Some(first) = found
+            .iter()
+            .find(|bare| bare.span.start < fault.end && fault.start < bare.span.end)
+        else {
             continue;
         };
         let mut mended = source[statement.clone()].to_owned();
         for Bare { name, span } in found.iter().rev() {
-            mended.replace_range(span.start - statement.start..span.end - statement.start, &quote_name(name));
+            mended.replace_range(
+                span.start - statement.start..span.end - statement.start,
+                &quote_name(name),
+            );
         }
         let mut names: Vec<String> = found.iter().map(|bare| quote_name(bare.name)).collect();
         names.sort();
         names.dedup();
-        let subject =
-            if names.len() == 1 { "is not a plain word, so it goes" } else { "are not plain words, so they go" };
-        return Error::new(format!("{} {subject} in backticks. Write:\n{mended}", listed(names, 6))).at(&first.span);
+        let subject = if names.len() == 1 {
+            "is not a plain word, so it goes"
+        } else {
+            "are not plain words, so they go"
+        };
+        return Error::new(format!(
+            "{} {subject} in backticks. Write:\n{mended}",
+            listed(names, 6)
+        ))
+        .at(&first.span);
     }
     error
 }

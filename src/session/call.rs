@@ -20,40 +20,60 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn usage(&self) -> Error {
-        Error::new(format!("write it as `{}`, for example `{}`", self.verb.synopsis(), self.verb.example))
+        Error::new(format!(
+            "write it as `{}`, for example `{}`",
+            self.verb.synopsis(),
+            self.verb.example
+        ))
     }
 
     /// The arguments, which must be `N`.
     pub fn exactly<const N: usize>(&self) -> Result<&'a [Expr; N]> {
-        self.arguments
-            .try_into()
-            .map_err(|_| self.arguments.get(N).map_or(self.usage(), |extra| self.usage().at(&extra.span)))
+        self.arguments.try_into().map_err(|_| {
+            self.arguments
+                .get(N)
+                .map_or(self.usage(), |extra| self.usage().at(&extra.span))
+        })
     }
 
     /// The kind that the first argument names, for a verb that takes one.
     pub fn kind(&self) -> Result<&'static Kind> {
-        let Some(first) = self.arguments.first() else { return Err(self.usage()) };
+        let Some(first) = self.arguments.first() else {
+            return Err(self.usage());
+        };
         self.verb.kind(first)
     }
 
     pub fn check_options(&self) -> Result<()> {
-        let kinds =
-            if self.verb.shape == Shape::KindFirst { std::slice::from_ref(self.kind()?) } else { self.verb.kinds };
+        let kinds = if self.verb.shape == Shape::KindFirst {
+            std::slice::from_ref(self.kind()?)
+        } else {
+            self.verb.kinds
+        };
         self.allow_options(&kinds.iter().collect::<Vec<_>>())
     }
 
     /// Fails on an option that neither the verb nor any of these kinds takes.
     pub fn allow_options(&self, kinds: &[&Kind]) -> Result<()> {
-        let allowed = || self.verb.all_options().chain(kinds.iter().flat_map(|kind| kind.options));
-        let Some((key, value)) = self
-            .options
-            .iter()
-            .find(|(key, _)| allowed().all(|option| option.key != key.text && option.key != Opt::ANY))
-        else {
+        let allowed = || {
+            self.verb
+                .all_options()
+                .chain(kinds.iter().flat_map(|kind| kind.options))
+        };
+        let Some((key, value)) = self.options.iter().find(|(key, _)| {
+            allowed().all(|option| option.key != key.text && option.key != Opt::ANY)
+        }) else {
             return Ok(());
         };
-        let (name, owners): (&str, Vec<&str>) =
-            (&key.text, self.verb.kinds.iter().filter(|kind| kind.takes(&key.text)).map(|kind| kind.name).collect());
+        let (name, owners): (&str, Vec<&str>) = (
+            &key.text,
+            self.verb
+                .kinds
+                .iter()
+                .filter(|kind| kind.takes(&key.text))
+                .map(|kind| kind.name)
+                .collect(),
+        );
         let subject = if kinds.len() == 1 && self.verb.shape == Shape::KindFirst {
             format!("{} {}", self.verb.name, kinds[0].name)
         } else {
@@ -72,7 +92,10 @@ impl<'a> Call<'a> {
     }
 
     pub fn option(&self, key: &str) -> Option<&'a Expr> {
-        self.options.iter().find(|(name, _)| name.text == key).map(|(_, value)| value)
+        self.options
+            .iter()
+            .find(|(name, _)| name.text == key)
+            .map(|(_, value)| value)
     }
 
     /// An option's value, converted. `expected` says what it must be.
@@ -82,8 +105,12 @@ impl<'a> Call<'a> {
         expected: &str,
         convert: impl FnOnce(&'a Expr) -> Option<T>,
     ) -> Result<Option<T>> {
-        let Some(value) = self.option(key) else { return Ok(None) };
-        let Some(converted) = convert(value) else { bail!(at value.span, "`{key}=` takes {expected}, not `{value}`") };
+        let Some(value) = self.option(key) else {
+            return Ok(None);
+        };
+        let Some(converted) = convert(value) else {
+            bail!(at value.span, "`{key}=` takes {expected}, not `{value}`")
+        };
         Ok(Some(converted))
     }
 
@@ -94,7 +121,11 @@ impl<'a> Call<'a> {
     /// A list of numbers, or a list of such lists, flattened.
     pub fn numbers(&self, key: &str) -> Result<Option<Vec<f64>>> {
         self.converted(key, "a list of numbers, such as [0.5, 1]", |value| {
-            items(value).iter().flat_map(items).map(Expr::as_number).collect()
+            items(value)
+                .iter()
+                .flat_map(items)
+                .map(Expr::as_number)
+                .collect()
         })
     }
 
@@ -107,7 +138,13 @@ impl<'a> Call<'a> {
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
-        self.converted(key, "true or false", |value| if let Node::Flag(flag) = value.node { Some(flag) } else { None })
+        self.converted(key, "true or false", |value| {
+            if let Node::Flag(flag) = value.node {
+                Some(flag)
+            } else {
+                None
+            }
+        })
     }
 
     /// A name or a string.
@@ -118,15 +155,23 @@ impl<'a> Call<'a> {
     /// The name of a column of `frame`, as the frame spells it.
     pub fn column(&self, key: &str, frame: &Frame) -> Result<Option<String>> {
         let spelt = |(name, value): (&str, &Expr)| {
-            Ok(frame.column(name).map_err(|error| error.at(&value.span))?.name().to_string())
+            Ok(frame
+                .column(name)
+                .map_err(|error| error.at(&value.span))?
+                .name()
+                .to_string())
         };
         self.word(key)?.zip(self.option(key)).map(spelt).transpose()
     }
 
     /// One of some words; `true` and `false` count as words.
     pub fn choice<T: Clone>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
-        let Some(value) = self.option(key) else { return Ok(None) };
-        let word = value.as_word().map_or_else(|| value.to_string(), str::to_owned);
+        let Some(value) = self.option(key) else {
+            return Ok(None);
+        };
+        let word = value
+            .as_word()
+            .map_or_else(|| value.to_string(), str::to_owned);
         match choices.iter().find(|(name, _)| *name == word) {
             Some((_, choice)) => Ok(Some(choice.clone())),
             None => {
@@ -136,13 +181,19 @@ impl<'a> Call<'a> {
     }
 
     pub fn frame_option(&self, key: &str) -> Result<Option<Frame>> {
-        self.option(key).map(|name| self.session.variables.frame(name)).transpose()
+        self.option(key)
+            .map(|name| self.session.variables.frame(name))
+            .transpose()
     }
 
     /// The frame that `data=` names, or else the current one.
     pub fn frame(&self) -> Result<Frame> {
-        let frame = self.frame_option("data")?.or_else(|| self.session.variables.current.clone());
-        frame.ok_or_else(|| Error::new("there is no frame yet; start with `load penguins`, or `load \"FILE\"`"))
+        let frame = self
+            .frame_option("data")?
+            .or_else(|| self.session.variables.current.clone());
+        frame.ok_or_else(|| {
+            Error::new("there is no frame yet; start with `load penguins`, or `load \"FILE\"`")
+        })
     }
 
     /// The models that these arguments name, or else those of the last `fit` or `compare`.
@@ -152,10 +203,16 @@ impl<'a> Call<'a> {
             !arguments.is_empty() || !variables.last_models.is_empty(),
             "there is no model yet; `fit` or `compare` first"
         );
-        let mut models = if arguments.is_empty() { variables.last_models.clone() } else { Vec::new() };
+        let mut models = if arguments.is_empty() {
+            variables.last_models.clone()
+        } else {
+            Vec::new()
+        };
         for argument in arguments.iter().flat_map(items) {
             match argument.as_word().and_then(|name| variables.get(name)) {
-                Some(crate::display::Value::Comparison(comparison)) => models.extend(comparison.models.iter().cloned()),
+                Some(crate::display::Value::Comparison(comparison)) => {
+                    models.extend(comparison.models.iter().cloned())
+                }
                 _ => models.push(variables.model(argument)?),
             }
         }
@@ -164,25 +221,39 @@ impl<'a> Call<'a> {
 
     /// The one model that the arguments name, or else that of the last `fit`, at the `threshold=` if one is given.
     pub fn model(&self) -> Result<Model> {
-        let [model] = &self.models(self.arguments)?[..] else { return Err(self.usage()) };
-        self.number("threshold")?.map_or_else(|| Ok(model.clone()), |threshold| model.at_threshold(threshold))
+        let [model] = &self.models(self.arguments)?[..] else {
+            return Err(self.usage());
+        };
+        self.number("threshold")?.map_or_else(
+            || Ok(model.clone()),
+            |threshold| model.at_threshold(threshold),
+        )
     }
 
     /// Writes a file atomically. Changing one that is not this work's own output takes `replace=true`.
     pub fn write(&mut self, path: &str, content: Content) -> Result<()> {
         let path = self.session.folder.join(expand_home(path));
         let replace = self.flag("replace")?.unwrap_or(false);
-        self.session.outputs.write(&path, replace, self.control, content)
+        self.session
+            .outputs
+            .write(&path, replace, self.control, content)
     }
 }
 
 pub(super) fn as_whole(value: &Expr) -> Option<usize> {
-    value.as_number().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
+    value
+        .as_number()
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .map(|number| number as usize)
 }
 
 /// The items of a list, or a lone value as a list of one.
 pub(super) fn items(value: &Expr) -> &[Expr] {
-    if let Node::List(items) = &value.node { items } else { std::slice::from_ref(value) }
+    if let Node::List(items) = &value.node {
+        items
+    } else {
+        std::slice::from_ref(value)
+    }
 }
 
 /// Applies a setter if its option was given.

@@ -57,14 +57,19 @@ impl Transcript {
     }
 
     pub fn push(&mut self, entry: Entry) {
-        let Some(place) = self.current else { return self.entries.push(entry) };
+        let Some(place) = self.current else {
+            return self.entries.push(entry);
+        };
         self.entries.insert(self.span(place).end, entry);
         self.runs[place].entries += 1;
     }
 
     /// Forgets a cell. Returns its place, if any of it had succeeded.
     pub fn remove_cell(&mut self, id: &str) -> Option<usize> {
-        let place = self.runs.iter().position(|run| run.id.as_deref() == Some(id))?;
+        let place = self
+            .runs
+            .iter()
+            .position(|run| run.id.as_deref() == Some(id))?;
         self.entries.drain(self.span(place));
         self.current = None;
         (self.runs.remove(place).entries > 0).then_some(place)
@@ -72,8 +77,17 @@ impl Transcript {
 
     /// A cell that is run again keeps its place, since the cells after it may depend on it.
     pub fn begin_cell(&mut self, id: Option<&str>, source: &str) {
-        let place = id.and_then(|id| self.remove_cell(id)).unwrap_or(self.runs.len());
-        self.runs.insert(place, Run { id: id.map(str::to_owned), source: source.to_owned(), entries: 0 });
+        let place = id
+            .and_then(|id| self.remove_cell(id))
+            .unwrap_or(self.runs.len());
+        self.runs.insert(
+            place,
+            Run {
+                id: id.map(str::to_owned),
+                source: source.to_owned(),
+                entries: 0,
+            },
+        );
         self.current = Some(place);
     }
 
@@ -85,8 +99,14 @@ impl Transcript {
         let mut runs_at: Vec<Vec<usize>> = vec![Vec::new(); cells.len()];
         let mut unsaved = Vec::new();
         for (place, run) in self.runs.iter().enumerate() {
-            let copies: Vec<usize> = (0..cells.len()).filter(|&cell| run.is_of(&cells[cell])).collect();
-            let Some(&cell) = copies.iter().find(|&&cell| runs_at[cell].is_empty()).or(copies.last()) else {
+            let copies: Vec<usize> = (0..cells.len())
+                .filter(|&cell| run.is_of(&cells[cell]))
+                .collect();
+            let Some(&cell) = copies
+                .iter()
+                .find(|&&cell| runs_at[cell].is_empty())
+                .or(copies.last())
+            else {
                 unsaved.push(place);
                 continue;
             };

@@ -18,7 +18,11 @@ pub struct Completions {
 }
 
 fn word(token: &Token) -> Option<&str> {
-    if let TokenKind::Word(word) = &token.kind { Some(word) } else { None }
+    if let TokenKind::Word(word) = &token.kind {
+        Some(word)
+    } else {
+        None
+    }
 }
 
 fn is(token: &Token, symbol: &'static str) -> bool {
@@ -29,15 +33,20 @@ fn is(token: &Token, symbol: &'static str) -> bool {
 fn last_statement(source: &str) -> Vec<Token> {
     let (mut tokens, mut depth): (Vec<Token>, i32) = (Vec::new(), 0);
     for token in Lexer::new(source) {
-        depth += i32::from(is(&token, "(") || is(&token, "[")) - i32::from(is(&token, ")") || is(&token, "]"));
+        depth += i32::from(is(&token, "(") || is(&token, "["))
+            - i32::from(is(&token, ")") || is(&token, "]"));
         let continued = depth > 0
-            || tokens
-                .last()
-                .is_some_and(|last| matches!(last.kind, TokenKind::Symbol(symbol) if !".)]".contains(symbol)));
+            || tokens.last().is_some_and(
+                |last| matches!(last.kind, TokenKind::Symbol(symbol) if !".)]".contains(symbol)),
+            );
         match token.kind {
             TokenKind::Newline if continued => {}
             TokenKind::Newline | TokenKind::Symbol(";") => tokens.clear(),
-            TokenKind::Symbol("=") if tokens.len() == 1 || tokens.len() == 3 && is(&tokens[1], ",") => tokens.clear(),
+            TokenKind::Symbol("=")
+                if tokens.len() == 1 || tokens.len() == 3 && is(&tokens[1], ",") =>
+            {
+                tokens.clear()
+            }
             _ => tokens.push(token),
         }
     }
@@ -46,8 +55,14 @@ fn last_statement(source: &str) -> Vec<Token> {
 
 /// The tokens of the statement that byte `cursor` is in, to the end of its line.
 fn statement_at(source: &str, cursor: usize) -> Vec<Token> {
-    let ends = |token: &Token| token.span.start >= cursor && (token.kind == TokenKind::Newline || is(token, ";"));
-    last_statement(&source[..Lexer::new(source).find(ends).map_or(source.len(), |end| end.span.start)])
+    let ends = |token: &Token| {
+        token.span.start >= cursor && (token.kind == TokenKind::Newline || is(token, ";"))
+    };
+    last_statement(
+        &source[..Lexer::new(source)
+            .find(ends)
+            .map_or(source.len(), |end| end.span.start)],
+    )
 }
 
 /// A candidate that opens with `quote` and leaves the closing to the one that is there already.
@@ -59,16 +74,20 @@ fn left_open(candidate: &str, quote: char) -> String {
 /// Files and folders that start as `typed` does, each as the start of a string.
 fn paths(typed: &str) -> Vec<String> {
     let (folder, stem) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
-    let entries =
-        std::fs::read_dir(folder_of(&expand_home(Path::new(folder).join("_")))).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(folder_of(&expand_home(Path::new(folder).join("_"))))
+        .into_iter()
+        .flatten()
+        .flatten();
     let candidate = |entry: std::fs::DirEntry| {
-        let name = entry
-            .file_name()
-            .into_string()
-            .ok()
-            .filter(|name| name.starts_with(stem) && (!name.starts_with('.') || stem.starts_with('.')))?;
+        let name = entry.file_name().into_string().ok().filter(|name| {
+            name.starts_with(stem) && (!name.starts_with('.') || stem.starts_with('.'))
+        })?;
         let quoted = quote_text(&format!("{folder}{name}"));
-        Some(if entry.path().is_dir() { format!("{}/", &quoted[..quoted.len() - 1]) } else { quoted })
+        Some(if entry.path().is_dir() {
+            format!("{}/", &quoted[..quoted.len() - 1])
+        } else {
+            quoted
+        })
     };
     let mut found: Vec<String> = entries.filter_map(candidate).collect();
     found.sort();
@@ -77,39 +96,75 @@ fn paths(typed: &str) -> Vec<String> {
 
 impl Session {
     /// What stands for each placeholder in `values`, a verb's arguments or an option's values.
-    fn offers(&self, values: &str, verb: &Verb, frame: Option<&Frame>, started: bool) -> Vec<String> {
-        let columns = || frame.map(Frame::columns).unwrap_or_default().into_iter().map(quote_name);
-        let owned = |names: &mut dyn Iterator<Item = &str>| names.map(str::to_owned).collect::<Vec<_>>();
+    fn offers(
+        &self,
+        values: &str,
+        verb: &Verb,
+        frame: Option<&Frame>,
+        started: bool,
+    ) -> Vec<String> {
+        let columns = || {
+            frame
+                .map(Frame::columns)
+                .unwrap_or_default()
+                .into_iter()
+                .map(quote_name)
+        };
+        let owned =
+            |names: &mut dyn Iterator<Item = &str>| names.map(str::to_owned).collect::<Vec<_>>();
         let offer = |placeholder: &str| match placeholder {
             "COLUMN" => columns().collect(),
             "EXPR" | "FORMULA" => columns()
-                .chain(FUNCTIONS.iter().filter(|_| started).map(|function| format!("{}(", function.name)))
+                .chain(
+                    FUNCTIONS
+                        .iter()
+                        .filter(|_| started)
+                        .map(|function| format!("{}(", function.name)),
+                )
                 .collect(),
             "FRAME" => owned(&mut self.variables.names_of("frame")),
             "MODEL" => owned(&mut self.variables.names_of("model")),
             "VALUE" => owned(&mut self.variables.names()),
-            "KIND" if values.starts_with('[') => owned(&mut super::options::MODELS.iter().map(|kind| kind.name)),
-            "NAME" if verb.name == "load" => owned(&mut DATASETS.iter().map(|dataset| dataset.name)),
-            "TOPIC" => owned(&mut help::topics()),
-            _ if values.contains('|') || placeholder == values => {
-                owned(&mut Some(placeholder).into_iter().filter(|word| word.starts_with(char::is_lowercase)))
+            "KIND" if values.starts_with('[') => {
+                owned(&mut super::options::MODELS.iter().map(|kind| kind.name))
             }
+            "NAME" if verb.name == "load" => {
+                owned(&mut DATASETS.iter().map(|dataset| dataset.name))
+            }
+            "TOPIC" => owned(&mut help::topics()),
+            _ if values.contains('|') || placeholder == values => owned(
+                &mut Some(placeholder)
+                    .into_iter()
+                    .filter(|word| word.starts_with(char::is_lowercase)),
+            ),
             _ => Vec::new(),
         };
-        values.split(|c: char| !c.is_alphanumeric() && c != '_').flat_map(offer).collect()
+        values
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .flat_map(offer)
+            .collect()
     }
 
     /// Everything that could follow `before`, the statement's tokens up to the word being typed.
     fn candidates(&self, before: &[Token], whole: &[Token], started: bool) -> Vec<String> {
         let Some(first) = before.first() else {
-            return VERBS.iter().map(|verb| verb.name).chain(self.variables.names()).map(str::to_owned).collect();
+            return VERBS
+                .iter()
+                .map(|verb| verb.name)
+                .chain(self.variables.names())
+                .map(str::to_owned)
+                .collect();
         };
-        let Some(verb) = word(first).and_then(Verb::named) else { return Vec::new() };
+        let Some(verb) = word(first).and_then(Verb::named) else {
+            return Vec::new();
+        };
         if verb.shape == Shape::KindFirst && before.len() == 1 {
             return verb.kinds.iter().map(|kind| kind.name.to_owned()).collect();
         }
-        let kinds =
-            verb.kinds.iter().filter(|kind| verb.shape != Shape::KindFirst || word(&before[1]) == Some(kind.name));
+        let kinds = verb
+            .kinds
+            .iter()
+            .filter(|kind| verb.shape != Shape::KindFirst || word(&before[1]) == Some(kind.name));
         let options: Vec<&Opt> = kinds
             .flat_map(|kind| kind.options)
             .chain(verb.all_options())
@@ -119,20 +174,30 @@ impl Session {
             .windows(3)
             .find(|run| word(&run[0]) == Some("data") && is(&run[1], "="))
             .and_then(|run| self.variables.get(word(&run[2])?));
-        let frame = named.and_then(Value::as_frame).or(self.variables.current.as_ref());
+        let frame = named
+            .and_then(Value::as_frame)
+            .or(self.variables.current.as_ref());
 
         let last = &before[before.len() - 1];
         let keys = || options.iter().map(|option| format!("{}=", option.key));
         match before.iter().rposition(|token| is(token, "=")) {
             Some(equals) if is(last, "=") || is(last, "[") || is(last, ",") => {
-                let option = options.iter().find(|option| Some(option.key) == word(&before[equals - 1]));
-                option.map_or_else(Vec::new, |option| self.offers(option.values, verb, frame, started))
+                let option = options
+                    .iter()
+                    .find(|option| Some(option.key) == word(&before[equals - 1]));
+                option.map_or_else(Vec::new, |option| {
+                    self.offers(option.values, verb, frame, started)
+                })
             }
             Some(_) if !before.iter().any(|token| is(token, "(")) => keys().collect(),
             _ => {
-                let after_operator = matches!(last.kind, TokenKind::Symbol(symbol) if !".)]".contains(symbol));
-                let arguments =
-                    if after_operator && verb.arguments.contains("FORMULA") { "FORMULA" } else { verb.arguments };
+                let after_operator =
+                    matches!(last.kind, TokenKind::Symbol(symbol) if !".)]".contains(symbol));
+                let arguments = if after_operator && verb.arguments.contains("FORMULA") {
+                    "FORMULA"
+                } else {
+                    verb.arguments
+                };
                 self.offers(arguments, verb, frame, started)
                     .into_iter()
                     .chain(keys().filter(|_| !after_operator))
@@ -143,17 +208,26 @@ impl Session {
 
     /// The verbs, options, names, columns or paths that could be meant at byte `cursor` of `source`.
     pub fn complete(&self, source: &str, cursor: usize) -> Completions {
-        let Some(typed) = source.get(..cursor) else { return Completions::default() };
+        let Some(typed) = source.get(..cursor) else {
+            return Completions::default();
+        };
         let mut before = last_statement(typed);
-        let partial = before.pop_if(|last| last.span.end == cursor && !matches!(last.kind, TokenKind::Symbol(_)));
+        let partial = before
+            .pop_if(|last| last.span.end == cursor && !matches!(last.kind, TokenKind::Symbol(_)));
         let start = partial.as_ref().map_or(cursor, |token| token.span.start);
         let mut candidates = match partial.as_ref().map(|token| &token.kind) {
             Some(TokenKind::Unclosed('"')) => paths(&typed[start + 1..]),
             None | Some(TokenKind::Word(_) | TokenKind::Unclosed(_)) => {
                 let prefix = typed[start..].trim_start_matches('`').to_lowercase();
-                let all = self.candidates(&before, &statement_at(source, cursor), !prefix.is_empty());
+                let all =
+                    self.candidates(&before, &statement_at(source, cursor), !prefix.is_empty());
                 all.into_iter()
-                    .filter(|candidate| candidate.trim_start_matches('`').to_lowercase().starts_with(&prefix))
+                    .filter(|candidate| {
+                        candidate
+                            .trim_start_matches('`')
+                            .to_lowercase()
+                            .starts_with(&prefix)
+                    })
                     .collect()
             }
             _ => Vec::new(),
@@ -162,18 +236,39 @@ impl Session {
         if let Some(TokenKind::Unclosed(quote)) = partial.map(|token| token.kind)
             && source[cursor..].starts_with(quote)
         {
-            candidates = candidates.iter().map(|candidate| left_open(candidate, quote)).collect();
+            candidates = candidates
+                .iter()
+                .map(|candidate| left_open(candidate, quote))
+                .collect();
         }
         let mut seen = std::collections::HashSet::new();
-        candidates.retain(|candidate| seen.insert(candidate.clone()) && !candidate.contains(char::is_control));
+        candidates.retain(|candidate| {
+            seen.insert(candidate.clone()) && !candidate.contains(char::is_control)
+        });
         Completions { start, candidates }
     }
 
     /// The value, the column or the help that goes by this name.
     fn about(&self, name: &str) -> Option<Document> {
-        let column =
-            || Some(Value::Table(self.variables.current.as_ref()?.select(&[name]).ok()?.describe().ok()?).document());
-        self.variables.get(name).map(Value::document).or_else(column).or_else(|| help::on(&[name]).ok())
+        let column = || {
+            Some(
+                Value::Table(
+                    self.variables
+                        .current
+                        .as_ref()?
+                        .select(&[name])
+                        .ok()?
+                        .describe()
+                        .ok()?,
+                )
+                .document(),
+            )
+        };
+        self.variables
+            .get(name)
+            .map(Value::document)
+            .or_else(column)
+            .or_else(|| help::on(&[name]).ok())
     }
 
     /// The option, value, column or help for the word at byte `cursor` of `source`, or else the help for its statement.
@@ -181,10 +276,12 @@ impl Session {
         source.get(..cursor)?;
         let touches = |token: &Token| token.span.start <= cursor && cursor <= token.span.end;
         let about_word = || {
-            Lexer::new(source).filter(touches).find_map(|token| match &token.kind {
-                TokenKind::Word(name) | TokenKind::Quoted(name) => self.about(name),
-                _ => None,
-            })
+            Lexer::new(source)
+                .filter(touches)
+                .find_map(|token| match &token.kind {
+                    TokenKind::Word(name) | TokenKind::Quoted(name) => self.about(name),
+                    _ => None,
+                })
         };
         let tokens = statement_at(source, cursor);
         let Some(verb) = tokens.first().and_then(word).and_then(Verb::named) else {
@@ -195,18 +292,32 @@ impl Session {
             return Some(value.document());
         }
         let kind = match tokens.get(1).and_then(word) {
-            Some(name) if verb.shape == Shape::KindFirst => verb.kinds.iter().find(|kind| kind.name == name),
+            Some(name) if verb.shape == Shape::KindFirst => {
+                verb.kinds.iter().find(|kind| kind.name == name)
+            }
             _ => None,
         };
         let statement_help = || Some(help::entry(verb, kind));
         // The `logistic` of `fit logistic` is the kind, even when a model has that name.
-        if tokens.iter().take(1 + usize::from(kind.is_some())).any(touches) {
+        if tokens
+            .iter()
+            .take(1 + usize::from(kind.is_some()))
+            .any(touches)
+        {
             return statement_help();
         }
-        let option = tokens.windows(2).rfind(|pair| is(&pair[1], "=") && pair[0].span.start <= cursor);
-        let Some([key, equals]) = option else { return about_word().or_else(statement_help) };
+        let option = tokens
+            .windows(2)
+            .rfind(|pair| is(&pair[1], "=") && pair[0].span.start <= cursor);
+        let Some([key, equals]) = option else {
+            return about_word().or_else(statement_help);
+        };
         let option_help = || help::on_option(verb, kind, word(key)?);
-        let found = if cursor <= equals.span.end { option_help() } else { about_word().or_else(option_help) };
+        let found = if cursor <= equals.span.end {
+            option_help()
+        } else {
+            about_word().or_else(option_help)
+        };
         found.or_else(statement_help)
     }
 }

@@ -92,7 +92,11 @@ fn after_statements(error: Error, earlier: usize) -> Error {
     if !error.is_interrupted() || earlier == 0 {
         return error;
     }
-    let ran = if earlier == 1 { "the first statement".to_owned() } else { format!("the first {earlier} statements") };
+    let ran = if earlier == 1 {
+        "the first statement".to_owned()
+    } else {
+        format!("the first {earlier} statements")
+    };
     // Rust code has words of its own, since an interrupt loses its variables.
     let message = if error.message() == Error::interrupted().message() {
         format!("interrupted; {ran} ran, and the rest changed nothing")
@@ -106,13 +110,19 @@ impl Session {
     /// With a way to write files for `export`. [`crate::notebook::session`] has one.
     #[must_use]
     pub fn with_exporter(self, exporter: Exporter) -> Self {
-        Self { exporter: Some(exporter), ..self }
+        Self {
+            exporter: Some(exporter),
+            ..self
+        }
     }
 
     /// With a way to run Rust code.
     #[must_use]
     pub fn with_rust(self, host: Box<dyn RustHost>) -> Self {
-        Self { rust: Some(host), ..self }
+        Self {
+            rust: Some(host),
+            ..self
+        }
     }
 
     /// The statements that succeeded, but for those that only export or leave.
@@ -154,35 +164,58 @@ impl Session {
     /// Runs statements and returns all that they show. It stops at the first error.
     pub fn run(&mut self, source: &str) -> Result<Vec<Output>> {
         let mut outputs = Vec::new();
-        self.execute(source, &Control::default(), &mut |output| outputs.push(output.clone()))?;
+        self.execute(source, &Control::default(), &mut |output| {
+            outputs.push(output.clone())
+        })?;
         Ok(outputs)
     }
 
     /// Runs statements, handing `show` each value as it is made. It stops at the first error, whose span points into
     /// `source`. The statement that fails changes nothing.
-    pub fn execute(&mut self, source: &str, control: &Control, show: &mut dyn FnMut(&Output)) -> Result<()> {
+    pub fn execute(
+        &mut self,
+        source: &str,
+        control: &Control,
+        show: &mut dyn FnMut(&Output),
+    ) -> Result<()> {
         let mut consumed = 0;
         for (earlier, statement) in Script::new(source, shape_of).enumerate() {
-            let statement = statement.map_err(|error| self.explain_bare_names(error, source, consumed))?;
+            let statement =
+                statement.map_err(|error| self.explain_bare_names(error, source, consumed))?;
             let start = Instant::now();
-            control.check().map_err(|error| after_statements(error, earlier))?;
+            control
+                .check()
+                .map_err(|error| after_statements(error, earlier))?;
             control.report("working", 0, 0);
             let values = catch_panic(|| self.statement(&statement, control));
-            let values =
-                values.map_err(|error| after_statements(error, earlier)).map_err(|error| match statement.body {
+            let values = values
+                .map_err(|error| after_statements(error, earlier))
+                .map_err(|error| match statement.body {
                     // The compiler's messages carry pointers of their own.
                     Body::Rust(_) if error.message().contains('\n') => error,
                     Body::Rust(_) => error.at(&statement.span),
                     Body::Call { .. } => {
-                        let error = error.at(&statement.span).in_statement(source, &statement.span);
+                        let error = error
+                            .at(&statement.span)
+                            .in_statement(source, &statement.span);
                         self.explain_bare_names(error, source, consumed)
                     }
                 })?;
             let seconds = start.elapsed().as_secs_f64();
-            let outputs: Vec<Output> =
-                values.into_iter().map(|value| Output { document: value.document(), value, seconds }).collect();
+            let outputs: Vec<Output> = values
+                .into_iter()
+                .map(|value| Output {
+                    document: value.document(),
+                    value,
+                    seconds,
+                })
+                .collect();
             outputs.iter().for_each(&mut *show);
-            self.record(&statement, transcript::with_comments(source, consumed, &statement.span), outputs);
+            self.record(
+                &statement,
+                transcript::with_comments(source, consumed, &statement.span),
+                outputs,
+            );
             consumed = statement.span.end;
             if self.finished {
                 break;
@@ -193,11 +226,19 @@ impl Session {
 
     /// `error`, unless its cause is a column's name without backticks in the statement from `start` on.
     fn explain_bare_names(&self, error: Error, source: &str, start: usize) -> Error {
-        let named = self.variables.names().filter_map(|name| match self.variables.get(name) {
-            Some(Value::Frame(frame)) => Some(frame),
-            _ => None,
-        });
-        backticks::explain(error, source, start, self.variables.current.iter().chain(named))
+        let named = self
+            .variables
+            .names()
+            .filter_map(|name| match self.variables.get(name) {
+                Some(Value::Frame(frame)) => Some(frame),
+                _ => None,
+            });
+        backticks::explain(
+            error,
+            source,
+            start,
+            self.variables.current.iter().chain(named),
+        )
     }
 
     /// Whether `quit` has run.
@@ -218,7 +259,11 @@ impl Session {
             _ => None,
         };
         if !exports && !self.finished {
-            self.transcript.push(Entry { source, shown, note });
+            self.transcript.push(Entry {
+                source,
+                shown,
+                note,
+            });
         }
     }
 
@@ -242,16 +287,22 @@ impl Session {
         let text = (frames.is_empty() || !shown.blocks.is_empty()).then_some(Value::Text(shown));
         Ok(text
             .into_iter()
-            .chain(frames.into_iter().map(|frame| self.variables.set_current(frame.name(), frame.clone())))
+            .chain(
+                frames
+                    .into_iter()
+                    .map(|frame| self.variables.set_current(frame.name(), frame.clone())),
+            )
             .collect())
     }
 
     fn statement(&mut self, statement: &Statement, control: &Control) -> Result<Vec<Value>> {
         let outcome = match &statement.body {
             Body::Rust(code) => return self.run_rust(code, &statement.names, control),
-            Body::Call { verb, arguments, options } => {
-                self.call(verb, arguments, options, statement.names.len(), control)?
-            }
+            Body::Call {
+                verb,
+                arguments,
+                options,
+            } => self.call(verb, arguments, options, statement.names.len(), control)?,
         };
         self.variables.bind(&statement.names, outcome)
     }
@@ -264,7 +315,10 @@ impl Session {
         names: usize,
         control: &Control,
     ) -> Result<Outcome> {
-        let (alone, variable) = (arguments.is_empty() && options.is_empty(), self.variables.get(&word.text));
+        let (alone, variable) = (
+            arguments.is_empty() && options.is_empty(),
+            self.variables.get(&word.text),
+        );
         let verb = match (Verb::named(&word.text), variable) {
             (_, Some(value)) if alone => return Ok(Outcome::Shown(value.clone())),
             (Some(verb), _) => verb,
@@ -273,7 +327,10 @@ impl Session {
                 word.text, value.kind(), if value.kind() == "model" { "evaluate" } else { "head" })
             }
             (None, None) => {
-                let known = VERBS.iter().map(|verb| verb.name).chain(self.variables.names().filter(|_| alone));
+                let known = VERBS
+                    .iter()
+                    .map(|verb| verb.name)
+                    .chain(self.variables.names().filter(|_| alone));
                 let remedy = match nearest(&word.text, known) {
                     _ if crate::model::Method::named(&word.text).is_ok() => {
                         format!("to fit one, write `fit {} y ~ .`", word.text)
@@ -292,7 +349,13 @@ impl Session {
             counted(verb.results, "value"),
             verb.example
         );
-        let mut call = Call { session: self, verb, arguments, options, control };
+        let mut call = Call {
+            session: self,
+            verb,
+            arguments,
+            options,
+            control,
+        };
         call.check_options()?;
         (verb.run)(&mut call)
     }

@@ -29,14 +29,20 @@ impl Author {
     /// The script or the notebook at `path`.
     pub fn of_file(path: &Path) -> Self {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if extension(&path) == "ipynb" { Self::Notebook(Some(path)) } else { Self::Script(path) }
+        if extension(&path) == "ipynb" {
+            Self::Notebook(Some(path))
+        } else {
+            Self::Script(path)
+        }
     }
 
     /// Whether this is the work that `earlier` was, as far as can be told.
     fn continues(&self, earlier: &Self) -> bool {
         match (self, earlier) {
             // A notebook whose path is gone has been renamed, as every Untitled.ipynb is.
-            (Self::Notebook(Some(path)), Self::Notebook(Some(earlier))) => path == earlier || !earlier.exists(),
+            (Self::Notebook(Some(path)), Self::Notebook(Some(earlier))) => {
+                path == earlier || !earlier.exists()
+            }
             (Self::Notebook(_), Self::Notebook(_)) => true,
             _ => self == earlier,
         }
@@ -70,7 +76,9 @@ impl Receipt {
     fn place(output: &Path) -> Option<PathBuf> {
         let mut hasher = DefaultHasher::new();
         output.hash(&mut hasher);
-        Some(dirs::data_local_dir()?.join(format!("logitlab/outputs/{:016x}.json", hasher.finish())))
+        Some(
+            dirs::data_local_dir()?.join(format!("logitlab/outputs/{:016x}.json", hasher.finish())),
+        )
     }
 
     fn read(output: &Path) -> Option<Self> {
@@ -78,7 +86,9 @@ impl Receipt {
     }
 
     fn store(&self, output: &Path) -> Result<()> {
-        let Some(place) = Self::place(output) else { return Ok(()) };
+        let Some(place) = Self::place(output) else {
+            return Ok(());
+        };
         std::fs::create_dir_all(crate::base::files::folder_of(&place))?;
         write_bytes(&place, &serde_json::to_vec(self)?)
     }
@@ -104,7 +114,10 @@ impl<R: Read> Write for Matcher<R> {
 
 /// Whether the file at `path` holds exactly this content.
 fn holds(path: &Path, content: Content) -> Result<bool> {
-    let mut matcher = Matcher { old: BufReader::new(File::open(path)?), same: true };
+    let mut matcher = Matcher {
+        old: BufReader::new(File::open(path)?),
+        same: true,
+    };
     content(&mut matcher)?;
     Ok(matcher.same && matcher.old.read(&mut [0])? == 0)
 }
@@ -120,7 +133,13 @@ pub(super) struct Outputs {
 
 impl Outputs {
     /// Writes a file atomically. Changing one that is not this work's own, unedited output takes `replace`.
-    pub fn write(&mut self, path: &Path, replace: bool, control: &Control, content: Content) -> Result<()> {
+    pub fn write(
+        &mut self,
+        path: &Path,
+        replace: bool,
+        control: &Control,
+        content: Content,
+    ) -> Result<()> {
         if path.is_file() && !replace {
             let own = self.own_checksums(&path.canonicalize()?);
             if own.is_empty() || !own.contains(&Checksum::of_file(path)?) {
@@ -133,7 +152,10 @@ impl Outputs {
                 } else {
                     "has been changed since it was written here"
                 };
-                bail!("{} {cause}; choose another name, or add `replace=true`", path.display());
+                bail!(
+                    "{} {cause}; choose another name, or add `replace=true`",
+                    path.display()
+                );
             }
         }
         let mut checksum = Checksum::new(&Crc::new());
@@ -149,13 +171,22 @@ impl Outputs {
 
     /// What this work last wrote to `path`, in this run and in any other.
     fn own_checksums(&self, path: &Path) -> Vec<Checksum> {
-        let receipt =
-            self.author.as_ref().and_then(|author| Receipt::read(path).filter(|kept| author.continues(&kept.author)));
-        self.written.get(path).copied().into_iter().chain(receipt.map(|receipt| receipt.checksum)).collect()
+        let receipt = self
+            .author
+            .as_ref()
+            .and_then(|author| Receipt::read(path).filter(|kept| author.continues(&kept.author)));
+        self.written
+            .get(path)
+            .copied()
+            .into_iter()
+            .chain(receipt.map(|receipt| receipt.checksum))
+            .collect()
     }
 
     fn remember(&mut self, path: &Path, checksum: Checksum) {
-        let Ok(path) = path.canonicalize() else { return };
+        let Ok(path) = path.canonicalize() else {
+            return;
+        };
         if let Some(author) = self.author.clone() {
             // The output itself is written. Without its receipt, a later run only has to ask before replacing it.
             let _ = Receipt { author, checksum }.store(&path);

@@ -16,7 +16,12 @@ pub struct RustOutput {
 /// Runs Rust code for a [`Session`](super::Session).
 pub trait RustHost: Send {
     /// Runs `code`. `find(kind, name)` gives the frame or model that the code asks for.
-    fn run(&mut self, code: &str, find: &dyn Fn(&str, &str) -> Result<Value>, control: &Control) -> Result<RustOutput>;
+    fn run(
+        &mut self,
+        code: &str,
+        find: &dyn Fn(&str, &str) -> Result<Value>,
+        control: &Control,
+    ) -> Result<RustOutput>;
 }
 
 /// The module that Rust code in the REPL or the kernel knows as `lab`. It runs in evcxr's process, and passes values
@@ -35,7 +40,8 @@ pub mod lab {
 
     fn ask(what: &str, name: &str) -> Result<String> {
         // evcxr cuts a prompt at its first colon.
-        let request = serde_json::to_string(&Request(what.into(), name.into()))?.replace(':', "\\u003a");
+        let request =
+            serde_json::to_string(&Request(what.into(), name.into()))?.replace(':', "\\u003a");
         writeln!(std::io::stdout(), "\nEVCXR_INPUT_REQUEST:{request}")?;
         let mut answer = String::new();
         std::io::stdin().read_line(&mut answer)?;

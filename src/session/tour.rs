@@ -30,12 +30,17 @@ pub const LESSONS: &[Lesson] = lessons![
 ];
 
 /// The file that the last lesson reads, and its content.
-pub const LESSON_FILE: (&str, &str) = ("penguins_raw.csv", include_str!("lessons/penguins_raw.csv"));
+pub const LESSON_FILE: (&str, &str) =
+    ("penguins_raw.csv", include_str!("lessons/penguins_raw.csv"));
 
 impl Lesson {
     /// Its heading, which is the question that it asks.
     pub fn title(&self) -> &str {
-        self.script.lines().next().unwrap_or_default().trim_start_matches("note \"# ")
+        self.script
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("note \"# ")
     }
 }
 
@@ -50,7 +55,10 @@ pub(super) struct Tour {
 
 pub(super) fn contents() -> Document {
     let mut document = Document::of(Block::Definitions(
-        (1..).zip(LESSONS).map(|(number, lesson)| (format!("tour {number}"), lesson.title().to_owned())).collect(),
+        (1..)
+            .zip(LESSONS)
+            .map(|(number, lesson)| (format!("tour {number}"), lesson.title().to_owned()))
+            .collect(),
     ));
     document.say("A lesson has its own variables and leaves yours alone.");
     document
@@ -58,15 +66,23 @@ pub(super) fn contents() -> Document {
 
 impl Tour {
     pub fn start(number: usize) -> Result<Self> {
-        ensure!((1..=LESSONS.len()).contains(&number), "the lessons are 1 to {}; `tour` lists them", LESSONS.len());
+        ensure!(
+            (1..=LESSONS.len()).contains(&number),
+            "the lessons are 1 to {}; `tour` lists them",
+            LESSONS.len()
+        );
         let (script, folder) = (LESSONS[number - 1].script, tempfile::tempdir()?);
         std::fs::write(folder.path().join(LESSON_FILE.0), LESSON_FILE.1)?;
-        let mut left =
-            Script::new(script, shape_of).map(|statement| Ok(&script[statement?.span])).collect::<Result<Vec<_>>>()?;
+        let mut left = Script::new(script, shape_of)
+            .map(|statement| Ok(&script[statement?.span]))
+            .collect::<Result<Vec<_>>>()?;
         left.reverse();
         Ok(Self {
             number,
-            session: Session { folder: folder.path().into(), ..Session::default() },
+            session: Session {
+                folder: folder.path().into(),
+                ..Session::default()
+            },
             left,
             _folder: folder,
         })
@@ -79,15 +95,19 @@ impl Tour {
     /// Runs the next note and the statements up to the one after, or `all` that is left.
     pub fn step(&mut self, all: bool, control: &Control) -> Result<Document> {
         let mut document = Document::default();
-        while let Some(&statement) =
-            self.left.last().filter(|next| all || document.blocks.is_empty() || !next.starts_with("note"))
+        while let Some(&statement) = self
+            .left
+            .last()
+            .filter(|next| all || document.blocks.is_empty() || !next.starts_with("note"))
         {
             if !statement.starts_with("note") {
                 document.push(Block::Verbatim(Role::Code.of(format!("» {statement}"))));
             }
             self.session
                 .execute(statement, control, &mut |output| {
-                    document.blocks.extend(output.document.blocks.iter().cloned())
+                    document
+                        .blocks
+                        .extend(output.document.blocks.iter().cloned())
                 })
                 .map_err(crate::Error::unplaced)?;
             document.push(Block::Gap);
@@ -96,7 +116,11 @@ impl Tour {
         document.say(Role::Faint.of(match self.is_over() {
             false => "`tour` goes on; in the REPL, so does Enter alone.".to_owned(),
             true if self.number < LESSONS.len() => {
-                format!("That ends lesson {}. `tour {}` starts the next.", self.number, self.number + 1)
+                format!(
+                    "That ends lesson {}. `tour {}` starts the next.",
+                    self.number,
+                    self.number + 1
+                )
             }
             true => "That ends the tour.".to_owned(),
         }));

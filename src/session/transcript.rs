@@ -20,7 +20,11 @@ impl Entry {
     /// The `note` that stands for a Markdown cell.
     pub(super) fn of_markdown(text: &str) -> Self {
         let shown = vec![Document::of(Block::Markdown(text.to_owned()))];
-        Self { source: format!("note {}", quote_text(text)), shown, note: Some(text.to_owned()) }
+        Self {
+            source: format!("note {}", quote_text(text)),
+            shown,
+            note: Some(text.to_owned()),
+        }
     }
 }
 
@@ -34,7 +38,11 @@ pub(super) fn with_comments(source: &str, from: usize, span: &Span) -> String {
         .skip(usize::from(from > 0))
         .map(str::trim)
         .filter(|line| line.starts_with('#'));
-    let after = source[span.end..].lines().next().filter(|rest| rest.trim_start().starts_with('#')).unwrap_or_default();
+    let after = source[span.end..]
+        .lines()
+        .next()
+        .filter(|rest| rest.trim_start().starts_with('#'))
+        .unwrap_or_default();
     before
         .chain([format!("{}{}", source[span.clone()].trim_end(), after.trim_end()).as_str()])
         .collect::<Vec<_>>()

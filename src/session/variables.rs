@@ -25,11 +25,16 @@ pub(super) struct Variables {
 
 impl Variables {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.values.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+        self.values
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.values.iter().map(|(name, value)| (name.as_str(), value))
+        self.values
+            .iter()
+            .map(|(name, value)| (name.as_str(), value))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -38,7 +43,9 @@ impl Variables {
 
     /// The names of the values of a [kind](Value::kind).
     pub fn names_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
-        self.iter().filter(move |(_, value)| value.kind() == kind).map(|(name, _)| name)
+        self.iter()
+            .filter(move |(_, value)| value.kind() == kind)
+            .map(|(name, _)| name)
     }
 
     /// The value that `expr` names, which must be of this kind.
@@ -54,7 +61,9 @@ impl Variables {
             None if self.names_of(kind).next().is_none() => {
                 bail!(at expr.span, "there is no {kind} `{name}`; {making}")
             }
-            None => bail!(at expr.span, "there is no {kind} `{name}`; {}", suggestion(name, self.names_of(kind))),
+            None => {
+                bail!(at expr.span, "there is no {kind} `{name}`; {}", suggestion(name, self.names_of(kind)))
+            }
         }
     }
 
@@ -79,7 +88,11 @@ impl Variables {
             other => other,
         };
         // A plot that went to a file is shown when its name is typed later.
-        let kept = if let Value::Plot(plot, _) = &value { Value::Plot(plot.clone(), None) } else { value.clone() };
+        let kept = if let Value::Plot(plot, _) = &value {
+            Value::Plot(plot.clone(), None)
+        } else {
+            value.clone()
+        };
         match self.values.iter_mut().find(|(known, _)| known == name) {
             Some((_, old)) => *old = kept,
             None => self.values.push((name.to_owned(), kept)),
@@ -100,7 +113,13 @@ impl Variables {
             ensure!(first.text != second.text, at second.span, "the two parts need different names, as in `train, test = split`");
         }
         let name = |place: usize| names.get(place).map(|name| name.text.as_str());
-        let mut keep = |value: Value| if let Some(name) = name(0) { self.set(name, value) } else { value };
+        let mut keep = |value: Value| {
+            if let Some(name) = name(0) {
+                self.set(name, value)
+            } else {
+                value
+            }
+        };
         Ok(match outcome {
             Outcome::Nothing => Vec::new(),
             Outcome::Shown(value) => vec![keep(value)],
@@ -109,7 +128,11 @@ impl Variables {
                 self.current = Some(frame.clone());
                 vec![Value::Frame(frame)]
             }
-            Outcome::Split { parent, train, test } => {
+            Outcome::Split {
+                parent,
+                train,
+                test,
+            } => {
                 self.last_split = Some((parent, train.clone()));
                 vec![
                     self.set_current(name(0).unwrap_or("df"), train),
@@ -128,7 +151,11 @@ impl Variables {
                 self.last_models.clone_from(&comparison.models);
                 self.last_comparison = Some(comparison.clone());
                 let value = Value::Comparison(comparison);
-                vec![if let Some(name) = name(0) { self.set(name, value) } else { value }]
+                vec![if let Some(name) = name(0) {
+                    self.set(name, value)
+                } else {
+                    value
+                }]
             }
         })
     }

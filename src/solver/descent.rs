@@ -15,7 +15,9 @@ pub(crate) struct Descent {
 impl Descent {
     /// Descends along the whole gradient.
     pub fn run(&self, objective: &dyn Objective, start: Vector) -> Result<Run> {
-        self.run_with(objective, start, &mut |point| Ok(&point.theta - &point.gradient * self.rate))
+        self.run_with(objective, start, &mut |point| {
+            Ok(&point.theta - &point.gradient * self.rate)
+        })
     }
 
     /// Descends by `advance`, which makes one step, or one sweep of mini-batches, from a point.
@@ -30,9 +32,15 @@ impl Descent {
             trace.record(objective, &point);
             let converged = objective.gradient_size(&point.gradient) <= TOLERANCE;
             if converged || trace.iterations() >= self.max_steps {
-                return Ok(Run { end: point, converged, trace });
+                return Ok(Run {
+                    end: point,
+                    converged,
+                    trace,
+                });
             }
-            objective.control().report("gradient descent", trace.iterations(), self.max_steps);
+            objective
+                .control()
+                .report("gradient descent", trace.iterations(), self.max_steps);
             point = objective.evaluate(advance(&point)?, false)?;
             ensure!(
                 point.value.is_finite(),

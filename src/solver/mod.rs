@@ -54,14 +54,24 @@ pub(crate) struct Run {
 
 /// Halves the step from `from` along `direction` until the objective falls as the slope promises (Armijo).
 /// Gives nothing when no step does, which happens only at the limit of the arithmetic.
-fn halve_step(objective: &dyn Objective, from: &Point, direction: &Vector, hessian: bool) -> Result<Option<Point>> {
+fn halve_step(
+    objective: &dyn Objective,
+    from: &Point,
+    direction: &Vector,
+    hessian: bool,
+) -> Result<Option<Point>> {
     let slope = from.gradient.dot(direction);
     let rounding = 1e-14 * from.value.abs();
     for halvings in 0..50 {
         let length = 0.5f64.powi(halvings);
-        let next = objective.evaluate(&from.theta + direction * length, hessian && halvings == 0)?;
+        let next =
+            objective.evaluate(&from.theta + direction * length, hessian && halvings == 0)?;
         if next.value <= from.value + 1e-4 * length * slope + rounding {
-            return Ok(Some(if hessian && halvings > 0 { objective.evaluate(next.theta, true)? } else { next }));
+            return Ok(Some(if hessian && halvings > 0 {
+                objective.evaluate(next.theta, true)?
+            } else {
+                next
+            }));
         }
     }
     Ok(None)

@@ -30,13 +30,24 @@ pub(crate) fn newton(
         trace.record(objective, &point);
         let step = NewtonStep::at(&mut point, number, objective)?;
         let done = stop(&point, &step)? || number >= max_steps;
-        let next = if done { None } else { halve_step(objective, &point, &step.direction, true)? };
+        let next = if done {
+            None
+        } else {
+            halve_step(objective, &point, &step.direction, true)?
+        };
         match next {
             Some(next) => point = next,
             None => {
-                let converged =
-                    step.gain <= tolerance * point.loss && (step.factor.is_full_rank() || point.gradient.amax() < 1e-8);
-                return Ok((Run { end: point, converged, trace }, step));
+                let converged = step.gain <= tolerance * point.loss
+                    && (step.factor.is_full_rank() || point.gradient.amax() < 1e-8);
+                return Ok((
+                    Run {
+                        end: point,
+                        converged,
+                        trace,
+                    },
+                    step,
+                ));
             }
         }
     }
@@ -45,15 +56,27 @@ pub(crate) fn newton(
 impl NewtonStep {
     /// The step from `point`, whose Hessian is used up.
     pub fn at(point: &mut Point, number: usize, objective: &dyn Objective) -> Result<Self> {
-        let mut hessian = point.hessian.take().expect("the point was evaluated with its Hessian");
+        let mut hessian = point
+            .hessian
+            .take()
+            .expect("the point was evaluated with its Hessian");
         // Far from the optimum every probability rounds to 0 or 1 and the curvature vanishes while the gradient
         // does not. A trace of damping then turns the step towards plain descent.
         if hessian.diagonal().amax() < 1e-8 * point.gradient.amax() {
             let damping = 1e-3 * point.gradient.amax();
             (0..hessian.nrows()).for_each(|j| hessian[(j, j)] += damping);
         }
-        let factor = Arc::new(Cholesky::new(hessian, Cholesky::SINGULAR, objective.control())?);
+        let factor = Arc::new(Cholesky::new(
+            hessian,
+            Cholesky::SINGULAR,
+            objective.control(),
+        )?);
         let direction = -factor.solve(&point.gradient);
-        Ok(Self { number, gain: -0.5 * point.gradient.dot(&direction), direction, factor })
+        Ok(Self {
+            number,
+            gain: -0.5 * point.gradient.dot(&direction),
+            direction,
+            factor,
+        })
     }
 }

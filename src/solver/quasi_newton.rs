@@ -43,21 +43,40 @@ struct Secant {
 impl QuasiNewton {
     /// A solver that keeps its preconditioner and does not forecast.
     pub fn new(preconditioner: Preconditioner, max_steps: usize, tolerance: f64) -> Self {
-        Self { preconditioner, refresh_after: usize::MAX, max_steps, tolerance, forecasts: false }
+        Self {
+            preconditioner,
+            refresh_after: usize::MAX,
+            max_steps,
+            tolerance,
+            forecasts: false,
+        }
     }
 
     /// Evaluates `start` and goes on from there, adding to `trace`.
-    pub fn run_from(self, objective: &dyn Objective, start: Vector, mut trace: Trace) -> Result<Run> {
+    pub fn run_from(
+        self,
+        objective: &dyn Objective,
+        start: Vector,
+        mut trace: Trace,
+    ) -> Result<Run> {
         let start = objective.evaluate(start, false)?;
         trace.record(objective, &start);
         self.run(objective, start, trace)
     }
 
     /// Continues `trace`, whose last step is `point`.
-    pub fn run(mut self, objective: &dyn Objective, mut point: Point, mut trace: Trace) -> Result<Run> {
-        let (mut secants, mut since_refresh, mut last_gain, mut stumbled) = (VecDeque::new(), 0, 0.0, false);
+    pub fn run(
+        mut self,
+        objective: &dyn Objective,
+        mut point: Point,
+        mut trace: Trace,
+    ) -> Result<Run> {
+        let (mut secants, mut since_refresh, mut last_gain, mut stumbled) =
+            (VecDeque::new(), 0, 0.0, false);
         loop {
-            objective.control().report("quasi-Newton steps", trace.iterations(), 0);
+            objective
+                .control()
+                .report("quasi-Newton steps", trace.iterations(), 0);
             let direction = self.direction(&point.gradient, &secants);
             let gain = -0.5 * point.gradient.dot(&direction);
             let progress = gain / last_gain;
@@ -71,17 +90,29 @@ impl QuasiNewton {
             last_gain = gain;
             if gain <= 0.0 || left <= self.tolerance * point.loss {
                 point.polish(objective, &direction);
-                return Ok(Run { end: point, converged: true, trace });
+                return Ok(Run {
+                    end: point,
+                    converged: true,
+                    trace,
+                });
             }
             since_refresh += 1;
             let refresh = since_refresh >= self.refresh_after;
             let allowed = trace.iterations() < self.max_steps;
-            let Some(mut next) = (if allowed { halve_step(objective, &point, &direction, refresh)? } else { None })
-            else {
-                return Ok(Run { end: point, converged: false, trace });
+            let Some(mut next) = (if allowed {
+                halve_step(objective, &point, &direction, refresh)?
+            } else {
+                None
+            }) else {
+                return Ok(Run {
+                    end: point,
+                    converged: false,
+                    trace,
+                });
             };
             if refresh {
-                self.preconditioner = Preconditioner::Hessian(NewtonStep::at(&mut next, 0, objective)?.factor);
+                self.preconditioner =
+                    Preconditioner::Hessian(NewtonStep::at(&mut next, 0, objective)?.factor);
                 (secants, since_refresh) = (VecDeque::new(), 0);
             } else {
                 let (s, y) = (&next.theta - &point.theta, &next.gradient - &point.gradient);
@@ -111,7 +142,9 @@ impl QuasiNewton {
                 factor.solve(&q) * (newest.curvature / newest.y.dot(&factor.solve(&newest.y)))
             }
             (Preconditioner::Shape(factor), None) => factor.solve(&q),
-            (Preconditioner::Plain, Some(newest)) => q * (newest.curvature / newest.y.norm_squared()),
+            (Preconditioner::Plain, Some(newest)) => {
+                q * (newest.curvature / newest.y.norm_squared())
+            }
             (Preconditioner::Plain, None) => q,
         };
         for (Secant { s, y, curvature }, alpha) in secants.iter().zip(alphas).rev() {

@@ -24,7 +24,13 @@ impl Trace {
     const KEPT_IN_FULL: usize = 100;
 
     pub fn record(&mut self, objective: &dyn Objective, point: &Point) {
-        self.push(Step { loss: point.loss, gradient: objective.gradient_size(&point.gradient) }, &point.theta);
+        self.push(
+            Step {
+                loss: point.loss,
+                gradient: objective.gradient_size(&point.gradient),
+            },
+            &point.theta,
+        );
     }
 
     pub fn push(&mut self, step: Step, theta: &Vector) {

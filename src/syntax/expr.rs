@@ -97,7 +97,10 @@ pub(crate) enum Node {
 impl Expr {
     /// A column's name, written nowhere in the source.
     pub fn name(name: &str) -> Self {
-        Self { node: Node::Name(name.to_owned()), span: 0..0 }
+        Self {
+            node: Node::Name(name.to_owned()),
+            span: 0..0,
+        }
     }
 
     /// The word or string that this is, if it is one.
@@ -130,7 +133,9 @@ impl Expr {
         visit(self);
         match &mut self.node {
             Node::List(items) => items.iter_mut().for_each(|item| item.walk(visit)),
-            Node::Call { arguments, options, .. } => {
+            Node::Call {
+                arguments, options, ..
+            } => {
                 arguments
                     .iter_mut()
                     .chain(options.iter_mut().map(|(_, value)| value))
@@ -182,19 +187,40 @@ impl Expr {
             return write!(f, "({self})");
         }
         match &self.node {
-            Node::Number(value) if *value != 0.0 && !(1e-5..1e15).contains(value) => write!(f, "{value:e}"),
+            Node::Number(value) if *value != 0.0 && !(1e-5..1e15).contains(value) => {
+                write!(f, "{value:e}")
+            }
             Node::Number(value) => write!(f, "{value}"),
             Node::Text(text) => f.write_str(&quote_text(text)),
             Node::Flag(flag) => write!(f, "{flag}"),
             Node::Name(name) => f.write_str(&quote_name(name)),
             Node::Dot => f.write_str("."),
-            Node::List(items) => write!(f, "[{}]", items.iter().map(Expr::to_string).collect::<Vec<_>>().join(", ")),
-            Node::Call { function, arguments, options } => {
-                let options = options.iter().map(|(key, value)| format!("{}={value}", quote_name(key)));
+            Node::List(items) => write!(
+                f,
+                "[{}]",
+                items
+                    .iter()
+                    .map(Expr::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
+            Node::Call {
+                function,
+                arguments,
+                options,
+            } => {
+                let options = options
+                    .iter()
+                    .map(|(key, value)| format!("{}={value}", quote_name(key)));
                 write!(
                     f,
                     "{function}({})",
-                    arguments.iter().map(Expr::to_string).chain(options).collect::<Vec<_>>().join(", ")
+                    arguments
+                        .iter()
+                        .map(Expr::to_string)
+                        .chain(options)
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 )
             }
             Node::Negate(inner) => f.write_str("-").and_then(|()| inner.write(f, level)),
@@ -202,9 +228,20 @@ impl Expr {
             Node::Chain(first, rest) => {
                 first.write(f, level + 1)?;
                 rest.iter().try_for_each(|(op, operand)| {
-                    let gap = if matches!(op, Op::Colon | Op::Power) { "" } else { " " };
+                    let gap = if matches!(op, Op::Colon | Op::Power) {
+                        ""
+                    } else {
+                        " "
+                    };
                     write!(f, "{gap}{}{gap}", op.spelling())?;
-                    operand.write(f, if *op == Op::Power { NEGATE_LEVEL } else { level + 1 })
+                    operand.write(
+                        f,
+                        if *op == Op::Power {
+                            NEGATE_LEVEL
+                        } else {
+                            level + 1
+                        },
+                    )
                 })
             }
         }
@@ -225,7 +262,8 @@ impl serde::Serialize for Expr {
 
 impl<'de> serde::Deserialize<'de> for Expr {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        super::parse_expression(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        super::parse_expression(&String::deserialize(deserializer)?)
+            .map_err(serde::de::Error::custom)
     }
 }
 
@@ -242,7 +280,9 @@ fn quote(text: &str, mark: char) -> String {
         };
         match c {
             // In a note's mathematics the escape would be read as a command, such as `\nu`.
-            '\n' | '\t' if may_hold_mathematics && starts_command(escape, &text[place + 1..]) => quoted.push(c),
+            '\n' | '\t' if may_hold_mathematics && starts_command(escape, &text[place + 1..]) => {
+                quoted.push(c)
+            }
             _ if c == mark || matches!(c, '\\' | '\n' | '\t') => quoted.extend(['\\', escape]),
             _ => quoted.push(c),
         }
@@ -253,8 +293,14 @@ fn quote(text: &str, mark: char) -> String {
 
 /// `name` as it must be typed: in backticks unless it is a plain word.
 pub(crate) fn quote_name(name: &str) -> String {
-    let plain = name.starts_with(starts_word) && name.chars().all(continues_word) && !KEYWORDS.contains(&name);
-    if plain { name.to_owned() } else { quote(name, '`') }
+    let plain = name.starts_with(starts_word)
+        && name.chars().all(continues_word)
+        && !KEYWORDS.contains(&name);
+    if plain {
+        name.to_owned()
+    } else {
+        quote(name, '`')
+    }
 }
 
 /// `text` as a string literal.

@@ -26,8 +26,10 @@ pub(crate) struct Token {
 }
 
 /// Longer symbols come before their prefixes.
-const SYMBOLS: [&str; 21] =
-    ["==", "!=", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "^", ":", "~", "(", ")", "[", "]", ",", ";", "."];
+const SYMBOLS: [&str; 21] = [
+    "==", "!=", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "^", ":", "~", "(", ")", "[", "]",
+    ",", ";", ".",
+];
 
 pub(super) fn starts_word(c: char) -> bool {
     c.is_alphabetic() || c == '_'
@@ -46,7 +48,10 @@ pub(crate) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, position: 0 }
+        Self {
+            source,
+            position: 0,
+        }
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -69,7 +74,9 @@ impl<'a> Lexer<'a> {
             (Some('#'), _) => (self.take_while(|c| c != '\n'), TokenKind::Comment).1,
             (Some(quote @ ('"' | '`')), _) => self.quoted(quote),
             (Some('0'..='9'), _) | (Some('.'), Some('0'..='9')) => self.number(),
-            (Some(first), second) if starts_word(first) || first == '.' && second.is_some_and(starts_word) => {
+            (Some(first), second)
+                if starts_word(first) || first == '.' && second.is_some_and(starts_word) =>
+            {
                 TokenKind::Word(self.take_while(continues_word).to_owned())
             }
             (Some(first), _) => {
@@ -82,7 +89,10 @@ impl<'a> Lexer<'a> {
                 }
             }
         };
-        Token { kind, span: start..self.position }
+        Token {
+            kind,
+            span: start..self.position,
+        }
     }
 
     /// A number, or a name that starts with digits, such as `1st`.
@@ -90,13 +100,22 @@ impl<'a> Lexer<'a> {
         let start = self.position;
         let text = self.take_while(continues_word);
         let mut after = self.rest().chars();
-        let signed_exponent = matches!((after.next(), after.next()), (Some('+' | '-'), Some('0'..='9')));
-        if signed_exponent && text.strip_suffix(['e', 'E']).is_some_and(|mantissa| mantissa.parse::<f64>().is_ok()) {
+        let signed_exponent = matches!(
+            (after.next(), after.next()),
+            (Some('+' | '-'), Some('0'..='9'))
+        );
+        if signed_exponent
+            && text
+                .strip_suffix(['e', 'E'])
+                .is_some_and(|mantissa| mantissa.parse::<f64>().is_ok())
+        {
             self.position += 1;
             self.take_while(|c| c.is_ascii_digit());
         }
         let text = &self.source[start..self.position];
-        text.replace('_', "").parse().map_or_else(|_| TokenKind::Word(text.to_owned()), TokenKind::Number)
+        text.replace('_', "")
+            .parse()
+            .map_or_else(|_| TokenKind::Word(text.to_owned()), TokenKind::Number)
     }
 
     fn quoted(&mut self, quote: char) -> TokenKind {
@@ -106,7 +125,11 @@ impl<'a> Lexer<'a> {
             if c == quote {
                 self.position += offset + 1;
                 let text = unescaped(&rest[1..offset], quote);
-                return if quote == '"' { TokenKind::Text(text) } else { TokenKind::Quoted(text) };
+                return if quote == '"' {
+                    TokenKind::Text(text)
+                } else {
+                    TokenKind::Quoted(text)
+                };
             }
             if c == '\\' {
                 chars.next();
@@ -129,12 +152,16 @@ pub(super) fn unescaped(typed: &str, quote: char) -> String {
     let mut text = String::new();
     let mut chars = typed.chars().peekable();
     while let Some(c) = chars.next() {
-        text.push(match chars.next_if(|&next| c == '\\' && (next == quote || matches!(next, '\\' | 'n' | 't'))) {
-            Some('n') => '\n',
-            Some('t') => '\t',
-            Some(other) => other,
-            None => c,
-        });
+        text.push(
+            match chars
+                .next_if(|&next| c == '\\' && (next == quote || matches!(next, '\\' | 'n' | 't')))
+            {
+                Some('n') => '\n',
+                Some('t') => '\t',
+                Some(other) => other,
+                None => c,
+            },
+        );
     }
     text
 }

@@ -11,7 +11,11 @@ pub(crate) fn parse_expression(source: &str) -> Result<Expr> {
     parser.brackets = 1;
     let expr = parser.expression(0)?;
     let next = parser.peek();
-    if next.kind == TokenKind::End { Ok(expr.detached()) } else { Err(parser.unexpected(&next, "an operator")) }
+    if next.kind == TokenKind::End {
+        Ok(expr.detached())
+    } else {
+        Err(parser.unexpected(&next, "an operator"))
+    }
 }
 
 #[derive(Clone)]
@@ -23,13 +27,19 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { lexer: Lexer::new(source), brackets: 0, depth: 0 }
+        Self {
+            lexer: Lexer::new(source),
+            brackets: 0,
+            depth: 0,
+        }
     }
 
     pub fn advance(&mut self) -> Token {
         loop {
             let token = self.lexer.next_token();
-            if token.kind != TokenKind::Comment && (token.kind != TokenKind::Newline || self.brackets == 0) {
+            if token.kind != TokenKind::Comment
+                && (token.kind != TokenKind::Newline || self.brackets == 0)
+            {
                 return token;
             }
         }
@@ -56,7 +66,13 @@ impl<'a> Parser<'a> {
     /// Takes `key=` if that comes next.
     pub fn option_key(&mut self) -> Option<(String, Span)> {
         let mut ahead = self.clone();
-        let Token { kind: TokenKind::Word(key) | TokenKind::Quoted(key), span } = ahead.advance() else { return None };
+        let Token {
+            kind: TokenKind::Word(key) | TokenKind::Quoted(key),
+            span,
+        } = ahead.advance()
+        else {
+            return None;
+        };
         ahead.eat(&TokenKind::Symbol("=")).then(|| {
             *self = ahead;
             (key, span)
@@ -68,16 +84,23 @@ impl<'a> Parser<'a> {
         let message = match token.kind {
             TokenKind::End => {
                 let written = self.lexer.source.trim_end();
-                let last = written.char_indices().next_back().map_or(0, |(start, _)| start);
+                let last = written
+                    .char_indices()
+                    .next_back()
+                    .map_or(0, |(start, _)| start);
                 return Error::incomplete(format!("the statement ends early; expected {expected}"))
                     .at(&(last..written.len()));
             }
             TokenKind::Unclosed(mark) => {
                 let start = token.span.start;
-                return Error::incomplete(format!("this quote is never closed; end it with {mark}"))
-                    .at(&(start..start + 1));
+                return Error::incomplete(format!(
+                    "this quote is never closed; end it with {mark}"
+                ))
+                .at(&(start..start + 1));
             }
-            TokenKind::Symbol("=") => "`=` names a value or sets an option; to compare, write `==`".to_owned(),
+            TokenKind::Symbol("=") => {
+                "`=` names a value or sets an option; to compare, write `==`".to_owned()
+            }
             TokenKind::Stray('\'' | '“' | '”' | '‘' | '’') => {
                 "strings take plain double quotes: \"text\"".to_owned()
             }
@@ -85,7 +108,9 @@ impl<'a> Parser<'a> {
             TokenKind::Stray('|') => "write `or` in place of `|`".to_owned(),
             TokenKind::Stray('!') => "write `not` in place of `!`".to_owned(),
             TokenKind::Stray(_) => {
-                format!("`{text}` has no meaning here; a column name that holds it goes in backticks")
+                format!(
+                    "`{text}` has no meaning here; a column name that holds it goes in backticks"
+                )
             }
             TokenKind::Newline => format!("the line ends early; expected {expected}"),
             _ => format!("expected {expected}, but found `{text}`"),
@@ -98,12 +123,16 @@ impl<'a> Parser<'a> {
         let mut ahead = self.clone();
         let token = ahead.advance();
         let spelling = match &token.kind {
-            TokenKind::Word(word) if word == "not" && ahead.eat(&TokenKind::Word("in".into())) => "not in",
+            TokenKind::Word(word) if word == "not" && ahead.eat(&TokenKind::Word("in".into())) => {
+                "not in"
+            }
             TokenKind::Word(word) => word.as_str(),
             TokenKind::Symbol(symbol) => symbol,
             _ => return None,
         };
-        let (op, ..) = Op::TABLE.into_iter().find(|&(_, text, level)| text == spelling && wanted(level))?;
+        let (op, ..) = Op::TABLE
+            .into_iter()
+            .find(|&(_, text, level)| text == spelling && wanted(level))?;
         *self = ahead;
         Some((op, token.span))
     }
@@ -119,14 +148,26 @@ impl<'a> Parser<'a> {
             loop {
                 // A trailing operator continues the line. The exponent of a power may be a power or negative.
                 self.skip_newlines();
-                rest.push((op, self.expression(if op == Op::Power { NEGATE_LEVEL } else { level + 1 })?));
-                let Some((next, span)) = self.operator(|next| next == level) else { break };
+                rest.push((
+                    op,
+                    self.expression(if op == Op::Power {
+                        NEGATE_LEVEL
+                    } else {
+                        level + 1
+                    })?,
+                ));
+                let Some((next, span)) = self.operator(|next| next == level) else {
+                    break;
+                };
                 ensure!(level != COMPARISON_LEVEL, at span, "comparisons do not chain; join them with `and`");
                 ensure!(next != Op::Tilde, at span, "a formula has one `~`, between the target and the inputs");
                 op = next;
             }
             let span = left.span.start..self.lexer.position;
-            left = Expr { node: Node::Chain(Box::new(left), rest), span };
+            left = Expr {
+                node: Node::Chain(Box::new(left), rest),
+                span,
+            };
         }
         self.depth -= 1;
         Ok(left)
@@ -159,24 +200,40 @@ impl<'a> Parser<'a> {
                     self.skip_newlines();
                     Node::Not(Box::new(self.expression(NOT_LEVEL)?))
                 }
-                _ if KEYWORDS.contains(&word.as_str()) => return Err(self.unexpected(&token, "a value")),
+                _ if KEYWORDS.contains(&word.as_str()) => {
+                    return Err(self.unexpected(&token, "a value"));
+                }
                 _ if self.eat(&TokenKind::Symbol("(")) => {
                     let mut options = Vec::new();
-                    Node::Call { function: word.clone(), arguments: self.items(")", Some(&mut options))?, options }
+                    Node::Call {
+                        function: word.clone(),
+                        arguments: self.items(")", Some(&mut options))?,
+                        options,
+                    }
                 }
                 _ => Node::Name(word.clone()),
             },
             _ => return Err(self.unexpected(&token, "a column, a number or a string")),
         };
-        Ok(Expr { node, span: token.span.start..self.lexer.position })
+        Ok(Expr {
+            node,
+            span: token.span.start..self.lexer.position,
+        })
     }
 
     /// What is between commas, up to the `closer` of a bracket just opened.
-    fn items(&mut self, closer: &'static str, mut options: Option<&mut Vec<(String, Expr)>>) -> Result<Vec<Expr>> {
+    fn items(
+        &mut self,
+        closer: &'static str,
+        mut options: Option<&mut Vec<(String, Expr)>>,
+    ) -> Result<Vec<Expr>> {
         self.brackets += 1;
         let mut items = Vec::new();
         while self.peek().kind != TokenKind::Symbol(closer) {
-            match options.as_mut().and_then(|options| Some((options, self.option_key()?))) {
+            match options
+                .as_mut()
+                .and_then(|options| Some((options, self.option_key()?)))
+            {
                 Some((options, (key, _))) => options.push((key, self.expression(0)?)),
                 None => items.push(self.expression(0)?),
             }
@@ -191,6 +248,10 @@ impl<'a> Parser<'a> {
     fn close(&mut self, closer: &'static str, expected: &str) -> Result<()> {
         let token = self.advance();
         self.brackets -= 1;
-        if token.kind == TokenKind::Symbol(closer) { Ok(()) } else { Err(self.unexpected(&token, expected)) }
+        if token.kind == TokenKind::Symbol(closer) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&token, expected))
+        }
     }
 }

@@ -41,5 +41,8 @@ fn length_of_string(text: &str) -> Option<usize> {
 /// The length of `'x'` or `'\x'`, or of the lone quote that starts a lifetime.
 fn length_of_character(text: &str) -> usize {
     let inside = if text[1..].starts_with('\\') { 2 } else { 1 };
-    text.char_indices().nth(inside + 1).filter(|&(_, c)| c == '\'').map_or(1, |(end, _)| end + 1)
+    text.char_indices()
+        .nth(inside + 1)
+        .filter(|&(_, c)| c == '\'')
+        .map_or(1, |(end, _)| end + 1)
 }

@@ -47,16 +47,25 @@ pub(crate) struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn new(source: &'a str, shape_of: fn(&str) -> Shape) -> Self {
-        Self { parser: Parser::new(source), shape_of }
+        Self {
+            parser: Parser::new(source),
+            shape_of,
+        }
     }
 
     fn at_end(&self) -> bool {
-        matches!(self.parser.peek().kind, TokenKind::End | TokenKind::Newline | TokenKind::Symbol(";"))
+        matches!(
+            self.parser.peek().kind,
+            TokenKind::End | TokenKind::Newline | TokenKind::Symbol(";")
+        )
     }
 
     fn word(&mut self, expected: &str) -> Result<Name> {
         match self.parser.advance() {
-            Token { kind: TokenKind::Word(text), span } => Ok(Name { text, span }),
+            Token {
+                kind: TokenKind::Word(text),
+                span,
+            } => Ok(Name { text, span }),
             other => Err(self.parser.unexpected(&other, expected)),
         }
     }
@@ -64,7 +73,11 @@ impl<'a> Script<'a> {
     /// Takes `a, b =` if that comes next.
     fn names(&mut self) -> Vec<Name> {
         let (mut ahead, mut names) = (self.parser.clone(), Vec::new());
-        while let Token { kind: TokenKind::Word(text), span } = ahead.advance() {
+        while let Token {
+            kind: TokenKind::Word(text),
+            span,
+        } = ahead.advance()
+        {
             names.push(Name { text, span });
             if ahead.eat(&TokenKind::Symbol("=")) {
                 ahead.skip_newlines();
@@ -82,8 +95,10 @@ impl<'a> Script<'a> {
         let source = self.parser.lexer.source;
         let Some(length) = rust::length_of_code(&source[start..]) else {
             let first_line = source[start..].lines().next().map_or(0, str::len);
-            return Err(Error::incomplete("this Rust code leaves a bracket or a string open; close it")
-                .at(&(start..start + first_line)));
+            return Err(Error::incomplete(
+                "this Rust code leaves a bracket or a string open; close it",
+            )
+            .at(&(start..start + first_line)));
         };
         self.parser.lexer.position = start + length;
         Ok(Body::Rust(source[start..start + length].trim().to_owned()))
@@ -104,12 +119,22 @@ impl<'a> Script<'a> {
         let names = self.names();
         let verb = self.word("a verb, such as `load`, `fit` or `help`")?;
         let body = match (self.shape_of)(&verb.text) {
-            _ if self.at_end() => Body::Call { verb, arguments: Vec::new(), options: Vec::new() },
+            _ if self.at_end() => Body::Call {
+                verb,
+                arguments: Vec::new(),
+                options: Vec::new(),
+            },
             Shape::Rust => self.rust_code(verb.span.end)?,
-            _ if names.is_empty() && rust::STARTERS.contains(&verb.text.as_str()) => self.rust_code(start)?,
+            _ if names.is_empty() && rust::STARTERS.contains(&verb.text.as_str()) => {
+                self.rust_code(start)?
+            }
             shape => self.call(verb, shape)?,
         };
-        Ok(Statement { names, body, span: start..self.parser.lexer.position })
+        Ok(Statement {
+            names,
+            body,
+            span: start..self.parser.lexer.position,
+        })
     }
 
     /// An argument of `verb`, or the value of its `option`.
@@ -131,12 +156,17 @@ impl<'a> Script<'a> {
 
     fn call(&mut self, verb: Name, shape: Shape) -> Result<Body> {
         let (mut arguments, mut options) = (Vec::new(), Vec::<(Name, Expr)>::new());
-        if shape == Shape::NameAs || shape == Shape::KindFirst && self.parser.clone().option_key().is_none() {
+        if shape == Shape::NameAs
+            || shape == Shape::KindFirst && self.parser.clone().option_key().is_none()
+        {
             let token = self.parser.advance();
             let (TokenKind::Word(word) | TokenKind::Quoted(word)) = &token.kind else {
                 return Err(self.parser.unexpected(&token, "a name"));
             };
-            arguments.push(Expr { node: Node::Name(word.clone()), span: token.span.clone() });
+            arguments.push(Expr {
+                node: Node::Name(word.clone()),
+                span: token.span.clone(),
+            });
             if shape == Shape::NameAs && !self.parser.eat(&TokenKind::Word("as".into())) {
                 bail!(at token.span, "write `{} {word} as EXPRESSION`; a name with spaces or hyphens goes in backticks", verb.text);
             }
@@ -161,7 +191,11 @@ impl<'a> Script<'a> {
                 }
             }
         }
-        Ok(Body::Call { verb, arguments, options })
+        Ok(Body::Call {
+            verb,
+            arguments,
+            options,
+        })
     }
 }
 

@@ -18,8 +18,14 @@ fn session(columns: &[Column]) -> Session {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("t.csv");
     let mut writer = csv::Writer::from_path(&path).unwrap();
-    writer.write_record(columns.iter().map(|(name, _)| name)).unwrap();
-    (0..ROWS).for_each(|row| writer.write_record(columns.iter().map(|(_, cell)| cell(row))).unwrap());
+    writer
+        .write_record(columns.iter().map(|(name, _)| name))
+        .unwrap();
+    (0..ROWS).for_each(|row| {
+        writer
+            .write_record(columns.iter().map(|(_, cell)| cell(row)))
+            .unwrap()
+    });
     writer.flush().unwrap();
     let mut session = Session::default();
     session.run(&format!("load {path:?}")).unwrap();
@@ -29,14 +35,23 @@ fn session(columns: &[Column]) -> Session {
 /// The terms, but for the intercept, and the notes of the model that a statement fits.
 #[track_caller]
 fn fitted(session: &mut Session, statement: &str) -> (Vec<String>, String) {
-    let outputs = session.run(statement).unwrap_or_else(|error| panic!("{statement}: {error}"));
-    let logitlab::display::Value::Model(model) = &outputs.last().unwrap().value else { panic!("no model") };
+    let outputs = session
+        .run(statement)
+        .unwrap_or_else(|error| panic!("{statement}: {error}"));
+    let logitlab::display::Value::Model(model) = &outputs.last().unwrap().value else {
+        panic!("no model")
+    };
     (model.terms()[1..].to_vec(), model.notes().join("\n"))
 }
 
 #[track_caller]
 fn refusal(session: &mut Session, statement: &str) -> String {
-    session.run(statement).err().unwrap_or_else(|| panic!("{statement} ran")).message().to_owned()
+    session
+        .run(statement)
+        .err()
+        .unwrap_or_else(|| panic!("{statement} ran"))
+        .message()
+        .to_owned()
 }
 
 fn whole(row: usize) -> String {
@@ -48,13 +63,29 @@ fn gap_unless(present: bool, row: usize) -> String {
 }
 
 const UNTIDY: [Column; 8] = [
-    ("customer code", |row| format!("{row:04}-{}{}", char::from(b'A' + (row % 26) as u8), "XYZ")),
-    ("remark", |row| format!("call number {row}, and there was no reply")),
+    ("customer code", |row| {
+        format!("{row:04}-{}{}", char::from(b'A' + (row % 26) as u8), "XYZ")
+    }),
+    ("remark", |row| {
+        format!("call number {row}, and there was no reply")
+    }),
     ("cabin", |row| gap_unless(row % 5 == 0, row)),
     ("blank", |_| String::new()),
-    ("ratio", |row| if row == 7 { "inf".into() } else { format!("{row}.5") }),
+    ("ratio", |row| {
+        if row == 7 {
+            "inf".into()
+        } else {
+            format!("{row}.5")
+        }
+    }),
     ("dose", |row| format!("{row} {}", ["mg", "g"][row % 2])),
-    ("mass", |row| if row == 9 { "4o.5".into() } else { format!("{}.5", whole(row)) }),
+    ("mass", |row| {
+        if row == 9 {
+            "4o.5".into()
+        } else {
+            format!("{}.5", whole(row))
+        }
+    }),
     ("answer", |row| ["yes", "no", "Yes", "no"][row % 4].into()),
 ];
 
@@ -64,25 +95,69 @@ fn a_dot_leaves_out_or_mends_every_flawed_column_and_says_so() {
     let (terms, notes) = fitted(&mut session, "fit lda y ~ .");
     assert_eq!(terms, ["x", "number(mass)", "lower(answer)[yes]"]);
     let left_out = notes.lines().next().unwrap();
-    assert!(UNTIDY[..6].iter().all(|(name, _)| left_out.contains(name)), "{notes}");
+    assert!(
+        UNTIDY[..6].iter().all(|(name, _)| left_out.contains(name)),
+        "{notes}"
+    );
     assert!(notes.contains("\"4o.5\" is missing"), "{notes}");
 
-    let (terms, notes) = fitted(&mut session, "fit lda y ~ . - remark - mass + factor(answer) missing=impute");
-    assert_eq!(terms, ["x", "cabin", "factor(answer)[no]", "factor(answer)[yes]"]);
-    assert!(["remark", "mass", "answer"].iter().all(|name| !notes.contains(name)), "{notes}");
-    assert!(fitted(&mut session, "filter abs(ratio) < 1e300; fit lda y ~ .").0.contains(&"ratio".into()));
+    let (terms, notes) = fitted(
+        &mut session,
+        "fit lda y ~ . - remark - mass + factor(answer) missing=impute",
+    );
+    assert_eq!(
+        terms,
+        ["x", "cabin", "factor(answer)[no]", "factor(answer)[yes]"]
+    );
+    assert!(
+        ["remark", "mass", "answer"]
+            .iter()
+            .all(|name| !notes.contains(name)),
+        "{notes}"
+    );
+    assert!(
+        fitted(&mut session, "filter abs(ratio) < 1e300; fit lda y ~ .")
+            .0
+            .contains(&"ratio".into())
+    );
 }
 
 #[test]
 fn identifiers_are_known_by_whole_words_over_many_whole_values() {
     let is_kept = |column: Column| fitted(&mut session(&[column]), "fit lda y ~ .").0.len() == 2;
-    for name in ["id", "PassengerId", "subject_id", "CLIENTNUM", "#", "Subject", "ID_code", "caseid", "Patient No."] {
+    for name in [
+        "id",
+        "PassengerId",
+        "subject_id",
+        "CLIENTNUM",
+        "#",
+        "Subject",
+        "ID_code",
+        "caseid",
+        "Patient No.",
+    ] {
         assert!(!is_kept((name, whole)), "{name}");
-        assert!(is_kept((name, |row| (row % 19).to_string())), "{name} with few values");
-        assert!(is_kept((name, |row| format!("{row}.25"))), "{name} with fractions");
+        assert!(
+            is_kept((name, |row| (row % 19).to_string())),
+            "{name} with few values"
+        );
+        assert!(
+            is_kept((name, |row| format!("{row}.25"))),
+            "{name} with fractions"
+        );
     }
-    for name in ["acid", "valid", "HUMID", "n_bids", "idle", "NO2", "heat_index", "num_customers", "patient3", "cases"]
-    {
+    for name in [
+        "acid",
+        "valid",
+        "HUMID",
+        "n_bids",
+        "idle",
+        "NO2",
+        "heat_index",
+        "num_customers",
+        "patient3",
+        "cases",
+    ] {
         assert!(is_kept((name, whole)), "{name}");
     }
     assert!(!is_kept(("Sl No", |row| (row + 1).to_string())));
@@ -95,9 +170,17 @@ fn a_first_column_that_counts_many_rows_stays_out_after_a_split() -> Test {
     let table = |rows: usize| {
         let counter = Series::new("n".into(), (1..=rows as i64).collect::<Vec<_>>());
         let rest = Draws::new(1).table(rows, 1, |x| x[0]);
-        Frame::from_columns([counter, rest.column("x0")?.clone(), rest.column("y")?.clone()])
+        Frame::from_columns([
+            counter,
+            rest.column("x0")?.clone(),
+            rest.column("y")?.clone(),
+        ])
     };
-    let terms = |frame: &Frame| Lda::default().fit(frame, "y ~ .").map(|model| model.terms().len() - 1);
+    let terms = |frame: &Frame| {
+        Lda::default()
+            .fit(frame, "y ~ .")
+            .map(|model| model.terms().len() - 1)
+    };
     assert_eq!(terms(&table(49)?)?, 2);
     assert_eq!(terms(&table(50)?)?, 1);
     assert_eq!(terms(&table(50)?.split(Split::default())?.0)?, 1);
@@ -112,9 +195,18 @@ fn only_the_gaps_that_cost_half_of_the_rows_or_a_class_go() {
         ("some", |row| gap_unless(row % 7 > 1, row * row)),
     ]);
     assert_eq!(fitted(&mut session, "fit lda y ~ .").0, ["x", "some"]);
-    assert_eq!(fitted(&mut session, "fit lda y ~ . - some").0, ["x", "most"]);
-    assert_eq!(fitted(&mut session, "fit lda y ~ . + most").0, ["x", "most"]);
-    assert_eq!(fitted(&mut session, "fit lda y ~ . missing=impute").0.len(), 4);
+    assert_eq!(
+        fitted(&mut session, "fit lda y ~ . - some").0,
+        ["x", "most"]
+    );
+    assert_eq!(
+        fitted(&mut session, "fit lda y ~ . + most").0,
+        ["x", "most"]
+    );
+    assert_eq!(
+        fitted(&mut session, "fit lda y ~ . missing=impute").0.len(),
+        4
+    );
 }
 
 #[test]
@@ -129,13 +221,19 @@ fn a_refusal_ends_in_one_statement_that_works() {
         ("(x + remark)^2", "x"),
         ("cabin", "."),
     ] {
-        let message = refusal(&mut session, &format!("m = fit logistic y ~ {formula} l2=1"));
+        let message = refusal(
+            &mut session,
+            &format!("m = fit logistic y ~ {formula} l2=1"),
+        );
         let statement = message.lines().last().unwrap();
         assert_eq!(statement, format!("m = fit logistic y ~ {mended} l2=1"));
         fitted(&mut session, statement);
     }
     let message = refusal(&mut session, "fit lda y ~ x + `customer code`");
-    assert!(message.contains("identifier") && !message.contains("number("), "{message}");
+    assert!(
+        message.contains("identifier") && !message.contains("number("),
+        "{message}"
+    );
 }
 
 #[test]
@@ -150,13 +248,28 @@ fn a_bare_name_with_a_space_or_a_hyphen_gets_its_backticks() {
         "derive z as log(body mass + 1)",
         "select body mass, cap-size",
     ] {
-        let mut session = session(&[("body mass", whole), ("cap-size", whole), ("fat %", whole), ("2020", whole)]);
-        let message = refusal(&mut session, &format!("head 1 # first\n{statement}; head 2"));
+        let mut session = session(&[
+            ("body mass", whole),
+            ("cap-size", whole),
+            ("fat %", whole),
+            ("2020", whole),
+        ]);
+        let message = refusal(
+            &mut session,
+            &format!("head 1 # first\n{statement}; head 2"),
+        );
         let mended = message.lines().last().unwrap();
-        assert!(message.contains("backticks") && mended.replace('`', "") == statement, "{message}");
-        session.run(mended).unwrap_or_else(|error| panic!("{mended}: {error}"));
+        assert!(
+            message.contains("backticks") && mended.replace('`', "") == statement,
+            "{message}"
+        );
+        session
+            .run(mended)
+            .unwrap_or_else(|error| panic!("{mended}: {error}"));
     }
-    assert!(!refusal(&mut session(&[("a-b", whole)]), "fit lda y ~ x + nothing").contains("backticks"));
+    assert!(
+        !refusal(&mut session(&[("a-b", whole)]), "fit lda y ~ x + nothing").contains("backticks")
+    );
 }
 
 #[test]
@@ -164,7 +277,10 @@ fn a_filter_that_keeps_no_rows_points_at_the_slip() -> Test {
     let penguins = load("penguins")?;
     for (condition, advice) in [
         ("species == \"adelie\"", "did you mean \"Adelie\"?"),
-        ("year > 0 and species in [\"Gento\"]", "did you mean \"Gentoo\"?"),
+        (
+            "year > 0 and species in [\"Gento\"]",
+            "did you mean \"Gentoo\"?",
+        ),
         ("species == \"Biscoe\"", "the column island"),
         ("\"sex\" == \"male\"", "for the column, write sex"),
         ("sex == \"unknown\"", "\"female\" and \"male\""),
@@ -172,23 +288,58 @@ fn a_filter_that_keeps_no_rows_points_at_the_slip() -> Test {
         let notes = penguins.filter(condition)?.notes().join(" ");
         assert!(notes.contains(advice), "{notes}");
     }
-    assert_eq!(penguins.filter("species == \"Adelie\" and year < 0")?.notes().len(), 1);
+    assert_eq!(
+        penguins
+            .filter("species == \"Adelie\" and year < 0")?
+            .notes()
+            .len(),
+        1
+    );
     Ok(())
 }
 
 #[test]
 fn whole_weights_must_say_whether_they_are_counts() -> Test {
-    let frame = Draws::new(3).table(200, 2, |x| x[0]).derive("w", "1000 + round(100 * x1)")?;
-    let frame = frame.derive("share", "w / 1234.5")?.derive("kept", "x1 > -1")?;
+    let frame = Draws::new(3)
+        .table(200, 2, |x| x[0])
+        .derive("w", "1000 + round(100 * x1)")?;
+    let frame = frame
+        .derive("share", "w / 1234.5")?
+        .derive("kept", "x1 > -1")?;
     let weighted = |column: &str| Logistic::default().weights(column);
-    let message = weighted("w").fit(&frame, "y ~ x0").err().unwrap().message().to_owned();
-    assert!(message.contains("counts=true") && message.contains("counts=false"), "{message}");
+    let message = weighted("w")
+        .fit(&frame, "y ~ x0")
+        .err()
+        .unwrap()
+        .message()
+        .to_owned();
+    assert!(
+        message.contains("counts=true") && message.contains("counts=false"),
+        "{message}"
+    );
     // Weights that are not counts have no scale.
     let survey = weighted("w").counts(false).fit(&frame, "y ~ x0")?;
-    assert_close(&std_errs(&survey), &std_errs(&weighted("share").fit(&frame, "y ~ x0")?), 1e-6);
-    assert!(std_errs(&weighted("w").counts(true).fit(&frame, "y ~ x0")?)[1] < std_errs(&survey)[1] / 20.0);
-    assert!(weighted("share").counts(true).fit(&frame, "y ~ x0").is_err());
-    assert!(Logistic::default().counts(true).fit(&frame, "y ~ x0").is_err());
+    assert_close(
+        &std_errs(&survey),
+        &std_errs(&weighted("share").fit(&frame, "y ~ x0")?),
+        1e-6,
+    );
+    assert!(
+        std_errs(&weighted("w").counts(true).fit(&frame, "y ~ x0")?)[1]
+            < std_errs(&survey)[1] / 20.0
+    );
+    assert!(
+        weighted("share")
+            .counts(true)
+            .fit(&frame, "y ~ x0")
+            .is_err()
+    );
+    assert!(
+        Logistic::default()
+            .counts(true)
+            .fit(&frame, "y ~ x0")
+            .is_err()
+    );
     weighted("kept").fit(&frame, "y ~ x0")?;
     Ok(())
 }
@@ -197,12 +348,19 @@ fn whole_weights_must_say_whether_they_are_counts() -> Test {
 fn a_saved_model_that_does_not_say_is_fitted_again_with_counts() -> Test {
     let frame = Draws::new(3).table(200, 2, |x| x[0]).derive("w", "1")?;
     // Weights of 1 need no `counts=`, so this file is like one from before that option.
-    let saved = Logistic::default().weights("w").fit(&frame, "y ~ x0")?.to_json()?;
+    let saved = Logistic::default()
+        .weights("w")
+        .fit(&frame, "y ~ x0")?
+        .to_json()?;
     assert!(!saved.contains("\"counts\""));
     let old = Model::from_json(&saved)?;
     let fourfold = frame.replace("w", "4")?;
     let halved: Vec<f64> = std_errs(&old).iter().map(|error| error / 2.0).collect();
-    assert_close(&std_errs(&old.recipe().fit(&fourfold, "y ~ x0")?), &halved, 1e-6);
+    assert_close(
+        &std_errs(&old.recipe().fit(&fourfold, "y ~ x0")?),
+        &halved,
+        1e-6,
+    );
     Compare::default().run_fitted(&[&old, &old], Some(&fourfold))?;
     Ok(())
 }

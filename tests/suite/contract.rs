@@ -5,13 +5,18 @@ use logitlab::model::Method;
 use logitlab::polars::prelude::*;
 use logitlab::prelude::*;
 
-const FORMULAS: [&str; 2] =
-    ["sex ~ bill_depth_mm + body_mass_g + island", "species ~ bill_depth_mm + body_mass_g + sex"];
+const FORMULAS: [&str; 2] = [
+    "sex ~ bill_depth_mm + body_mass_g + island",
+    "species ~ bill_depth_mm + body_mass_g + sex",
+];
 
 /// Calls `check` with each kind's recipe, for two classes and for three.
 fn for_each_model(check: impl Fn(Recipe, &Frame, &str) -> Test) -> Test {
     let penguins = load("penguins")?.filter("not is_missing(sex)")?;
-    for ((kind, _), formula) in Method::KINDS.iter().flat_map(|kind| FORMULAS.map(|formula| (kind, formula))) {
+    for ((kind, _), formula) in Method::KINDS
+        .iter()
+        .flat_map(|kind| FORMULAS.map(|formula| (kind, formula)))
+    {
         println!("{kind}: {formula}");
         check(Method::named(kind)?.into(), &penguins, formula)?;
     }
@@ -26,7 +31,11 @@ fn outputs(model: &Model, frame: &Frame) -> logitlab::Result<Vec<f64>> {
         all.extend(predictions.numbers(&format!("p_{class}"))?);
     }
     let number = |label: Option<&str>| {
-        model.classes().iter().position(|class| Some(class.as_str()) == label).map_or(f64::NAN, |k| k as f64)
+        model
+            .classes()
+            .iter()
+            .position(|class| Some(class.as_str()) == label)
+            .map_or(f64::NAN, |k| k as f64)
     };
     all.extend(predictions.column("predicted")?.str()?.iter().map(number));
     Ok(all)
@@ -36,13 +45,25 @@ fn outputs(model: &Model, frame: &Frame) -> logitlab::Result<Vec<f64>> {
 fn probabilities_sum_to_one_and_give_the_log_likelihood() -> Test {
     for_each_model(|recipe, frame, formula| {
         let model = recipe.fit(frame, formula)?;
-        let (all, rows, evaluation) = (outputs(&model, frame)?, frame.rows(), model.evaluate(frame)?);
+        let (all, rows, evaluation) = (
+            outputs(&model, frame)?,
+            frame.rows(),
+            model.evaluate(frame)?,
+        );
         assert!(evaluation.accuracy > 0.7);
-        assert_eq!(evaluation.confusion.iter().flatten().sum::<f64>(), rows as f64);
+        assert_eq!(
+            evaluation.confusion.iter().flatten().sum::<f64>(),
+            rows as f64
+        );
         assert_eq!(evaluation.log_loss.is_some(), model.log_lik().is_some());
         if let Some((log_loss, log_lik)) = evaluation.log_loss.zip(model.log_lik()) {
-            let sums: Vec<f64> =
-                (0..rows).map(|row| (0..model.classes().len()).map(|k| all[k * rows + row]).sum()).collect();
+            let sums: Vec<f64> = (0..rows)
+                .map(|row| {
+                    (0..model.classes().len())
+                        .map(|k| all[k * rows + row])
+                        .sum()
+                })
+                .collect();
             assert_close(&sums, &vec![1.0; rows], 1e-12);
             assert_close(&[-log_loss * rows as f64], &[log_lik], 1e-7);
         }
@@ -56,13 +77,23 @@ fn row_order_chunks_units_and_label_spelling_change_nothing() -> Test {
         let expected = outputs(&recipe.clone().fit(frame, formula)?, frame)?;
         let reversed = frame.table().reverse();
         let shuffled = Frame::new(reversed.slice(100, 500).vstack(&reversed.slice(0, 100))?)?;
-        assert_close(&outputs(&recipe.clone().fit(&shuffled, formula)?, frame)?, &expected, 1e-4);
+        assert_close(
+            &outputs(&recipe.clone().fit(&shuffled, formula)?, frame)?,
+            &expected,
+            1e-4,
+        );
 
-        let respelt =
-            frame.replace("body_mass_g", "body_mass_g * 1e6")?.replace("bill_depth_mm", "bill_depth_mm + 1e6")?;
-        let respelt =
-            respelt.replace("sex", "if(sex == \"male\", \"♂ <b>\", \"♀\")")?.replace("species", "upper(species)")?;
-        assert_close(&outputs(&recipe.fit(&respelt, formula)?, &respelt)?, &expected, 1e-4);
+        let respelt = frame
+            .replace("body_mass_g", "body_mass_g * 1e6")?
+            .replace("bill_depth_mm", "bill_depth_mm + 1e6")?;
+        let respelt = respelt
+            .replace("sex", "if(sex == \"male\", \"♂ <b>\", \"♀\")")?
+            .replace("species", "upper(species)")?;
+        assert_close(
+            &outputs(&recipe.fit(&respelt, formula)?, &respelt)?,
+            &expected,
+            1e-4,
+        );
         Ok(())
     })
 }
@@ -71,19 +102,40 @@ fn row_order_chunks_units_and_label_spelling_change_nothing() -> Test {
 fn a_weight_of_two_is_the_row_twice() -> Test {
     for_each_model(|recipe, frame, formula| {
         let weighted = frame.derive("n", "mod(flipper_length_mm, 3)")?;
-        let repeats = weighted.numbers("n")?.into_iter().zip(0..).flat_map(|(n, row)| vec![row; n as usize]).collect();
-        let repeated = Frame::new(weighted.table().take(&IdxCa::from_vec("".into(), repeats))?)?;
-        let (a, b) =
-            (recipe.clone().weights("n").counts(true).fit(&weighted, formula)?, recipe.fit(&repeated, formula)?);
+        let repeats = weighted
+            .numbers("n")?
+            .into_iter()
+            .zip(0..)
+            .flat_map(|(n, row)| vec![row; n as usize])
+            .collect();
+        let repeated = Frame::new(
+            weighted
+                .table()
+                .take(&IdxCa::from_vec("".into(), repeats))?,
+        )?;
+        let (a, b) = (
+            recipe
+                .clone()
+                .weights("n")
+                .counts(true)
+                .fit(&weighted, formula)?,
+            recipe.fit(&repeated, formula)?,
+        );
         assert_eq!(a.rows(), frame.rows());
         assert_close(&outputs(&a, frame)?, &outputs(&b, frame)?, 1e-4);
         assert_close(&std_errs(&a), &std_errs(&b), 1e-5);
 
         let other = || Lda::default().covariance(Covariance::Diagonal);
-        let first = Compare::default()
+        let first = Compare::default().folds(3).run_fitted(
+            &[
+                &a,
+                &other().weights("n").counts(true).fit(&weighted, formula)?,
+            ],
+            None,
+        )?;
+        let second = Compare::default()
             .folds(3)
-            .run_fitted(&[&a, &other().weights("n").counts(true).fit(&weighted, formula)?], None)?;
-        let second = Compare::default().folds(3).run_fitted(&[&b, &other().fit(&repeated, formula)?], None)?;
+            .run_fitted(&[&b, &other().fit(&repeated, formula)?], None)?;
         let scores = |c: &Comparison| {
             [
                 c.contenders[0].accuracy.value,
@@ -109,7 +161,11 @@ fn incomplete_rows_stay_in_place_or_are_filled_from_training() -> Test {
         let lone = Frame::new(penguins.table().slice(3, 1))?;
         let (all, alone) = (outputs(&model, &penguins)?, outputs(&model, &lone)?);
         assert!(!alone[alone.len() - 1].is_nan());
-        assert_close(&alone, &all.iter().copied().skip(3).step_by(344).collect::<Vec<_>>(), 1e-12);
+        assert_close(
+            &alone,
+            &all.iter().copied().skip(3).step_by(344).collect::<Vec<_>>(),
+            1e-12,
+        );
         Ok(())
     })
 }
@@ -117,9 +173,15 @@ fn incomplete_rows_stay_in_place_or_are_filled_from_training() -> Test {
 #[test]
 fn constant_and_repeated_terms_are_survived_and_named() -> Test {
     for_each_model(|recipe, frame, formula| {
-        let padded = frame.derive("flat", "0.1")?.derive("twice", "2 * body_mass_g")?;
+        let padded = frame
+            .derive("flat", "0.1")?
+            .derive("twice", "2 * body_mass_g")?;
         let model = recipe.fit(&padded, &format!("{formula} + flat + twice"))?;
-        assert!(model.notes().iter().any(|note| note.contains("flat")), "{:?}", model.notes());
+        assert!(
+            model.notes().iter().any(|note| note.contains("flat")),
+            "{:?}",
+            model.notes()
+        );
         assert!(model.evaluate(&padded)?.accuracy > 0.7);
         Ok(())
     })
@@ -128,11 +190,19 @@ fn constant_and_repeated_terms_are_survived_and_named() -> Test {
 #[test]
 fn every_model_explains_compares_and_plots() -> Test {
     for_each_model(|recipe, frame, formula| {
-        let comparison =
-            Compare::default().model(recipe).model(Lda::default().shrinkage(0.5)).folds(3).run(frame, formula)?;
+        let comparison = Compare::default()
+            .model(recipe)
+            .model(Lda::default().shrinkage(0.5))
+            .folds(3)
+            .run(frame, formula)?;
         assert!(comparison.contenders[0].accuracy.value > comparison.baseline.accuracy.value);
         assert!(!comparison.models[0].explain()?.sections.is_empty());
-        assert!(comparison.plot(Boundary::default())?.svg().contains("body_mass_g"));
+        assert!(
+            comparison
+                .plot(Boundary::default())?
+                .svg()
+                .contains("body_mass_g")
+        );
         Ok(())
     })
 }
@@ -142,7 +212,11 @@ fn a_stopped_fit_returns_an_interruption() -> Test {
     let control = logitlab::Control::watched();
     control.stop();
     for_each_model(|recipe, frame, formula| {
-        assert!(recipe.fit_with(frame, formula, &control).is_err_and(|error| error.is_interrupted()));
+        assert!(
+            recipe
+                .fit_with(frame, formula, &control)
+                .is_err_and(|error| error.is_interrupted())
+        );
         Ok(())
     })
 }

@@ -10,17 +10,31 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// The program under a shell's `ulimit`.
 #[cfg(unix)]
-fn capped(limits: &str, folder: &std::path::Path, script: &str) -> std::io::Result<std::process::Output> {
+fn capped(
+    limits: &str,
+    folder: &std::path::Path,
+    script: &str,
+) -> std::io::Result<std::process::Output> {
     std::fs::write(folder.join("script.lab"), script)?;
     let line = format!("{limits}; exec \"$0\" --json run script.lab");
     let mut shell = std::process::Command::new("sh");
-    shell.current_dir(folder).env("RAYON_NUM_THREADS", "2").env("POLARS_MAX_THREADS", "2");
-    shell.args(["-c", &line, env!("CARGO_BIN_EXE_logitlab")]).output()
+    shell
+        .current_dir(folder)
+        .env("RAYON_NUM_THREADS", "2")
+        .env("POLARS_MAX_THREADS", "2");
+    shell
+        .args(["-c", &line, env!("CARGO_BIN_EXE_logitlab")])
+        .output()
 }
 
 #[test]
@@ -29,7 +43,11 @@ fn each_limit_is_refused_within_caps_on_memory_and_processor_time() -> Test {
     let folder = tempfile::tempdir()?;
     let ids = "simulate gaussian rows=20000; derive id as round(x1 * 1e9)";
     let scripts = [
-        format!("load iris; filter {}1{}", "(".repeat(100_000), ")".repeat(100_000)),
+        format!(
+            "load iris; filter {}1{}",
+            "(".repeat(100_000),
+            ")".repeat(100_000)
+        ),
         format!("load iris; filter {}true", "not ".repeat(100_000)),
         "load sonar; fit lda Class ~ .^5".into(),
         "load sonar; fit lda Class ~ poly(V1, V2, V3, V4, V5, V6, V7, V8, degree=30)".into(),
@@ -49,8 +67,16 @@ fn each_limit_is_refused_within_caps_on_memory_and_processor_time() -> Test {
     ];
     for script in scripts {
         let output = capped("ulimit -d 1000000; ulimit -t 5", folder.path(), &script)?;
-        let last = String::from_utf8(output.stdout)?.lines().last().unwrap_or_default().to_owned();
-        assert!(output.status.code() == Some(1) && last.contains("limit of"), "{:.90}: {last:.200}", script);
+        let last = String::from_utf8(output.stdout)?
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .to_owned();
+        assert!(
+            output.status.code() == Some(1) && last.contains("limit of"),
+            "{:.90}: {last:.200}",
+            script
+        );
     }
     Ok(())
 }
@@ -61,9 +87,19 @@ fn a_write_that_fails_leaves_the_old_file_and_no_other() -> Test {
     let folder = tempfile::tempdir()?;
     for name in ["a.csv", "a.parquet"] {
         std::fs::write(folder.path().join(name), "precious")?;
-        let output = capped("ulimit -f 8", folder.path(), &format!("load wdbc; save df \"{name}\" replace=true"))?;
-        assert!(output.status.code() == Some(1) && String::from_utf8(output.stdout)?.contains("cannot write"));
-        assert_eq!(std::fs::read_to_string(folder.path().join(name))?, "precious");
+        let output = capped(
+            "ulimit -f 8",
+            folder.path(),
+            &format!("load wdbc; save df \"{name}\" replace=true"),
+        )?;
+        assert!(
+            output.status.code() == Some(1)
+                && String::from_utf8(output.stdout)?.contains("cannot write")
+        );
+        assert_eq!(
+            std::fs::read_to_string(folder.path().join(name))?,
+            "precious"
+        );
     }
     assert_eq!(std::fs::read_dir(folder.path())?.count(), 3);
     Ok(())
@@ -73,7 +109,9 @@ fn a_write_that_fails_leaves_the_old_file_and_no_other() -> Test {
 fn a_panic_becomes_an_error_and_the_session_lives_on() -> Test {
     let mut session = Session::default().with_exporter(|_, _| panic!("a library gave up"));
     assert!(
-        session.run("load iris; export \"a.lab\"").is_err_and(|error| error.message().contains("a library gave up"))
+        session
+            .run("load iris; export \"a.lab\"")
+            .is_err_and(|error| error.message().contains("a library gave up"))
     );
     assert_eq!(session.run("df")?[0].value.json(0.0)["rows"], 150);
     Ok(())
@@ -91,10 +129,23 @@ fn hostile_labels_stay_text() -> Test {
         "{table}; describe; compare y ~ . folds=2; lda; explain lda; evaluate lda; predict lda; plot boundary; plot confusion; plot coef title=\"{HOSTILE}\"; vars"
     );
     let wrong = format!("fit lda y ~ `{HOSTILE}x`");
-    let mut documents: Vec<Document> = session.run(&script)?.into_iter().map(|output| output.document).collect();
-    documents.push(Document::of_error(&session.run(&wrong).err().unwrap(), &wrong, None));
-    session.run(&format!("note \"{HOSTILE} [a](javascript:x) $\\\\text{{<script>}}$\""))?;
-    let page = String::from_utf8(logitlab::notebook::export(session.transcript(), "a.html".as_ref())?)?;
+    let mut documents: Vec<Document> = session
+        .run(&script)?
+        .into_iter()
+        .map(|output| output.document)
+        .collect();
+    documents.push(Document::of_error(
+        &session.run(&wrong).err().unwrap(),
+        &wrong,
+        None,
+    ));
+    session.run(&format!(
+        "note \"{HOSTILE} [a](javascript:x) $\\\\text{{<script>}}$\""
+    ))?;
+    let page = String::from_utf8(logitlab::notebook::export(
+        session.transcript(),
+        "a.html".as_ref(),
+    )?)?;
     for text in documents.iter().map(Document::html).chain([page]) {
         assert!(
             !text.contains("<script")
@@ -103,9 +154,11 @@ fn hostile_labels_stay_text() -> Test {
             "{text:.300}"
         );
     }
-    assert!(
-        documents.iter().all(|document| !document.text(Terminal::default()).contains(['\u{1b}', '\u{7}', '\u{202e}']))
-    );
+    assert!(documents.iter().all(|document| {
+        !document
+            .text(Terminal::default())
+            .contains(['\u{1b}', '\u{7}', '\u{202e}'])
+    }));
     Ok(())
 }
 
@@ -135,25 +188,33 @@ fn awkward_text() -> impl Strategy<Value = String> {
         "e\u{301}",
         "2024-01-31",
     ];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..4).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..4)
+        .prop_map(|pieces| pieces.concat())
 }
 
 /// Statements made of the language's own words, in any order.
 fn word_salad() -> impl Strategy<Value = String> {
     let words = "fit lda logistic compare filter derive select as head describe evaluate predict split table help data df x y g y~ ~ . + - * : ^ / ( ) [ ] , ; = == \
                  in not and true 1 0.5 1e999 \"a\" `x` \" ` # \n é log( if( poly( factor( lump( I( by= folds= l2= degree= rust let {";
-    prop::collection::vec(prop::sample::select(words.split(' ').collect::<Vec<_>>()), 0..12)
-        .prop_map(|words| words.join(" "))
+    prop::collection::vec(
+        prop::sample::select(words.split(' ').collect::<Vec<_>>()),
+        0..12,
+    )
+    .prop_map(|words| words.join(" "))
 }
 
 fn expression() -> impl Strategy<Value = String> {
-    prop::sample::select(vec!["x", "2", "0.5", "`x`"]).prop_map(String::from).prop_recursive(4, 16, 2, |inner| {
-        let operator = prop::sample::select(vec!["+", "-", "*", "/", "^"]);
-        prop_oneof![
-            (inner.clone(), operator, inner.clone()).prop_map(|(a, operator, b)| format!("{a} {operator} {b}")),
-            (prop::sample::select(vec!["", "-", "abs"]), inner).prop_map(|(before, a)| format!("{before}({a})")),
-        ]
-    })
+    prop::sample::select(vec!["x", "2", "0.5", "`x`"])
+        .prop_map(String::from)
+        .prop_recursive(4, 16, 2, |inner| {
+            let operator = prop::sample::select(vec!["+", "-", "*", "/", "^"]);
+            prop_oneof![
+                (inner.clone(), operator, inner.clone())
+                    .prop_map(|(a, operator, b)| format!("{a} {operator} {b}")),
+                (prop::sample::select(vec!["", "-", "abs"]), inner)
+                    .prop_map(|(before, a)| format!("{before}({a})")),
+            ]
+        })
 }
 
 proptest! {

@@ -36,7 +36,11 @@ fn scripts_match_their_snapshots() -> Test {
 fn a_failed_statement_changes_nothing() -> Test {
     let mut session = Session::default();
     session.run("load iris; m = fit lda species ~ .")?;
-    let before = session.run("vars; m; head")?.iter().map(|output| output.value.json(0.0)).collect::<Vec<_>>();
+    let before = session
+        .run("vars; m; head")?
+        .iter()
+        .map(|output| output.value.json(0.0))
+        .collect::<Vec<_>>();
     for wrong in [
         "m = fit lda species ~ nothing",
         "df = load \"nothing.csv\"",
@@ -46,18 +50,35 @@ fn a_failed_statement_changes_nothing() -> Test {
     ] {
         assert!(session.run(wrong).is_err(), "{wrong}");
     }
-    assert_eq!(session.run("vars; m; head")?.iter().map(|output| output.value.json(0.0)).collect::<Vec<_>>(), before);
+    assert_eq!(
+        session
+            .run("vars; m; head")?
+            .iter()
+            .map(|output| output.value.json(0.0))
+            .collect::<Vec<_>>(),
+        before
+    );
     Ok(())
 }
 
 #[test]
 fn formulas_expand_as_in_r() {
     let terms = |inputs: &str| {
-        last(&format!("load penguins; derive x as bill_depth_mm; derive z as year; fit lda species ~ {inputs}"))["terms"].to_string().replace('"', "")
+        last(&format!(
+            "load penguins; derive x as bill_depth_mm; derive z as year; fit lda species ~ {inputs}"
+        ))["terms"]
+            .to_string()
+            .replace('"', "")
     };
-    assert_eq!(terms("x:sex + z + sex * x"), "[(intercept),z,sex[male],x,x:sex[male]]");
+    assert_eq!(
+        terms("x:sex + z + sex * x"),
+        "[(intercept),z,sex[male],x,x:sex[male]]"
+    );
     assert_eq!(terms("sex:x"), "[(intercept),sex[female]:x,sex[male]:x]");
-    assert_eq!(terms("(x + Z + sex)^2 - z:sex"), "[(intercept),x,z,sex[male],x:z,x:sex[male]]");
+    assert_eq!(
+        terms("(x + Z + sex)^2 - z:sex"),
+        "[(intercept),x,z,sex[male],x:z,x:sex[male]]"
+    );
     assert_eq!(
         terms("poly(x, z, degree=2) + factor(z)"),
         "[(intercept),x,z,x^2,x:z,z^2,factor(z)[2008],factor(z)[2009]]"
@@ -70,12 +91,21 @@ fn completion_knows_verbs_options_names_columns_and_paths() -> Test {
     session.run("flowers = load iris; load penguins; first = fit lda sex ~ year")?;
     let complete = |source: &str| {
         let cursor = source.find('|').unwrap_or(source.len());
-        session.complete(&source.replace('|', ""), cursor).candidates.join(" ")
+        session
+            .complete(&source.replace('|', ""), cursor)
+            .candidates
+            .join(" ")
     };
     assert_eq!(complete("m = comp"), "compare");
     assert_eq!(complete("fit logi"), "logistic");
-    assert_eq!(complete("fit lda sex ~ year + bill"), "bill_length_mm bill_depth_mm");
-    assert_eq!(complete("fit lda species ~ petal_l| data=flowers"), "petal_length");
+    assert_eq!(
+        complete("fit lda sex ~ year + bill"),
+        "bill_length_mm bill_depth_mm"
+    );
+    assert_eq!(
+        complete("fit lda species ~ petal_l| data=flowers"),
+        "petal_length"
+    );
     assert_eq!(complete("fit logistic sex ~ . sol"), "solver=");
     assert_eq!(complete("fit logistic sex ~ . solver="), "auto newton gd");
     assert_eq!(complete("head; evaluate f"), "first");
@@ -94,16 +124,33 @@ fn inspection_explains_the_word_in_its_statement() -> Test {
     let inspect = |source: &str| {
         let cursor = source.find('|').unwrap_or(source.len());
         let found = session.inspect(&source.replace('|', ""), cursor);
-        found.map(|document| document.text(Terminal::default())).unwrap_or_default()
+        found
+            .map(|document| document.text(Terminal::default()))
+            .unwrap_or_default()
     };
-    for source in ["fit logistic|", "f|it logistic sex ~ .", "m = fit logi|stic sex ~ .", "fit logistic sex ~ . "] {
+    for source in [
+        "fit logistic|",
+        "f|it logistic sex ~ .",
+        "m = fit logi|stic sex ~ .",
+        "fit logistic sex ~ . ",
+    ] {
         assert!(inspect(source).starts_with("fit logistic"), "{source}");
     }
-    for source in ["fit logistic sex ~ . sol|ver=gd", "fit logistic sex ~ . solver=", "fit logistic sex ~ . solver=gd"]
-    {
-        assert!(inspect(source).trim_start().starts_with("solver="), "{source}");
+    for source in [
+        "fit logistic sex ~ . sol|ver=gd",
+        "fit logistic sex ~ . solver=",
+        "fit logistic sex ~ . solver=gd",
+    ] {
+        assert!(
+            inspect(source).trim_start().starts_with("solver="),
+            "{source}"
+        );
     }
-    assert!(inspect("compare sex ~ . da|ta=df").trim_start().starts_with("data="));
+    assert!(
+        inspect("compare sex ~ . da|ta=df")
+            .trim_start()
+            .starts_with("data=")
+    );
     assert!(inspect("compare sex ~ . data=df").contains("344 rows"));
     assert!(inspect("evaluate logistic").contains("log-likelihood"));
     assert!(inspect("fit logistic sex ~ ye|ar").contains("2009"));

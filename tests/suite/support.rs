@@ -29,13 +29,24 @@ impl Draws {
             let x: Vec<f64> = inputs.iter().map(|input| input[row]).collect();
             i64::from(self.0.random::<f64>() < 1.0 / (1.0 + (-log_odds(&x)).exp()))
         };
-        let y = Series::new("y".into(), (0..inputs[0].len()).map(&mut label).collect::<Vec<_>>());
-        let columns = inputs.iter().enumerate().map(|(j, values)| Series::new(format!("x{j}").into(), values));
+        let y = Series::new(
+            "y".into(),
+            (0..inputs[0].len()).map(&mut label).collect::<Vec<_>>(),
+        );
+        let columns = inputs
+            .iter()
+            .enumerate()
+            .map(|(j, values)| Series::new(format!("x{j}").into(), values));
         Frame::from_columns(columns.chain([y])).expect("the columns are equally long")
     }
 
     /// [`Self::labelled`] with standard normal inputs.
-    pub fn table(&mut self, rows: usize, columns: usize, log_odds: impl Fn(&[f64]) -> f64) -> Frame {
+    pub fn table(
+        &mut self,
+        rows: usize,
+        columns: usize,
+        log_odds: impl Fn(&[f64]) -> f64,
+    ) -> Frame {
         let inputs: Vec<Vec<f64>> = (0..columns).map(|_| self.normals(rows)).collect();
         self.labelled(&inputs, log_odds)
     }
@@ -45,32 +56,61 @@ impl Draws {
 pub fn assert_close(got: &[f64], want: &[f64], tolerance: f64) {
     assert_eq!(got.len(), want.len());
     for (place, (got, want)) in got.iter().zip(want).enumerate() {
-        let close = (got - want).abs() <= tolerance * want.abs().max(1e-3) || got.is_nan() && want.is_nan();
+        let close =
+            (got - want).abs() <= tolerance * want.abs().max(1e-3) || got.is_nan() && want.is_nan();
         assert!(close, "entry {place} is {got}, not {want}");
     }
 }
 
 /// A linear model's coefficients, row after row, with NaN for those left out.
 pub fn estimates(model: &Model) -> Vec<f64> {
-    model.coefficients().into_iter().flatten().flatten().map(|c| c.estimate.unwrap_or(f64::NAN)).collect()
+    model
+        .coefficients()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|c| c.estimate.unwrap_or(f64::NAN))
+        .collect()
 }
 
 pub fn std_errs(model: &Model) -> Vec<f64> {
-    model.coefficients().into_iter().flatten().flatten().filter_map(|c| c.std_err).collect()
+    model
+        .coefficients()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|c| c.std_err)
+        .collect()
 }
 
 /// The JSON of the last value that a script shows.
 #[track_caller]
 pub fn last(script: &str) -> Json {
-    let outputs = Session::default().run(script).unwrap_or_else(|error| panic!("{script}: {error}"));
-    outputs.last().expect("the script shows something").value.json(0.0)
+    let outputs = Session::default()
+        .run(script)
+        .unwrap_or_else(|error| panic!("{script}: {error}"));
+    outputs
+        .last()
+        .expect("the script shows something")
+        .value
+        .json(0.0)
 }
 
 /// The program, in `folder` and with no settings from the user's environment.
 pub fn program(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_logitlab"));
-    command.current_dir(folder).env("LOGITLAB_HISTORY", folder.join("history")).env("TERM", "xterm");
-    for name in ["NO_COLOR", "CLICOLOR_FORCE", "LOGITLAB_GRAPHICS", "TMUX", "TERM_PROGRAM", "LC_TERMINAL"] {
+    command
+        .current_dir(folder)
+        .env("LOGITLAB_HISTORY", folder.join("history"))
+        .env("TERM", "xterm");
+    for name in [
+        "NO_COLOR",
+        "CLICOLOR_FORCE",
+        "LOGITLAB_GRAPHICS",
+        "TMUX",
+        "TERM_PROGRAM",
+        "LC_TERMINAL",
+    ] {
         command.env_remove(name);
     }
     command
@@ -78,6 +118,7 @@ pub fn program(folder: &Path) -> Command {
 
 /// Writes a frame as Parquet, for the program to load.
 pub fn write_parquet(frame: &Frame, path: &Path) -> Test {
-    logitlab::polars::prelude::ParquetWriter::new(std::fs::File::create(path)?).finish(&mut frame.table().clone())?;
+    logitlab::polars::prelude::ParquetWriter::new(std::fs::File::create(path)?)
+        .finish(&mut frame.table().clone())?;
     Ok(())
 }

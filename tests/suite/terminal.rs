@@ -13,7 +13,10 @@ fn repl(folder: &Path, colours: bool) -> Result<PtySession, rexpect::error::Erro
     repl_with(folder, &[("NO_COLOR", if colours { "" } else { "1" })])
 }
 
-fn repl_with(folder: &Path, variables: &[(&str, &str)]) -> Result<PtySession, rexpect::error::Error> {
+fn repl_with(
+    folder: &Path,
+    variables: &[(&str, &str)],
+) -> Result<PtySession, rexpect::error::Error> {
     let mut command = program(folder);
     command.envs(variables.iter().copied());
     let mut repl = spawn_command(command, Some(PATIENCE_MS))?;
@@ -35,7 +38,10 @@ fn it_completes_continues_lines_and_remembers() -> Test {
     let mut first = repl(folder.path(), false)?;
     assert!(type_in(&mut first, "load peng\t\r")?.contains("344 rows"));
     let fitted = type_in(&mut first, "fit lda sex ~ bill_d\t +\rbody_m\t\r")?;
-    assert!(fitted.contains("sex ~ bill_depth_mm + body_mass_g on 333 rows") && !fitted.contains("\x1b[0m"));
+    assert!(
+        fitted.contains("sex ~ bill_depth_mm + body_mass_g on 333 rows")
+            && !fitted.contains("\x1b[0m")
+    );
     assert!(type_in(&mut first, "evaluate ldaa\r")?.contains("did you mean `lda`?"));
 
     // A second REPL, open at the same time, sees that history and adds to it.
@@ -47,7 +53,10 @@ fn it_completes_continues_lines_and_remembers() -> Test {
     first.send_control('d')?;
     first.exp_eof()?;
     let history = std::fs::read_to_string(folder.path().join("history"))?;
-    assert!(history.ends_with("datasets\nvars\n") && history.contains("+\\nbody_mass_g"), "{history}");
+    assert!(
+        history.ends_with("datasets\nvars\n") && history.contains("+\\nbody_mass_g"),
+        "{history}"
+    );
     Ok(())
 }
 
@@ -106,13 +115,24 @@ fn a_reply_that_comes_at_the_prompt_is_not_typed() -> Test {
 #[test]
 fn the_reply_of_the_terminal_outranks_inherited_variables() -> Test {
     let folder = tempfile::tempdir()?;
-    let inherited = [("LC_TERMINAL", "iTerm2"), ("TERM_PROGRAM", "iTerm.app"), ("TERM", "xterm-kitty")];
-    for (reply, is_iterm) in [("\x1b[?1;2c", false), ("\x1bP>|iTerm2 3.5.0\x1b\\\x1b[?62;4c", true)] {
+    let inherited = [
+        ("LC_TERMINAL", "iTerm2"),
+        ("TERM_PROGRAM", "iTerm.app"),
+        ("TERM", "xterm-kitty"),
+    ];
+    for (reply, is_iterm) in [
+        ("\x1b[?1;2c", false),
+        ("\x1bP>|iTerm2 3.5.0\x1b\\\x1b[?62;4c", true),
+    ] {
         let mut repl = repl_with(folder.path(), &inherited)?;
         repl.send_line(PLOT)?;
         repl.exp_string("\x1b[c")?;
         let shown = type_in(&mut repl, reply)?;
-        assert!(if is_iterm { shown.contains(ITERM_IMAGE) } else { is_text_plot(&shown) });
+        assert!(if is_iterm {
+            shown.contains(ITERM_IMAGE)
+        } else {
+            is_text_plot(&shown)
+        });
     }
     Ok(())
 }
@@ -121,8 +141,18 @@ fn the_reply_of_the_terminal_outranks_inherited_variables() -> Test {
 fn a_silent_terminal_in_an_editor_or_a_multiplexer_gets_text() -> Test {
     let folder = tempfile::tempdir()?;
     for inner in [("TERM_PROGRAM", "vscode"), ("TMUX", "1"), ("NVIM", "1")] {
-        let mut repl = repl_with(folder.path(), &[("LC_TERMINAL", "iTerm2"), ("TERM_PROGRAM", "iTerm.app"), inner])?;
-        assert!(is_text_plot(&type_in(&mut repl, &format!("{PLOT}\r"))?), "{inner:?}");
+        let mut repl = repl_with(
+            folder.path(),
+            &[
+                ("LC_TERMINAL", "iTerm2"),
+                ("TERM_PROGRAM", "iTerm.app"),
+                inner,
+            ],
+        )?;
+        assert!(
+            is_text_plot(&type_in(&mut repl, &format!("{PLOT}\r"))?),
+            "{inner:?}"
+        );
     }
     Ok(())
 }

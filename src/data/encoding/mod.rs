@@ -24,7 +24,11 @@ pub(crate) enum Coding {
     /// `fill` stands in for a missing value, if those are imputed.
     Number { fill: Option<f64> },
     /// The first level is the baseline. If `pooled`, the last one takes every level not listed.
-    Category { levels: Vec<String>, pooled: bool, fill: Option<u32> },
+    Category {
+        levels: Vec<String>,
+        pooled: bool,
+        fill: Option<u32>,
+    },
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -67,8 +71,12 @@ impl Variable {
     /// The variable, and its entry in [`Encoding::lump_minimums`].
     fn learn(expr: &Expr, input: &Input, rows: &Rows, impute: bool) -> Result<(Self, Option<f64>)> {
         let mut lump_minimum = None;
-        let no_values =
-            || format!("`{}` has no values in the training rows, so none can be filled in; leave it out", expr.label());
+        let no_values = || {
+            format!(
+                "`{}` has no values in the training rows, so none can be filled in; leave it out",
+                expr.label()
+            )
+        };
         let coding = match input {
             Input::Numbers(column) if impute => {
                 let fill = if rows.weights().is_some() {
@@ -85,13 +93,22 @@ impl Variable {
             Input::Categories(coded) => {
                 let mut totals = vec![0.0; coded.levels.len() + 1];
                 (0..rows.len()).for_each(|p| {
-                    totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] += rows.weight(p)
+                    totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] +=
+                        rows.weight(p)
                 });
                 let least = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.min_rows);
-                let seen = coded.levels.iter().map(String::as_str).zip(totals).filter(|(_, total)| *total > 0.0);
-                let (mut kept, rare): (Vec<_>, Vec<_>) =
-                    seen.partition(|(level, total)| *total >= least && (least == 0.0 || *level != POOLED));
-                kept.extend((!rare.is_empty()).then(|| (POOLED, rare.iter().map(|(_, total)| total).sum())));
+                let seen = coded
+                    .levels
+                    .iter()
+                    .map(String::as_str)
+                    .zip(totals)
+                    .filter(|(_, total)| *total > 0.0);
+                let (mut kept, rare): (Vec<_>, Vec<_>) = seen.partition(|(level, total)| {
+                    *total >= least && (least == 0.0 || *level != POOLED)
+                });
+                kept.extend(
+                    (!rare.is_empty()).then(|| (POOLED, rare.iter().map(|(_, total)| total).sum())),
+                );
                 ensure!(!kept.is_empty(), "{}", no_values());
                 limits::at_most(
                     kept.len(),
@@ -99,9 +116,17 @@ impl Variable {
                     &format!("levels in `{}`", expr.label()),
                     "pool the rare ones with `lump`",
                 )?;
-                let above_rarest = kept.iter().map(|(_, total)| total.floor() + 1.0).fold(f64::INFINITY, f64::min);
-                lump_minimum = kept.iter().any(|(_, total)| *total >= above_rarest).then_some(above_rarest);
-                let commonest = (0..kept.len()).rev().max_by(|&a, &b| kept[a].1.total_cmp(&kept[b].1));
+                let above_rarest = kept
+                    .iter()
+                    .map(|(_, total)| total.floor() + 1.0)
+                    .fold(f64::INFINITY, f64::min);
+                lump_minimum = kept
+                    .iter()
+                    .any(|(_, total)| *total >= above_rarest)
+                    .then_some(above_rarest);
+                let commonest = (0..kept.len())
+                    .rev()
+                    .max_by(|&a, &b| kept[a].1.total_cmp(&kept[b].1));
                 let fill = commonest.filter(|_| impute).map(|level| level as u32);
                 Coding::Category {
                     levels: kept.iter().map(|(level, _)| (*level).to_owned()).collect(),
@@ -110,41 +135,74 @@ impl Variable {
                 }
             }
         };
-        Ok((Self { expression: expr.clone(), coding }, lump_minimum))
+        Ok((
+            Self {
+                expression: expr.clone(),
+                coding,
+            },
+            lump_minimum,
+        ))
     }
 
     /// The levels of a categorical variable.
     pub fn levels(&self) -> Option<&[String]> {
-        if let Coding::Category { levels, .. } = &self.coding { Some(levels) } else { None }
+        if let Coding::Category { levels, .. } = &self.coding {
+            Some(levels)
+        } else {
+            None
+        }
     }
 
     /// The levels that were in the training rows, and so without the pool.
     fn own_levels(&self) -> &[String] {
         match &self.coding {
-            Coding::Category { levels, pooled, .. } => &levels[..levels.len() - usize::from(*pooled)],
+            Coding::Category { levels, pooled, .. } => {
+                &levels[..levels.len() - usize::from(*pooled)]
+            }
             Coding::Number { .. } => &[],
         }
     }
 
     fn imputes(&self) -> bool {
-        matches!(self.coding, Coding::Number { fill: Some(_) } | Coding::Category { fill: Some(_), .. })
+        matches!(
+            self.coding,
+            Coding::Number { fill: Some(_) } | Coding::Category { fill: Some(_), .. }
+        )
     }
 
     /// The source of this variable's factors. A level that it does not know reads as the baseline, or as the pool.
     pub fn bind(&self, input: &Input) -> Result<Factor> {
         Ok(match (&self.coding, input) {
-            (Coding::Number { fill }, Input::Numbers(column)) => Factor::Number(numbers::reader(column, *fill)?),
-            (Coding::Category { levels, pooled, fill }, Input::Categories(coded)) => {
+            (Coding::Number { fill }, Input::Numbers(column)) => {
+                Factor::Number(numbers::reader(column, *fill)?)
+            }
+            (
+                Coding::Category {
+                    levels,
+                    pooled,
+                    fill,
+                },
+                Input::Categories(coded),
+            ) => {
                 let unknown = if *pooled { levels.len() as u32 - 1 } else { 0 };
-                let known =
-                    coded.places_in(levels).into_iter().map(|level| if level == MISSING { unknown } else { level });
+                let known = coded
+                    .places_in(levels)
+                    .into_iter()
+                    .map(|level| if level == MISSING { unknown } else { level });
                 let level_of_code = known.chain([fill.unwrap_or(0)]).collect();
                 Factor::Level(
-                    Arc::new(Categories { codes: coded.codes.clone(), level_of_code, levels: levels.len() }),
+                    Arc::new(Categories {
+                        codes: coded.codes.clone(),
+                        level_of_code,
+                        levels: levels.len(),
+                    }),
                     0,
                 )
             }
-            _ => bail!("`{}` changed between numbers and categories; fit the model again", self.expression.label()),
+            _ => bail!(
+                "`{}` changed between numbers and categories; fit the model again",
+                self.expression.label()
+            ),
         })
     }
 }
@@ -152,11 +210,16 @@ impl Variable {
 impl Encoding {
     /// Learns levels and fill values from `rows` alone, so a fold's test rows teach it nothing.
     pub fn learn(problem: &Problem, rows: &Rows) -> Result<Self> {
-        let (formula, impute) = (&problem.formula, problem.handling.missing == Some(Missing::Impute));
+        let (formula, impute) = (
+            &problem.formula,
+            problem.handling.missing == Some(Missing::Impute),
+        );
         let inputs: Vec<_> = formula.inputs.iter().zip(&problem.inputs).collect();
-        let variables =
-            map_items(&inputs, rows.len() > 20_000, |(expr, input)| Variable::learn(expr, input, rows, impute));
-        let (variables, lump_minimums): (Vec<_>, Vec<_>) = variables.into_iter().collect::<Result<_>>()?;
+        let variables = map_items(&inputs, rows.len() > 20_000, |(expr, input)| {
+            Variable::learn(expr, input, rows, impute)
+        });
+        let (variables, lump_minimums): (Vec<_>, Vec<_>) =
+            variables.into_iter().collect::<Result<_>>()?;
         let remedy = if variables.iter().any(|variable| variable.levels().is_some()) {
             "use fewer interactions, or pool rare levels with `lump`"
         } else {
@@ -169,41 +232,79 @@ impl Encoding {
             let mut columns: Vec<Vec<Part>> = vec![Vec::new()];
             for &number in product {
                 let atom = &formula.atoms[number];
-                let categorical = atom.monomials.iter().flatten().find_map(|&v| Some((v, variables[v].levels()?)));
+                let categorical = atom
+                    .monomials
+                    .iter()
+                    .flatten()
+                    .find_map(|&v| Some((v, variables[v].levels()?)));
                 let choices: Vec<Vec<Part>> = match categorical {
                     None => atom
                         .monomials
                         .iter()
-                        .map(|m| m.iter().map(|&variable| Part { variable, level: None }).collect())
+                        .map(|m| {
+                            m.iter()
+                                .map(|&variable| Part {
+                                    variable,
+                                    level: None,
+                                })
+                                .collect()
+                        })
                         .collect(),
                     Some((variable, _)) if atom.polynomial => {
-                        bail!("`poly` takes numbers, and `{}` is not", formula.inputs[variable].label())
+                        bail!(
+                            "`poly` takes numbers, and `{}` is not",
+                            formula.inputs[variable].label()
+                        )
                     }
                     Some((variable, levels)) => {
                         // R's rule: the baseline is dropped only if the term without this factor is already covered.
-                        let rest: Vec<usize> = product.iter().copied().filter(|&other| other != number).collect();
+                        let rest: Vec<usize> = product
+                            .iter()
+                            .copied()
+                            .filter(|&other| other != number)
+                            .collect();
                         let covered = earlier.contains(&rest[..])
-                            || earlier.iter().any(|term| rest.iter().all(|atom| term.contains(atom)));
+                            || earlier
+                                .iter()
+                                .any(|term| rest.iter().all(|atom| term.contains(atom)));
                         let first = u32::from(covered && levels.len() > 1);
-                        (first..levels.len() as u32).map(|level| vec![Part { variable, level: Some(level) }]).collect()
+                        (first..levels.len() as u32)
+                            .map(|level| {
+                                vec![Part {
+                                    variable,
+                                    level: Some(level),
+                                }]
+                            })
+                            .collect()
                     }
                 };
                 let total = terms.len() + columns.len() * choices.len();
                 limits::at_most(total, limits::TERMS, "terms", remedy)?;
                 columns = choices
                     .iter()
-                    .flat_map(|choice| columns.iter().map(move |parts| [&parts[..], choice].concat()))
+                    .flat_map(|choice| {
+                        columns
+                            .iter()
+                            .map(move |parts| [&parts[..], choice].concat())
+                    })
                     .collect();
             }
             terms.extend(columns);
             earlier.insert(product);
         }
         let mut verbatim = Vec::new();
-        let levels = variables.iter().map(|variable| (&variable.expression, variable.own_levels()));
+        let levels = variables
+            .iter()
+            .map(|variable| (&variable.expression, variable.own_levels()));
         for (expr, levels) in levels.chain([(&formula.target, &problem.classes[..])]) {
             if !levels.is_empty() && look_typed(levels) {
                 let name = unwrapped(expr)?.label();
-                if problem.frame.table().column(&name).is_ok_and(|column| kind_of(column.dtype()) == Kind::Text) {
+                if problem
+                    .frame
+                    .table()
+                    .column(&name)
+                    .is_ok_and(|column| kind_of(column.dtype()) == Kind::Text)
+                {
                     verbatim.push(name);
                 }
             }
@@ -232,23 +333,38 @@ impl Encoding {
                 true
             }
         };
-        let known =
-            |part: &Part| self.variables.get(part.variable).is_some_and(|variable| has_level(variable, part.level));
-        self.classes.len() >= 2 && self.variables.iter().all(filled) && self.terms.iter().flatten().all(known)
+        let known = |part: &Part| {
+            self.variables
+                .get(part.variable)
+                .is_some_and(|variable| has_level(variable, part.level))
+        };
+        self.classes.len() >= 2
+            && self.variables.iter().all(filled)
+            && self.terms.iter().flatten().all(known)
     }
 
     /// The name of a design's column: `(intercept)`, `x`, `x^2`, `sex[male]:age`.
     pub fn name(&self, column: usize) -> String {
-        let Some(term) = column.checked_sub(1) else { return "(intercept)".into() };
+        let Some(term) = column.checked_sub(1) else {
+            return "(intercept)".into();
+        };
         let factor = |repeats: &[Part]| {
             let variable = &self.variables[repeats[0].variable];
             match (repeats[0].level.zip(variable.levels()), repeats.len()) {
-                (Some((level, levels)), _) => format!("{}[{}]", variable.expression.label(), levels[level as usize]),
+                (Some((level, levels)), _) => format!(
+                    "{}[{}]",
+                    variable.expression.label(),
+                    levels[level as usize]
+                ),
                 (None, 1) => variable.expression.label(),
                 (None, power) => format!("{}^{power}", variable.expression.label()),
             }
         };
-        self.terms[term].chunk_by(|a, b| a == b).map(factor).collect::<Vec<_>>().join(":")
+        self.terms[term]
+            .chunk_by(|a, b| a == b)
+            .map(factor)
+            .collect::<Vec<_>>()
+            .join(":")
     }
 
     /// The names of some columns, as a phrase.
@@ -259,7 +375,12 @@ impl Encoding {
     /// The variable and level, if a design's column is the plain indicator of one.
     pub fn indicator(&self, column: usize) -> Option<(usize, u32)> {
         match self.terms[column.checked_sub(1)?][..] {
-            [Part { variable, level: Some(level) }] => Some((variable, level)),
+            [
+                Part {
+                    variable,
+                    level: Some(level),
+                },
+            ] => Some((variable, level)),
             _ => None,
         }
     }
@@ -273,9 +394,15 @@ impl Encoding {
             .map(|(variable, input)| variable.bind(input))
             .collect::<Result<Vec<_>>>()?;
         let factor = |part: &Part| match &sources[part.variable] {
-            Factor::Level(categories, _) => Factor::Level(categories.clone(), part.level.unwrap_or(0)),
+            Factor::Level(categories, _) => {
+                Factor::Level(categories.clone(), part.level.unwrap_or(0))
+            }
             number => number.clone(),
         };
-        Ok(Design::new(self.terms.iter().map(|parts| parts.iter().map(factor).collect())))
+        Ok(Design::new(
+            self.terms
+                .iter()
+                .map(|parts| parts.iter().map(factor).collect()),
+        ))
     }
 }

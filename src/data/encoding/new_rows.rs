@@ -43,55 +43,98 @@ struct Matched<'a> {
 }
 
 impl<'a> Matched<'a> {
-    fn read(frame: &Frame, expr: &'a Expr, known: &'a [String], verbatim: &[String]) -> Result<Self> {
+    fn read(
+        frame: &Frame,
+        expr: &'a Expr,
+        known: &'a [String],
+        verbatim: &[String],
+    ) -> Result<Self> {
         let source = unwrapped(expr)?;
         let column = frame.compute(source)?;
         let is_text = kind_of(column.dtype()) == Kind::Text;
         let mut coded = Coded::of(&column)?;
         let known_is_text = !look_typed(known) || verbatim.contains(&source.label());
         let mut ambiguous = Vec::new();
-        for (code, candidates) in spellings(&coded.levels, is_text, known, known_is_text).into_iter().enumerate() {
+        for (code, candidates) in spellings(&coded.levels, is_text, known, known_is_text)
+            .into_iter()
+            .enumerate()
+        {
             match candidates[..] {
                 [] => {}
                 [only] => coded.levels[code] = only.to_owned(),
                 _ => ambiguous.push((code, candidates)),
             }
         }
-        Ok(Self { source, is_text, coded, ambiguous })
+        Ok(Self {
+            source,
+            is_text,
+            coded,
+            ambiguous,
+        })
     }
 
     /// What is ambiguous and the remedy, if anything is.
     fn ambiguity(&self, frame: &Frame) -> Option<(String, String)> {
         let (code, candidates) = self.ambiguous.first()?;
         let candidates = alternatives(candidates.iter().map(|level| quote_text(level)));
-        let columns: Vec<String> = self.source.names().iter().map(|name| quote_name(name)).collect();
+        let columns: Vec<String> = self
+            .source
+            .names()
+            .iter()
+            .map(|name| quote_name(name))
+            .collect();
         Some((
-            format!("{} is not text here, so {} could be {candidates}", self.source.label(), self.coded.levels[*code]),
-            format!("Load {} with `text=[{}]` to keep the spelling.", frame.name(), columns.join(", ")),
+            format!(
+                "{} is not text here, so {} could be {candidates}",
+                self.source.label(),
+                self.coded.levels[*code]
+            ),
+            format!(
+                "Load {} with `text=[{}]` to keep the spelling.",
+                frame.name(),
+                columns.join(", ")
+            ),
         ))
     }
 
     /// The codes of the levels that are not among `known`.
     fn unseen(&self, known: &[String]) -> Vec<usize> {
         let places = self.coded.places_in(known);
-        (0..places.len()).filter(|&code| places[code] == MISSING).collect()
+        (0..places.len())
+            .filter(|&code| places[code] == MISSING)
+            .collect()
     }
 
     /// Those of the levels `unseen` that are all but known ones, and a sentence on how to respell them.
-    fn near_misses(&self, frame: &Frame, unseen: &[usize], known: &[String]) -> Option<(usize, String)> {
+    fn near_misses(
+        &self,
+        frame: &Frame,
+        unseen: &[usize],
+        known: &[String],
+    ) -> Option<(usize, String)> {
         // Each search reads all the known levels, and a statement that respells very many would help nobody.
         const MAX_RESPELT: usize = 50;
-        let levels = unseen.iter().take(MAX_RESPELT).map(|&code| &self.coded.levels[code]);
-        let pairs: Vec<(String, String)> =
-            levels.filter_map(|level| Some((quote_text(level), quote_text(near_match(level, known)?)))).collect();
+        let levels = unseen
+            .iter()
+            .take(MAX_RESPELT)
+            .map(|&code| &self.coded.levels[code]);
+        let pairs: Vec<(String, String)> = levels
+            .filter_map(|level| Some((quote_text(level), quote_text(near_match(level, known)?))))
+            .collect();
         if pairs.is_empty() {
             return None;
         }
         let (name, column) = (frame.name(), self.source);
-        let differences = listed(pairs.iter().map(|(new, known)| format!("{new} for {known}")), MAX_NAMED);
+        let differences = listed(
+            pairs
+                .iter()
+                .map(|(new, known)| format!("{new} for {known}")),
+            MAX_NAMED,
+        );
         let remedy = if self.is_text && matches!(column.node, Node::Name(_)) {
-            let nest =
-                |rest: String, (new, known): &(String, String)| format!("if({column} == {new}, {known}, {rest})");
+            let nest = |rest: String, (new, known): &(String, String)| {
+                format!("if({column} == {new}, {known}, {rest})")
+            };
             let respelt = pairs.iter().rev().fold(column.to_string(), nest);
             let name = quote_name(name);
             format!(
@@ -101,7 +144,10 @@ impl<'a> Matched<'a> {
         } else {
             "Correct the spelling in its file.".to_owned()
         };
-        Some((pairs.len(), format!("The frame {name} seems to have {differences}. {remedy}")))
+        Some((
+            pairs.len(),
+            format!("The frame {name} seems to have {differences}. {remedy}"),
+        ))
     }
 
     /// Makes the rows with these codes unusable.
@@ -118,14 +164,22 @@ impl Variable {
     /// `x with 3.5 (2 rows)`, if this fills in any of the input's values.
     fn filled(&self, input: &Input) -> Option<String> {
         let value = match (&self.coding, input) {
-            (Coding::Number { fill: Some(_) }, Input::Numbers(column)) if kind_of(column.dtype()) == Kind::Date => {
+            (Coding::Number { fill: Some(_) }, Input::Numbers(column))
+                if kind_of(column.dtype()) == Kind::Date =>
+            {
                 "its median".to_owned()
             }
             (Coding::Number { fill }, _) => brief((*fill)?, 6),
             (Coding::Category { levels, fill, .. }, _) => quote_text(&levels[(*fill)? as usize]),
         };
         let rows = input.missing_count();
-        (rows > 0).then(|| format!("{} with {value} ({})", self.expression.label(), counted(rows, "row")))
+        (rows > 0).then(|| {
+            format!(
+                "{} with {value} ({})",
+                self.expression.label(),
+                counted(rows, "row")
+            )
+        })
     }
 }
 
@@ -139,7 +193,12 @@ impl Encoding {
             let input = match &variable.coding {
                 Coding::Number { .. } => Input::read_as(frame, &variable.expression, false)?,
                 Coding::Category { pooled, .. } => {
-                    let matched = Matched::read(frame, &variable.expression, variable.own_levels(), &self.verbatim)?;
+                    let matched = Matched::read(
+                        frame,
+                        &variable.expression,
+                        variable.own_levels(),
+                        &self.verbatim,
+                    )?;
                     if let Some((cause, remedy)) = matched.ambiguity(frame) {
                         matched.drop(matched.ambiguous.iter().map(|(code, _)| *code), &mut mask);
                         remarks.causes.push(cause);
@@ -159,37 +218,69 @@ impl Encoding {
             inputs.push(input);
         }
         if mask.gaps().is_some() {
-            remarks.remedies.insert(0, "A fit with `missing=impute` fills in missing inputs.".into());
+            remarks.remedies.insert(
+                0,
+                "A fit with `missing=impute` fills in missing inputs.".into(),
+            );
         }
-        Ok(Applied { design: self.bind(&inputs)?, mask, remarks })
+        Ok(Applied {
+            design: self.bind(&inputs)?,
+            mask,
+            remarks,
+        })
     }
 
     /// Makes the rows unusable in which variable `number` has a level that the training rows lacked.
-    fn drop_unseen(&self, number: usize, matched: &Matched, frame: &Frame, mask: &mut RowMask, remarks: &mut Remarks) {
+    fn drop_unseen(
+        &self,
+        number: usize,
+        matched: &Matched,
+        frame: &Frame,
+        mask: &mut RowMask,
+        remarks: &mut Remarks,
+    ) {
         let variable = &self.variables[number];
         let known = variable.levels().unwrap_or_default();
         let mut unseen = matched.unseen(known);
-        unseen.retain(|code| matched.ambiguous.binary_search_by_key(code, |(code, _)| *code).is_err());
+        unseen.retain(|code| {
+            matched
+                .ambiguous
+                .binary_search_by_key(code, |(code, _)| *code)
+                .is_err()
+        });
         if unseen.is_empty() {
             return;
         }
         matched.drop(unseen.iter().copied(), mask);
         let counts = matched.coded.counts();
-        let named = unseen.iter().map(|&code| format!("\"{}\" ({})", matched.coded.levels[code], count(counts[code])));
+        let named = unseen.iter().map(|&code| {
+            format!(
+                "\"{}\" ({})",
+                matched.coded.levels[code],
+                count(counts[code])
+            )
+        });
         let (term, source) = (&variable.expression, matched.source);
-        remarks.causes.push(format!("{} has levels unseen in training: {}", term.label(), listed(named, MAX_NAMED)));
+        remarks.causes.push(format!(
+            "{} has levels unseen in training: {}",
+            term.label(),
+            listed(named, MAX_NAMED)
+        ));
 
         let (respelt, advice) = matched.near_misses(frame, &unseen, known).unzip();
         remarks.remedies.extend(advice);
         if respelt == Some(unseen.len()) {
             return;
         }
-        let pooling =
-            |lump: String| format!("A fit with {lump} in place of `{term}` pools new levels with the rarest.");
+        let pooling = |lump: String| {
+            format!("A fit with {lump} in place of `{term}` pools new levels with the rarest.")
+        };
         remarks.remedies.push(match self.lump_minimums.get(number) {
             Some(Some(min)) => pooling(format!("`lump({source}, min={min})`")),
             Some(None) => format!("A fit without `{term}` can predict them."),
-            None => pooling(format!("`lump({source}, min=N)`, where N is more rows than the rarest level has,")),
+            None => pooling(format!(
+                "`lump({source}, min=N)`, where N is more rows than the rarest level has,"
+            )),
         });
     }
 
@@ -197,13 +288,20 @@ impl Encoding {
     fn read_classes(&self, frame: &Frame) -> Result<Coded> {
         let matched = Matched::read(frame, &self.target, &self.classes, &self.verbatim)?;
         if let Some((cause, remedy)) = matched.ambiguity(frame) {
-            return Err(Error::new(format!("the classes of {} are unclear: {cause}. {remedy}", frame.name())));
+            return Err(Error::new(format!(
+                "the classes of {} are unclear: {cause}. {remedy}",
+                frame.name()
+            )));
         }
         let unseen = matched.unseen(&self.classes);
-        let Some(&first) = unseen.first() else { return Ok(matched.coded) };
+        let Some(&first) = unseen.first() else {
+            return Ok(matched.coded);
+        };
         let remedy = match matched.near_misses(frame, &unseen, &self.classes) {
             Some((_, advice)) => advice,
-            None if unseen.len() == matched.coded.levels.len() => "Give both tables the same labels.".into(),
+            None if unseen.len() == matched.coded.levels.len() => {
+                "Give both tables the same labels.".into()
+            }
             None => "Leave those rows out with `filter`, or fit on rows that have it.".into(),
         };
         Err(Error::new(format!(
@@ -216,23 +314,42 @@ impl Encoding {
     }
 
     /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows and any notes.
-    pub fn apply_labelled(&self, frame: &Frame, weights: Option<&str>) -> Result<(Design, Rows, Vec<String>)> {
+    pub fn apply_labelled(
+        &self,
+        frame: &Frame,
+        weights: Option<&str>,
+    ) -> Result<(Design, Rows, Vec<String>)> {
         let mut applied = self.apply(frame)?;
         let target = self.read_classes(frame)?;
-        applied.mask.drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
+        applied
+            .mask
+            .drop_missing(|| self.target.label(), &Input::Categories(target.clone()));
         let mut notes = Vec::new();
         let weights = match weights {
-            Some(name) if frame.column(name).is_ok() => Some(applied.mask.read_weights(frame, name)?),
+            Some(name) if frame.column(name).is_ok() => {
+                Some(applied.mask.read_weights(frame, name)?)
+            }
             Some(name) => {
-                notes.push(format!("{} has no weight column {name}, so each row counts once.", frame.name()));
+                notes.push(format!(
+                    "{} has no weight column {name}, so each row counts once.",
+                    frame.name()
+                ));
                 None
             }
             None => None,
         };
         notes.extend(applied.notes("could not be scored"));
         let class_of_code = target.places_in(&self.classes);
-        let rows = applied.mask.into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
-        ensure!(rows.len() > 0, "no row of `{}` can be scored. {}", frame.name(), notes.join(" "));
+        let rows =
+            applied
+                .mask
+                .into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
+        ensure!(
+            rows.len() > 0,
+            "no row of `{}` can be scored. {}",
+            frame.name(),
+            notes.join(" ")
+        );
         Ok((applied.design, rows, notes))
     }
 }
@@ -242,18 +359,31 @@ impl Applied {
     pub fn notes(&self, fate: &str) -> Vec<String> {
         // More remedies than this would bury the causes, and the rest are told once these are followed.
         const MAX_REMEDIES: usize = 3;
-        let Remarks { causes, remedies, filled } = &self.remarks;
-        let gaps = self.mask.gaps().map(|gaps| format!("values are missing in {gaps}"));
+        let Remarks {
+            causes,
+            remedies,
+            filled,
+        } = &self.remarks;
+        let gaps = self
+            .mask
+            .gaps()
+            .map(|gaps| format!("values are missing in {gaps}"));
         let causes: Vec<String> = gaps.into_iter().chain(causes.iter().cloned()).collect();
         let mut notes = Vec::new();
         if !causes.is_empty() {
-            let mut sentences =
-                vec![format!("{} {fate}: {}.", counted(self.mask.unusable_count(), "row"), causes.join("; "))];
+            let mut sentences = vec![format!(
+                "{} {fate}: {}.",
+                counted(self.mask.unusable_count(), "row"),
+                causes.join("; ")
+            )];
             sentences.extend(remedies.iter().take(MAX_REMEDIES).cloned());
             notes.push(sentences.join(" "));
         }
         if !filled.is_empty() {
-            notes.push(format!("Filled in missing values from the training rows: {}.", listed(filled, 6)));
+            notes.push(format!(
+                "Filled in missing values from the training rows: {}.",
+                listed(filled, 6)
+            ));
         }
         notes
     }

@@ -13,26 +13,37 @@ const WEIGHT: &str = "instance_weight";
 
 /// The lines that say something, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('%'))
+    (1..)
+        .zip(text.lines().map(str::trim))
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('%'))
 }
 
 /// What follows a keyword, which may be in any case.
 fn after<'a>(keyword: &str, line: &'a str) -> Option<&'a str> {
     let (start, rest) = line.split_at_checked(keyword.len())?;
-    (start.eq_ignore_ascii_case(keyword) && !rest.starts_with(|c: char| !c.is_whitespace())).then(|| rest.trim())
+    (start.eq_ignore_ascii_case(keyword) && !rest.starts_with(|c: char| !c.is_whitespace()))
+        .then(|| rest.trim())
 }
 
 pub(super) fn opens(text: &str) -> bool {
-    lines(text).next().is_some_and(|(_, line)| after("@relation", line).is_some())
+    lines(text)
+        .next()
+        .is_some_and(|(_, line)| after("@relation", line).is_some())
 }
 
 /// Takes a quoted value, or a bare one up to where `ends` holds. A bare `?` is missing.
 fn value<'a>(rest: &mut &'a str, ends: impl Fn(char) -> bool) -> Result<Option<Cow<'a, str>>> {
     let text = rest.trim_start();
-    let Some(quote) = text.chars().next().filter(|first| matches!(first, '\'' | '"')) else {
+    let Some(quote) = text
+        .chars()
+        .next()
+        .filter(|first| matches!(first, '\'' | '"'))
+    else {
         let (bare, remainder) = text.split_at(text.find(ends).unwrap_or(text.len()));
         *rest = remainder;
-        return Ok(Some(bare.trim_end()).filter(|bare| !matches!(*bare, "?" | "")).map(Cow::from));
+        return Ok(Some(bare.trim_end())
+            .filter(|bare| !matches!(*bare, "?" | ""))
+            .map(Cow::from));
     };
     let mut quoted = String::new();
     let mut chars = text[1..].chars();
@@ -74,7 +85,10 @@ fn cell<'a>(rest: &mut &'a str) -> Result<Option<Cow<'a, str>>> {
 
 enum Cells<'a> {
     Numbers(Vec<f64>),
-    Nominal { order: PlIndexSet<String>, codes: Vec<u32> },
+    Nominal {
+        order: PlIndexSet<String>,
+        codes: Vec<u32>,
+    },
     Texts(Vec<Option<Cow<'a, str>>>),
     Dates(Vec<Option<Cow<'a, str>>>),
 }
@@ -86,17 +100,33 @@ struct Attribute<'a> {
 
 impl<'a> Attribute<'a> {
     fn declared(mut rest: &str) -> Result<Self> {
-        let name = value(&mut rest, |c| c.is_whitespace() || c == '{')?.unwrap_or_default().into_owned();
-        let kind = rest.trim().split([' ', '\t', '[', '%']).next().unwrap_or_default().to_lowercase();
+        let name = value(&mut rest, |c| c.is_whitespace() || c == '{')?
+            .unwrap_or_default()
+            .into_owned();
+        let kind = rest
+            .trim()
+            .split([' ', '\t', '[', '%'])
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         let cells = match (rest.trim().strip_prefix('{'), kind.as_str()) {
             (Some(mut list), _) => {
-                let order = items(&mut list, cell)?.into_iter().flatten().map(Cow::into_owned).collect();
-                Cells::Nominal { order, codes: Vec::new() }
+                let order = items(&mut list, cell)?
+                    .into_iter()
+                    .flatten()
+                    .map(Cow::into_owned)
+                    .collect();
+                Cells::Nominal {
+                    order,
+                    codes: Vec::new(),
+                }
             }
             (_, "numeric" | "real" | "integer") => Cells::Numbers(Vec::new()),
             (_, "string") => Cells::Texts(Vec::new()),
             (_, "date") => Cells::Dates(Vec::new()),
-            _ => bail!("`{name}` has the type `{kind}`, and only numeric, nominal, string and date are read"),
+            _ => bail!(
+                "`{name}` has the type `{kind}`, and only numeric, nominal, string and date are read"
+            ),
         };
         Ok(Self { name, cells })
     }
@@ -107,13 +137,18 @@ impl<'a> Attribute<'a> {
             (Cells::Texts(texts) | Cells::Dates(texts), cell) => texts.push(cell),
             (Cells::Numbers(numbers), None) => numbers.push(f64::NAN),
             (Cells::Numbers(numbers), Some(cell)) => {
-                let Ok(number) = cell.parse() else { bail!("`{name}` is numeric, but holds \"{cell}\"") };
+                let Ok(number) = cell.parse() else {
+                    bail!("`{name}` is numeric, but holds \"{cell}\"")
+                };
                 numbers.push(number);
             }
             (Cells::Nominal { codes, .. }, None) => codes.push(crate::numeric::MISSING),
             (Cells::Nominal { order, codes }, Some(cell)) => {
                 let Some(code) = order.get_index_of(&*cell) else {
-                    bail!("`{name}` holds \"{cell}\", which is not among its values ({})", listed(&*order, 6))
+                    bail!(
+                        "`{name}` holds \"{cell}\", which is not among its values ({})",
+                        listed(&*order, 6)
+                    )
                 };
                 codes.push(code as u32);
             }
@@ -132,22 +167,33 @@ impl<'a> Attribute<'a> {
 
     fn into_series(self) -> Result<Series> {
         let text = |cells: &[Option<Cow<str>>]| {
-            StringChunked::from_iter_options(self.name.as_str().into(), cells.iter().map(Option::as_deref))
-                .into_series()
+            StringChunked::from_iter_options(
+                self.name.as_str().into(),
+                cells.iter().map(Option::as_deref),
+            )
+            .into_series()
         };
         match self.cells {
             Cells::Numbers(numbers) => narrowed(&self.name, numbers),
             Cells::Nominal { order, codes } => {
-                let coded = crate::data::coded::Coded { codes: codes.into(), levels: order.into_iter().collect() };
+                let coded = crate::data::coded::Coded {
+                    codes: codes.into(),
+                    levels: order.into_iter().collect(),
+                };
                 ordered::with_order(&coded.to_series(&self.name), &coded.levels)
             }
             Cells::Texts(cells) => Ok(text(&cells)),
             Cells::Dates(cells) => {
-                let days_of =
-                    |cell: &Option<Cow<str>>| cell.as_deref().map_or(Some(f64::NAN), crate::data::compute::parse_days);
+                let days_of = |cell: &Option<Cow<str>>| {
+                    cell.as_deref()
+                        .map_or(Some(f64::NAN), crate::data::compute::parse_days)
+                };
                 // Dates in a pattern other than ISO's stay text.
                 let days = cells.iter().map(days_of).collect::<Option<Vec<f64>>>();
-                days.map_or_else(|| Ok(text(&cells)), |days| crate::data::compute::dates(&self.name, days))
+                days.map_or_else(
+                    || Ok(text(&cells)),
+                    |days| crate::data::compute::dates(&self.name, days),
+                )
             }
         }
     }
@@ -158,7 +204,8 @@ fn read_row<'a>(mut rest: &'a str, attributes: &mut [Attribute<'a>]) -> Result<f
     if let Some(pairs) = rest.strip_prefix('{') {
         rest = pairs;
         let pair = |rest: &mut &'a str| {
-            let place = value(rest, char::is_whitespace)?.and_then(|place| place.parse::<usize>().ok());
+            let place =
+                value(rest, char::is_whitespace)?.and_then(|place| place.parse::<usize>().ok());
             Ok((place.unwrap_or(usize::MAX), cell(rest)?))
         };
         let mut pairs = items(&mut rest, pair)?;
@@ -170,41 +217,82 @@ fn read_row<'a>(mut rest: &'a str, attributes: &mut [Attribute<'a>]) -> Result<f
                 None => attribute.push_zero(),
             }
         }
-        ensure!(pairs.next().is_none(), "an index is repeated, or is that of no attribute");
-        let Some(remainder) = rest.strip_prefix('}') else { bail!("a brace is never closed") };
+        ensure!(
+            pairs.next().is_none(),
+            "an index is repeated, or is that of no attribute"
+        );
+        let Some(remainder) = rest.strip_prefix('}') else {
+            bail!("a brace is never closed")
+        };
         rest = remainder.trim_start_matches([',', ' ', '\t']);
     } else {
         let cells = items(&mut rest, cell)?;
         let declared = counted(attributes.len(), "attribute");
-        ensure!(cells.len() == attributes.len(), "it has {} for {declared}", counted(cells.len(), "value"));
-        attributes.iter_mut().zip(cells).try_for_each(|(attribute, cell)| attribute.push(cell))?;
+        ensure!(
+            cells.len() == attributes.len(),
+            "it has {} for {declared}",
+            counted(cells.len(), "value")
+        );
+        attributes
+            .iter_mut()
+            .zip(cells)
+            .try_for_each(|(attribute, cell)| attribute.push(cell))?;
     }
-    let Some(mut weight) = rest.strip_prefix('{') else { return Ok(1.0) };
-    cell(&mut weight)?.and_then(|weight| weight.parse().ok()).ok_or_else(|| Error::new("its weight is no number"))
+    let Some(mut weight) = rest.strip_prefix('{') else {
+        return Ok(1.0);
+    };
+    cell(&mut weight)?
+        .and_then(|weight| weight.parse().ok())
+        .ok_or_else(|| Error::new("its weight is no number"))
 }
 
 pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
-    let on_line =
-        |number: usize, error: Error| Error::new(format!("line {number}: {}; mend that line", error.message()));
+    let on_line = |number: usize, error: Error| {
+        Error::new(format!(
+            "line {number}: {}; mend that line",
+            error.message()
+        ))
+    };
     let mut lines = lines(text).skip(1);
     let mut attributes = Vec::new();
-    for (number, line) in lines.by_ref().take_while(|(_, line)| after("@data", line).is_none()) {
-        let declaration = after("@attribute", line).ok_or_else(|| Error::new("`@attribute` or `@data` was expected"));
-        attributes.push(declaration.and_then(Attribute::declared).map_err(|error| on_line(number, error))?);
+    for (number, line) in lines
+        .by_ref()
+        .take_while(|(_, line)| after("@data", line).is_none())
+    {
+        let declaration = after("@attribute", line)
+            .ok_or_else(|| Error::new("`@attribute` or `@data` was expected"));
+        attributes.push(
+            declaration
+                .and_then(Attribute::declared)
+                .map_err(|error| on_line(number, error))?,
+        );
     }
     let rows: Vec<(usize, &str)> = lines.collect();
     // A small sparse file can stand for a very large table.
-    limits::fits_in_memory(rows.len() as f64 * attributes.len() as f64, "this table", "load a part of it")?;
-    let read = |&(number, line)| read_row(line, &mut attributes).map_err(|error| on_line(number, error));
+    limits::fits_in_memory(
+        rows.len() as f64 * attributes.len() as f64,
+        "this table",
+        "load a part of it",
+    )?;
+    let read =
+        |&(number, line)| read_row(line, &mut attributes).map_err(|error| on_line(number, error));
     let weights = rows.iter().map(read).collect::<Result<Vec<f64>>>()?;
     let is_weighted = weights.iter().any(|&weight| weight != 1.0);
     if is_weighted {
-        attributes.push(Attribute { name: WEIGHT.into(), cells: Cells::Numbers(weights) });
+        attributes.push(Attribute {
+            name: WEIGHT.into(),
+            cells: Cells::Numbers(weights),
+        });
     }
-    let columns = attributes.into_iter().map(|attribute| Ok(attribute.into_series()?.into())).collect::<Result<_>>()?;
+    let columns = attributes
+        .into_iter()
+        .map(|attribute| Ok(attribute.into_series()?.into()))
+        .collect::<Result<_>>()?;
     let mut loaded = options.typed("ARFF", DataFrame::new_infer_height(columns))?;
     if is_weighted {
-        loaded.notes.push(format!("The rows' weights are in {WEIGHT}; a model uses them with `weights={WEIGHT}`."));
+        loaded.notes.push(format!(
+            "The rows' weights are in {WEIGHT}; a model uses them with `weights={WEIGHT}`."
+        ));
     }
     Ok(loaded)
 }

@@ -36,7 +36,12 @@ pub(super) fn read(bytes: &[u8], options: &Load) -> Result<Option<Loaded>> {
         [0xFF, 0xFF, 0xFF, 0xFF, ..] => ("an Arrow stream", arrow_stream(bytes)),
         _ => return Ok(None),
     };
-    let Stored { mut table, metadata, orders, rezoned } = stored.map_err(|error| damaged(format, error))?;
+    let Stored {
+        mut table,
+        metadata,
+        orders,
+        rezoned,
+    } = stored.map_err(|error| damaged(format, error))?;
     // An alphabetical order says nothing that plain text does not.
     for (name, order) in orders.iter().filter(|(_, order)| !order.is_sorted()) {
         let column = table.column(name)?.as_materialized_series();
@@ -54,7 +59,10 @@ pub(super) fn read(bytes: &[u8], options: &Load) -> Result<Option<Loaded>> {
         loaded.stored_index = index;
     }
     if !rezoned.is_empty() {
-        loaded.decisions.push(format!("the times in {} are shown in UTC", listed(rezoned, 4)));
+        loaded.decisions.push(format!(
+            "the times in {} are shown in UTC",
+            listed(rezoned, 4)
+        ));
     }
     Ok(Some(loaded))
 }
@@ -62,9 +70,13 @@ pub(super) fn read(bytes: &[u8], options: &Load) -> Result<Option<Loaded>> {
 /// The index columns that pandas or `save` listed. An index that only counts is listed as an object, and has no column.
 fn index_columns(metadata: &Metadata) -> Vec<String> {
     let json = metadata.get("pandas").or(metadata.get(INDEX_KEY));
-    let json: serde_json::Value = json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let json: serde_json::Value = json
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default();
     let listed = json["index_columns"].as_array().into_iter().flatten();
-    listed.filter_map(|name| Some(name.as_str()?.to_owned())).collect()
+    listed
+        .filter_map(|name| Some(name.as_str()?.to_owned()))
+        .collect()
 }
 
 /// Puts UTC in place of a zone that Polars cannot name, such as +05:30. Times are stored in UTC, so none of them moves.
@@ -74,9 +86,9 @@ fn rezone(dtype: &mut ArrowDataType) -> bool {
             *zone = Some("UTC".into());
             true
         }
-        ArrowDataType::List(item) | ArrowDataType::LargeList(item) | ArrowDataType::FixedSizeList(item, _) => {
-            rezone(&mut item.dtype)
-        }
+        ArrowDataType::List(item)
+        | ArrowDataType::LargeList(item)
+        | ArrowDataType::FixedSizeList(item, _) => rezone(&mut item.dtype),
         ArrowDataType::Struct(fields) => !rezone_fields(fields.iter_mut()).is_empty(),
         _ => false,
     }
@@ -84,19 +96,36 @@ fn rezone(dtype: &mut ArrowDataType) -> bool {
 
 /// The names of the fields that [`rezone`] changed.
 fn rezone_fields<'a>(fields: impl Iterator<Item = &'a mut ArrowField>) -> Vec<String> {
-    fields.filter_map(|field| rezone(&mut field.dtype).then(|| field.name.to_string())).collect()
+    fields
+        .filter_map(|field| rezone(&mut field.dtype).then(|| field.name.to_string()))
+        .collect()
 }
 
 /// Whether a field is text whose dictionary is an order. Polars reads its own enums in order, and its categoricals have none.
 fn has_order(field: &ArrowField) -> bool {
-    let is_from_polars = field.metadata.iter().flat_map(|metadata| metadata.keys()).any(|key| key.starts_with("_PL_"));
-    let is_text = |dtype| matches!(dtype, &ArrowDataType::Utf8 | &ArrowDataType::LargeUtf8 | &ArrowDataType::Utf8View);
-    !is_from_polars && matches!(&field.dtype, ArrowDataType::Dictionary(_, values, _) if is_text(&**values))
+    let is_from_polars = field
+        .metadata
+        .iter()
+        .flat_map(|metadata| metadata.keys())
+        .any(|key| key.starts_with("_PL_"));
+    let is_text = |dtype| {
+        matches!(
+            dtype,
+            &ArrowDataType::Utf8 | &ArrowDataType::LargeUtf8 | &ArrowDataType::Utf8View
+        )
+    };
+    !is_from_polars
+        && matches!(&field.dtype, ArrowDataType::Dictionary(_, values, _) if is_text(&**values))
 }
 
 /// Each part of a file has a dictionary of its own, which nearly always repeats the first.
 fn merged(dictionaries: Vec<Vec<String>>) -> Vec<String> {
-    dictionaries.into_iter().flatten().collect::<PlIndexSet<String>>().into_iter().collect()
+    dictionaries
+        .into_iter()
+        .flatten()
+        .collect::<PlIndexSet<String>>()
+        .into_iter()
+        .collect()
 }
 
 fn parquet(bytes: &[u8]) -> PolarsResult<Stored> {
@@ -105,17 +134,30 @@ fn parquet(bytes: &[u8]) -> PolarsResult<Stored> {
     let mut footer = reader.get_metadata()?.clone();
     let rezoned = rezone_fields(schema.iter_values_mut());
     if !rezoned.is_empty() {
-        let pairs = Arc::make_mut(&mut footer).key_value_metadata.get_or_insert_default();
+        let pairs = Arc::make_mut(&mut footer)
+            .key_value_metadata
+            .get_or_insert_default();
         pairs.retain(|pair| pair.key != SCHEMA_KEY);
         pairs.push(polars_parquet::write::schema_to_metadata_key(&schema));
     }
     let mut orders = Vec::new();
     for field in schema.iter_values().filter(|field| has_order(field)) {
         let mut dictionaries = Vec::new();
-        for chunk in footer.row_groups.iter().filter_map(|group| group.columns_under_root_iter(&field.name)?.next()) {
+        for chunk in footer
+            .row_groups
+            .iter()
+            .filter_map(|group| group.columns_under_root_iter(&field.name)?.next())
+        {
             let range = chunk.byte_range();
-            let pages = bytes.get(range.start as usize..range.end as usize).unwrap_or_default();
-            let pages = PageReader::new(Cursor::new(pages.to_vec().into()), chunk, Vec::new(), usize::MAX);
+            let pages = bytes
+                .get(range.start as usize..range.end as usize)
+                .unwrap_or_default();
+            let pages = PageReader::new(
+                Cursor::new(pages.to_vec().into()),
+                chunk,
+                Vec::new(),
+                usize::MAX,
+            );
             let page = BasicDecompressor::new(pages, Vec::new()).read_dict_page()?;
             dictionaries.extend(page.map(|page| plain_texts(&page.buffer)));
         }
@@ -125,7 +167,12 @@ fn parquet(bytes: &[u8]) -> PolarsResult<Stored> {
     // The first reader holds on to the schema as it was.
     let mut reader = ParquetReader::new(Cursor::new(bytes));
     reader.set_metadata(footer);
-    Ok(Stored { table: reader.finish()?, metadata, orders, rezoned })
+    Ok(Stored {
+        table: reader.finish()?,
+        metadata,
+        orders,
+        rezoned,
+    })
 }
 
 /// The texts of a Parquet dictionary page, where each follows its length in four bytes.
@@ -144,8 +191,13 @@ fn arrow_file(bytes: &[u8]) -> PolarsResult<Stored> {
     let mut footer = ipc::read_file_metadata(&mut source)?;
     let rezoned = rezone_fields(Arc::make_mut(&mut footer.schema).iter_values_mut());
     let schema = footer.schema.clone();
-    let metadata = footer.custom_schema_metadata.as_deref().cloned().unwrap_or_default();
-    let batches: Vec<RecordBatch> = ipc::FileReader::new(source, footer, None, None).collect::<PolarsResult<_>>()?;
+    let metadata = footer
+        .custom_schema_metadata
+        .as_deref()
+        .cloned()
+        .unwrap_or_default();
+    let batches: Vec<RecordBatch> =
+        ipc::FileReader::new(source, footer, None, None).collect::<PolarsResult<_>>()?;
     from_batches(&schema, &batches, metadata, rezoned)
 }
 
@@ -157,7 +209,9 @@ fn arrow_stream(bytes: &[u8]) -> PolarsResult<Stored> {
     let metadata = header.custom_schema_metadata.clone().unwrap_or_default();
     let mut batches = Vec::new();
     for state in ipc::StreamReader::new(source, header, None) {
-        let ipc::StreamState::Some(batch) = state? else { break };
+        let ipc::StreamState::Some(batch) = state? else {
+            break;
+        };
         batches.push(batch);
     }
     from_batches(&schema, &batches, metadata, rezoned)
@@ -172,24 +226,44 @@ fn from_batches(
     let mut columns = Vec::new();
     let mut orders = Vec::new();
     for (place, field) in schema.iter_values().enumerate() {
-        let mut chunks: Vec<ArrayRef> = batches.iter().map(|batch| batch.arrays()[place].clone()).collect();
+        let mut chunks: Vec<ArrayRef> = batches
+            .iter()
+            .map(|batch| batch.arrays()[place].clone())
+            .collect();
         if chunks.is_empty() {
             chunks.push(new_empty_array(field.dtype.clone()));
         }
         if has_order(field) {
-            orders.push((field.name.clone(), merged(chunks.iter().map(dictionary).collect::<PolarsResult<_>>()?)));
+            orders.push((
+                field.name.clone(),
+                merged(chunks.iter().map(dictionary).collect::<PolarsResult<_>>()?),
+            ));
         }
         columns.push(Series::try_from((field, chunks))?.into());
     }
-    Ok(Stored { table: DataFrame::new_infer_height(columns)?, metadata, orders, rezoned })
+    Ok(Stored {
+        table: DataFrame::new_infer_height(columns)?,
+        metadata,
+        orders,
+        rezoned,
+    })
 }
 
 /// The texts that an Arrow dictionary array's keys stand for.
 fn dictionary(array: &ArrayRef) -> PolarsResult<Vec<String>> {
-    let ArrowDataType::Dictionary(key, ..) = array.dtype() else { return Ok(Vec::new()) };
+    let ArrowDataType::Dictionary(key, ..) = array.dtype() else {
+        return Ok(Vec::new());
+    };
     let values = polars_arrow::match_integer_type!(key, |$T| {
         array.as_any().downcast_ref::<DictionaryArray<$T>>().map(|array| array.values().clone())
     });
-    let Some(values) = values else { return Ok(Vec::new()) };
-    Ok(Series::from_arrow("".into(), values)?.str()?.iter().flatten().map(str::to_owned).collect())
+    let Some(values) = values else {
+        return Ok(Vec::new());
+    };
+    Ok(Series::from_arrow("".into(), values)?
+        .str()?
+        .iter()
+        .flatten()
+        .map(str::to_owned)
+        .collect())
 }

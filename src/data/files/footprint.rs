@@ -21,7 +21,11 @@ const SAMPLE_BYTES: usize = 1 << 12;
 
 /// Fails unless `bytes` more can be allocated for the file that is being read.
 pub(super) fn claim(bytes: f64) -> Result<()> {
-    memory::claim(bytes, "reading it", "load a file with fewer rows or columns, or close other programs")
+    memory::claim(
+        bytes,
+        "reading it",
+        "load a file with fewer rows or columns, or close other programs",
+    )
 }
 
 /// Fails unless the table in this unpacked content is likely to fit in memory.
@@ -33,7 +37,9 @@ pub(super) fn check(content: &[u8]) -> Result<()> {
         [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..] => SLACK * size,
         [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => WORKBOOK_GROWTH * size,
         _ if matches!(content.trim_ascii_start(), [b'{' | b'[', ..]) => {
-            extrapolate(content, |piece| JSON_VALUE_BYTES * memchr::memchr2_iter(b',', b'\n', piece).count() as f64)
+            extrapolate(content, |piece| {
+                JSON_VALUE_BYTES * memchr::memchr2_iter(b',', b'\n', piece).count() as f64
+            })
         }
         _ => SLACK * extrapolate(content, delimited_bytes),
     })
@@ -55,7 +61,12 @@ pub(super) fn read_to_end(mut source: impl Read) -> Result<Vec<u8>> {
         let more = (content.len() / 2).max(1 << 16);
         claim(more as f64)?;
         content.reserve_exact(more);
-        if source.by_ref().take(more as u64).read_to_end(&mut content)? < more {
+        if source
+            .by_ref()
+            .take(more as u64)
+            .read_to_end(&mut content)?
+            < more
+        {
             content.shrink_to_fit();
             return Ok(content);
         }
@@ -79,7 +90,10 @@ fn delimited_bytes(piece: &[u8]) -> f64 {
         _ if cell.len() <= INLINE_TEXT => TEXT_BYTES,
         _ => TEXT_BYTES + cell.len() as f64,
     };
-    piece.split(|byte| b",;\t|\n".contains(byte)).map(cell_bytes).sum()
+    piece
+        .split(|byte| b",;\t|\n".contains(byte))
+        .map(cell_bytes)
+        .sum()
 }
 
 /// The bytes of a Parquet file's table, from the counts in its footer.
@@ -97,6 +111,11 @@ fn parquet_bytes(content: &[u8]) -> PolarsResult<f64> {
     let row_bytes: f64 = reader.schema()?.iter_values().map(cell_bytes).sum();
     let cells = row_bytes * reader.num_rows()? as f64;
     // The pages' size once decompressed covers long text, which the cells' fixed parts do not.
-    let pages: f64 = reader.get_metadata()?.row_groups.iter().map(|group| group.total_byte_size() as f64).sum();
+    let pages: f64 = reader
+        .get_metadata()?
+        .row_groups
+        .iter()
+        .map(|group| group.total_byte_size() as f64)
+        .sum();
     Ok(content.len() as f64 + SLACK * cells.max(pages))
 }

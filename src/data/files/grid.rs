@@ -22,7 +22,9 @@ pub(super) struct Grid<'a> {
 impl<'a> Grid<'a> {
     pub fn new(width: usize, place: Place<'a>) -> Self {
         Self {
-            columns: (0..width).map(|_| StringChunkedBuilder::new("".into(), 0)).collect(),
+            columns: (0..width)
+                .map(|_| StringChunkedBuilder::new("".into(), 0))
+                .collect(),
             place,
             short: Vec::new(),
             remarks: 0,
@@ -41,7 +43,11 @@ impl<'a> Grid<'a> {
         if cells.clone().all(|cell| cell.trim().is_empty()) {
             return Ok(());
         }
-        if cells.clone().skip(width).any(|cell| !cell.trim().is_empty()) {
+        if cells
+            .clone()
+            .skip(width)
+            .any(|cell| !cell.trim().is_empty())
+        {
             bail!(
                 "{} has {} where the table has {width}; quote any text that holds the separator, or give `sep=` or `skip=`",
                 (self.place)(start),
@@ -54,9 +60,18 @@ impl<'a> Grid<'a> {
         }
         // A spreadsheet pads a remark to the table's width, so there it takes a gap to tell one from a row of data.
         let stands_apart = fields == 1 || after_gap || self.remarks > 0;
-        let is_lone = || width > 2 && cells.clone().filter(|cell| !cell.trim().is_empty()).count() == 1;
-        let is_fence = fields < width && cells.clone().next().is_some_and(|cell| cell.starts_with("```"));
-        self.remarks = if stands_apart && is_lone() || is_fence { self.remarks + 1 } else { 0 };
+        let is_lone =
+            || width > 2 && cells.clone().filter(|cell| !cell.trim().is_empty()).count() == 1;
+        let is_fence = fields < width
+            && cells
+                .clone()
+                .next()
+                .is_some_and(|cell| cell.starts_with("```"));
+        self.remarks = if stands_apart && is_lone() || is_fence {
+            self.remarks + 1
+        } else {
+            0
+        };
         self.columns
             .iter_mut()
             .zip(cells.chain(std::iter::repeat("")))
@@ -67,7 +82,11 @@ impl<'a> Grid<'a> {
 
     /// The columns, without the remarks and totals below the table.
     pub fn finish(mut self, options: &Load, loaded: &mut Loaded) {
-        let columns: Vec<StringChunked> = self.columns.into_iter().map(StringChunkedBuilder::finish).collect();
+        let columns: Vec<StringChunked> = self
+            .columns
+            .into_iter()
+            .map(StringChunkedBuilder::finish)
+            .collect();
         let tidies = options.extras != Some(true);
         let mut rows = self.rows - if tidies { self.remarks } else { 0 };
         self.short.retain(|&(row, _)| row < rows);
@@ -80,12 +99,19 @@ impl<'a> Grid<'a> {
         }));
         if let Some(&(_, start)) = self.short.first() {
             let (place, others) = ((self.place)(start), self.short.len() - 1);
-            let more = if others > 0 { format!(", as do {} more", count(others)) } else { String::new() };
+            let more = if others > 0 {
+                format!(", as do {} more", count(others))
+            } else {
+                String::new()
+            };
             loaded.notes.push(format!(
                 "Too few fields: {place} ends early{more}. The cells that are lacking count as missing."
             ));
         }
-        loaded.columns = columns.into_iter().map(|column| column.slice(0, rows).into_series()).collect();
+        loaded.columns = columns
+            .into_iter()
+            .map(|column| column.slice(0, rows).into_series())
+            .collect();
     }
 }
 
@@ -96,23 +122,33 @@ fn is_total(columns: &[StringChunked], last: usize) -> bool {
         [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| {
             let value = |cell: Option<&str>| number(cell?.trim(), decimal);
             let sum: f64 = column.iter().take(last).filter_map(value).sum();
-            value(column.get(last)).is_some_and(|total| total != 0.0 && (total - sum).abs() <= 1e-3 * total.abs())
+            value(column.get(last))
+                .is_some_and(|total| total != 0.0 && (total - sum).abs() <= 1e-3 * total.abs())
         })
     };
     columns.iter().any(labelled) && columns.iter().any(sums_up)
 }
 
 pub(super) fn mentions_total(text: &str) -> bool {
-    text.split(|c: char| !c.is_alphabetic())
-        .any(|word| ["total", "totals", "sum", "summe", "gesamt"].iter().any(|known| word.eq_ignore_ascii_case(known)))
+    text.split(|c: char| !c.is_alphabetic()).any(|word| {
+        ["total", "totals", "sum", "summe", "gesamt"]
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known))
+    })
 }
 
 /// Names the columns, dropping those that have neither a name nor a value, and marks a row index. `has_index` says
 /// whether the first column is one, if that is known. Returns the place that each remaining column had.
-pub(super) fn name_columns(loaded: &mut Loaded, names: &[String], has_index: Option<bool>) -> Vec<usize> {
+pub(super) fn name_columns(
+    loaded: &mut Loaded,
+    names: &[String],
+    has_index: Option<bool>,
+) -> Vec<usize> {
     let is_empty = |column: &Series| {
         column.null_count() == column.len()
-            || column.str().is_ok_and(|text| text.iter().flatten().all(|cell| cell.trim().is_empty()))
+            || column
+                .str()
+                .is_ok_and(|text| text.iter().flatten().all(|cell| cell.trim().is_empty()))
     };
     let named = std::mem::take(&mut loaded.columns)
         .into_iter()
@@ -125,10 +161,15 @@ pub(super) fn name_columns(loaded: &mut Loaded, names: &[String], has_index: Opt
     for (place, (column, name)) in named {
         places.push(place);
         // Row names never repeat, so an unnamed first column that does is data.
-        let unnamed = place == 0 && matches!(name.as_str(), "" | "Unnamed: 0" | "row.names" | "rownames");
+        let unnamed =
+            place == 0 && matches!(name.as_str(), "" | "Unnamed: 0" | "row.names" | "rownames");
         let is_index = loaded.columns.is_empty()
-            && has_index
-                .unwrap_or_else(|| unnamed && column.n_unique().is_ok_and(|distinct| 4 * distinct > column.len()));
+            && has_index.unwrap_or_else(|| {
+                unnamed
+                    && column
+                        .n_unique()
+                        .is_ok_and(|distinct| 4 * distinct > column.len())
+            });
         let stem = match name.as_str() {
             "" if is_index => "index".to_owned(),
             "" => format!("V{}", place + 1),
@@ -143,11 +184,14 @@ pub(super) fn name_columns(loaded: &mut Loaded, names: &[String], has_index: Opt
             .unwrap_or(stem);
         renamed.extend((unique != *name && !is_index).then(|| unique.clone()));
         loaded.row_index = loaded.row_index.take().or(is_index.then(|| unique.clone()));
-        loaded.columns.push(column.with_name(unique.as_str().into()));
+        loaded
+            .columns
+            .push(column.with_name(unique.as_str().into()));
         taken.insert(unique);
     }
-    loaded
-        .decisions
-        .extend((!renamed.is_empty()).then(|| format!("empty or repeated names became {}", listed(renamed, 4))));
+    loaded.decisions.extend(
+        (!renamed.is_empty())
+            .then(|| format!("empty or repeated names became {}", listed(renamed, 4))),
+    );
     places
 }

@@ -29,17 +29,33 @@ impl Labelled {
         }
         let Coded { codes, levels } = Coded::of(&column)?;
         let found: Vec<(&String, &String)> = (levels.iter())
-            .filter_map(|code| Some((code, labels.get(code).filter(|label| !label.trim().is_empty())?)))
+            .filter_map(|code| {
+                Some((
+                    code,
+                    labels.get(code).filter(|label| !label.trim().is_empty())?,
+                ))
+            })
             .collect();
         if found.len() == levels.len() && !found.is_empty() {
             let names = distinct_names(&found);
-            let text = Coded { codes, levels: names.clone() }.to_series(column.name());
-            self.columns.push(ordered::with_order(&text, &names)?.into());
+            let text = Coded {
+                codes,
+                levels: names.clone(),
+            }
+            .to_series(column.name());
+            self.columns
+                .push(ordered::with_order(&text, &names)?.into());
             return Ok(());
         }
         if !found.is_empty() {
-            let meanings = found.iter().map(|(code, label)| format!("{code} is {}", quote_text(label)));
-            self.partly.push(format!("{} ({})", quote_name(column.name()), listed(meanings, 3)));
+            let meanings = found
+                .iter()
+                .map(|(code, label)| format!("{code} is {}", quote_text(label)));
+            self.partly.push(format!(
+                "{} ({})",
+                quote_name(column.name()),
+                listed(meanings, 3)
+            ));
         }
         self.columns.push(column.into());
         Ok(())
@@ -74,7 +90,13 @@ fn distinct_names(labelled: &[(&String, &String)]) -> Vec<String> {
 pub(super) fn narrowed(name: &str, values: Vec<f64>) -> Result<Series> {
     /// Beyond 2⁵³ every double is whole.
     const MAX_EXACT: f64 = 9_007_199_254_740_992.0;
-    let is_whole = values.iter().all(|value| value.is_nan() || (value.fract() == 0.0 && value.abs() < MAX_EXACT));
+    let is_whole = values
+        .iter()
+        .all(|value| value.is_nan() || (value.fract() == 0.0 && value.abs() < MAX_EXACT));
     let column = crate::data::numbers::to_series(name, values);
-    Ok(if is_whole { column.cast(&DataType::Int64)? } else { column })
+    Ok(if is_whole {
+        column.cast(&DataType::Int64)?
+    } else {
+        column
+    })
 }

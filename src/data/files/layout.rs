@@ -8,7 +8,8 @@ use polars::prelude::PlHashSet;
 /// Titles and the like are looked for in this many rows.
 const MAX_PREAMBLE: usize = 50;
 
-pub(super) const UNITS_SKIPPED: &str = "the row under the header skipped as units (`extras=true` keeps it)";
+pub(super) const UNITS_SKIPPED: &str =
+    "the row under the header skipped as units (`extras=true` keeps it)";
 
 /// A row that is not empty.
 pub(super) struct Row {
@@ -25,20 +26,32 @@ impl Row {
 
     /// One past the last cell that holds anything.
     fn reach(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+        self.cells
+            .iter()
+            .rposition(|cell| !cell.trim().is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     fn names(&self) -> Vec<String> {
-        let name = |cell: &String| unguarded(cell).map_or_else(|| tidy(cell).into_owned(), str::to_owned);
+        let name =
+            |cell: &String| unguarded(cell).map_or_else(|| tidy(cell).into_owned(), str::to_owned);
         self.cells.iter().map(name).collect()
     }
 
     fn distinct(&self) -> usize {
-        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty()).collect::<PlHashSet<_>>().len()
+        self.cells
+            .iter()
+            .map(|cell| cell.trim())
+            .filter(|cell| !cell.is_empty())
+            .collect::<PlHashSet<_>>()
+            .len()
     }
 
     fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+        self.cells
+            .iter()
+            .filter(|cell| !cell.trim().is_empty())
+            .count()
     }
 }
 
@@ -71,7 +84,9 @@ pub(super) fn joined_names(upper: &Row, lower: &Row) -> Vec<String> {
             tidy(&format!("{group} {part}")).into_owned()
         }
     };
-    (0..upper.cells.len().max(lower.cells.len())).map(name).collect()
+    (0..upper.cells.len().max(lower.cells.len()))
+        .map(name)
+        .collect()
 }
 
 /// The rows, with what most of them are like.
@@ -95,11 +110,20 @@ impl<'a> Sample<'a> {
         };
         let width = median(|row| row.cells.len());
         let is_typed_column = |&column: &usize| {
-            let cells: Vec<&str> =
-                body.iter().take(40).map(|row| row.cell(column)).filter(|cell| !is_gap(cell)).collect();
+            let cells: Vec<&str> = body
+                .iter()
+                .take(40)
+                .map(|row| row.cell(column))
+                .filter(|cell| !is_gap(cell))
+                .collect();
             3 * cells.iter().filter(|cell| is_typed(cell)).count() > 2 * cells.len()
         };
-        Self { rows, width, typed: (0..width).filter(is_typed_column).collect(), filled: median(Row::filled) }
+        Self {
+            rows,
+            width,
+            typed: (0..width).filter(is_typed_column).collect(),
+            filled: median(Row::filled),
+        }
     }
 
     /// Whether a row could be the table's first, and is no title, comment or code fence.
@@ -108,37 +132,60 @@ impl<'a> Sample<'a> {
             && (row.cell(0).starts_with("# ") && row.filled() != self.width
                 || self.width == 1 && row.cell(0).len() > 1)
             || row.cell(0).starts_with("```");
-        let has_data = !self.typed.is_empty() && self.typed.iter().any(|&column| is_typed(row.cell(column)));
+        let has_data =
+            !self.typed.is_empty() && self.typed.iter().any(|&column| is_typed(row.cell(column)));
         let full_enough = 2 * row.filled() > self.filled
             || row.filled() >= 2 && row.reach() >= self.width
             || has_data && row.cells.len() >= self.width;
-        let is_index_pair = self.width == 2 && (row.cell(0).is_empty() || row.cells.len() == 1 && self.counts_rows());
-        !remark && row.cells.len() + 1 >= self.width.min(self.filled) && (full_enough || is_index_pair)
+        let is_index_pair = self.width == 2
+            && (row.cell(0).is_empty() || row.cells.len() == 1 && self.counts_rows());
+        !remark
+            && row.cells.len() + 1 >= self.width.min(self.filled)
+            && (full_enough || is_index_pair)
     }
 
     /// Whether the first column ends in consecutive numbers.
     fn counts_rows(&self) -> bool {
-        let numbers: Option<Vec<i64>> = self.rows.iter().rev().take(3).map(|row| row.cell(0).parse().ok()).collect();
+        let numbers: Option<Vec<i64>> = self
+            .rows
+            .iter()
+            .rev()
+            .take(3)
+            .map(|row| row.cell(0).parse().ok())
+            .collect();
         numbers.is_some_and(|numbers| numbers.windows(2).all(|pair| pair[0] == pair[1] + 1))
-            && self.rows[1..].iter().all(|row| row.cells.len() == 2 && !row.after_gap && is_typed(row.cell(0)))
+            && self.rows[1..]
+                .iter()
+                .all(|row| row.cells.len() == 2 && !row.after_gap && is_typed(row.cell(0)))
     }
 
     /// How many of the typed columns hold words in this row.
     fn words(&self, row: &Row) -> usize {
         let shift = usize::from(row.cells.len() + 1 == self.width);
-        let cells = self.typed.iter().filter_map(|column| Some(row.cell(column.checked_sub(shift)?)));
-        cells.filter(|cell| !is_gap(cell) && !is_typed(cell)).count()
+        let cells = self
+            .typed
+            .iter()
+            .filter_map(|column| Some(row.cell(column.checked_sub(shift)?)));
+        cells
+            .filter(|cell| !is_gap(cell) && !is_typed(cell))
+            .count()
     }
 
     /// Whether a row has words, and no values, where the others have numbers.
     fn is_wordy(&self, row: &Row) -> bool {
         self.words(row) > 0
-            && (row.cells.len() < self.width || self.typed.iter().all(|&column| !is_typed(row.cell(column))))
+            && (row.cells.len() < self.width
+                || self.typed.iter().all(|&column| !is_typed(row.cell(column))))
     }
 
     /// The first row that spans the table, unless a better header follows a gap or a row of group names.
     fn top(&self) -> usize {
-        let first = self.rows.iter().take(MAX_PREAMBLE).position(|row| self.spans_table(row)).unwrap_or(0);
+        let first = self
+            .rows
+            .iter()
+            .take(MAX_PREAMBLE)
+            .position(|row| self.spans_table(row))
+            .unwrap_or(0);
         let better = |top: usize, next: usize| {
             let (old, new) = (&self.rows[top], &self.rows[next]);
             let fuller = new.distinct() > old.distinct() && new.distinct() + 1 >= self.filled;
@@ -147,16 +194,25 @@ impl<'a> Sample<'a> {
                 && (new.after_gap && new.distinct() >= old.distinct()
                     || fuller && (next == top + 1 || self.words(new) > 1))
         };
-        (first + 1..(self.rows.len() - 1).min(first + 12))
-            .fold(first, |top, next| if better(top, next) { next } else { top })
+        (first + 1..(self.rows.len() - 1).min(first + 12)).fold(first, |top, next| {
+            if better(top, next) { next } else { top }
+        })
     }
 
     /// Whether rows with one field more than the header start with a label, such as a class. They might instead hold
     /// an unquoted separator, in a text or as a decimal comma.
     fn starts_with_labels(&self, below: &[Row]) -> bool {
-        let is_whole = |column: usize| below.iter().all(|row| row.cell(column).parse::<i64>().is_ok());
-        let has_points = self.typed.iter().any(|&column| below.iter().any(|row| row.cell(column).contains('.')));
-        let may_be_cut = !has_points && (2..self.width).any(|column| is_whole(column - 1) && is_whole(column));
+        let is_whole = |column: usize| {
+            below
+                .iter()
+                .all(|row| row.cell(column).parse::<i64>().is_ok())
+        };
+        let has_points = self
+            .typed
+            .iter()
+            .any(|&column| below.iter().any(|row| row.cell(column).contains('.')));
+        let may_be_cut =
+            !has_points && (2..self.width).any(|column| is_whole(column - 1) && is_whole(column));
         self.typed.first() == Some(&1)
             && self.typed.last() == Some(&(self.width - 1))
             && below.iter().all(|row| row.cells.len() == self.width)
@@ -170,14 +226,23 @@ impl<'a> Sample<'a> {
             return !row.cells.iter().any(|cell| is_typed(cell.trim()));
         }
         let recurs = |&column: &usize| {
-            !row.cell(column).is_empty() && below.iter().any(|other| other.cell(column) == row.cell(column))
+            !row.cell(column).is_empty()
+                && below
+                    .iter()
+                    .any(|other| other.cell(column) == row.cell(column))
         };
-        let text: Vec<usize> = (0..row.reach()).filter(|column| self.typed.binary_search(column).is_err()).collect();
+        let text: Vec<usize> = (0..row.reach())
+            .filter(|column| self.typed.binary_search(column).is_err())
+            .collect();
         if self.typed.is_empty() {
             return 2 * text.iter().filter(|column| recurs(column)).count() <= text.len();
         }
         // Names can be numbers too: pandas' 0, 1, 2, or years and doses that rise.
-        let numbers: Vec<i64> = self.typed.iter().filter_map(|&column| row.cell(column).parse().ok()).collect();
+        let numbers: Vec<i64> = self
+            .typed
+            .iter()
+            .filter_map(|&column| row.cell(column).parse().ok())
+            .collect();
         let all_whole = numbers.len() + usize::from(row.cell(0).is_empty()) >= self.typed.len();
         let counts_from_zero = row
             .cells
@@ -187,11 +252,17 @@ impl<'a> Sample<'a> {
             .eq((0..row.filled()).map(Some))
             && row.filled() >= 3;
         let rise_evenly = numbers.len() >= 2
-            && numbers.windows(2).all(|pair| pair[1] > pair[0] && pair[1] - pair[0] == numbers[1] - numbers[0]);
+            && numbers
+                .windows(2)
+                .all(|pair| pair[1] > pair[0] && pair[1] - pair[0] == numbers[1] - numbers[0]);
         let unlike_below = !self.typed.iter().any(recurs)
             && !text.iter().any(recurs)
-            && (numbers.len() >= 3 || numbers.first().is_some_and(|year| (1900..2100).contains(year)));
-        let over_blanks = self.typed.iter().all(|&column| row.cell(column).is_empty()) && !text.iter().any(recurs);
+            && (numbers.len() >= 3
+                || numbers
+                    .first()
+                    .is_some_and(|year| (1900..2100).contains(year)));
+        let over_blanks = self.typed.iter().all(|&column| row.cell(column).is_empty())
+            && !text.iter().any(recurs);
         self.words(row) > 0
             || row.cells.len() + 1 == self.width
             || counts_from_zero
@@ -210,17 +281,29 @@ impl Layout {
         let (upper, lower) = (rows.first()?, rows.get(1)?);
         let has_codes = |row: &Row| row.cell(0).starts_with("{\"ImportId\"");
         let has_parts = lower.cell(0).is_empty()
-            && (upper.cell(0) == "Respondent ID" || lower.cells.iter().any(|cell| cell == PLAIN_ANSWERS[1]));
+            && (upper.cell(0) == "Respondent ID"
+                || lower.cells.iter().any(|cell| cell == PLAIN_ANSWERS[1]));
         let (first, names, decision) = match rows.iter().skip(1).take(2).position(has_codes) {
             Some(questions) => {
                 let skipped = counted(questions + 1, "row");
-                let decision = format!("{skipped} of survey headings skipped (`extras=true` keeps them)");
+                let decision =
+                    format!("{skipped} of survey headings skipped (`extras=true` keeps them)");
                 (questions + 2, upper.names(), decision)
             }
-            None if has_parts => (2, joined_names(upper, lower), "names from the survey's two header rows".to_owned()),
+            None if has_parts => (
+                2,
+                joined_names(upper, lower),
+                "names from the survey's two header rows".to_owned(),
+            ),
             None => return None,
         };
-        Some(Self { first, names, header: Some(0), has_index: options.index, decisions: vec![decision] })
+        Some(Self {
+            first,
+            names,
+            header: Some(0),
+            has_index: options.index,
+            decisions: vec![decision],
+        })
     }
 
     /// `rows` is not empty.
@@ -229,29 +312,54 @@ impl Layout {
             return survey;
         }
         let sample = Sample::of(rows);
-        let top = if options.skip.is_some() { 0 } else { sample.top() };
-        let mut decisions =
-            Vec::from_iter((top > 0).then(|| format!("{} above the table skipped", counted(top, "row"))));
+        let top = if options.skip.is_some() {
+            0
+        } else {
+            sample.top()
+        };
+        let mut decisions = Vec::from_iter(
+            (top > 0).then(|| format!("{} above the table skipped", counted(top, "row"))),
+        );
         let (header, below) = (&rows[top], &rows[top + 1..]);
         if !options.header.unwrap_or_else(|| sample.is_header(top)) {
             decisions.push("no header, so the columns are V1, V2 and so on".into());
             let names = (1..=sample.width.max(header.cells.len())).map(|number| {
-                if below.iter().chain([header]).any(|row| row.reach() >= number) {
+                if below
+                    .iter()
+                    .chain([header])
+                    .any(|row| row.reach() >= number)
+                {
                     format!("V{number}")
                 } else {
                     String::new()
                 }
             });
-            return Self { first: top, names: names.collect(), header: None, has_index: options.index, decisions };
+            return Self {
+                first: top,
+                names: names.collect(),
+                header: None,
+                has_index: options.index,
+                decisions,
+            };
         }
         let mut names = header.names();
         // A separator at the end of the header alone makes no column.
-        let reach = below.iter().chain([header]).map(Row::reach).max().unwrap_or_default();
+        let reach = below
+            .iter()
+            .chain([header])
+            .map(Row::reach)
+            .max()
+            .unwrap_or_default();
         names.truncate(reach.max(sample.width));
         let mut has_index = options.index;
         if names.len() + 1 == sample.width && below.iter().any(|row| row.reach() == sample.width) {
             // R leaves out the name above its row names, which never repeat.
-            let is_unique = below.iter().map(|row| row.cell(0)).collect::<PlHashSet<_>>().len() == below.len();
+            let is_unique = below
+                .iter()
+                .map(|row| row.cell(0))
+                .collect::<PlHashSet<_>>()
+                .len()
+                == below.len();
             if options.index.unwrap_or(is_unique) {
                 names.insert(0, String::new());
                 has_index = Some(true);
@@ -263,10 +371,23 @@ impl Layout {
         }
         let is_unit = |row: &&Row| {
             sample.is_wordy(row)
-                && (sample.words(row) > 1 || row.cells.iter().any(|cell| cell.trim().starts_with(['(', '['])))
+                && (sample.words(row) > 1
+                    || row
+                        .cells
+                        .iter()
+                        .any(|cell| cell.trim().starts_with(['(', '['])))
         };
-        let units = below.first().filter(is_unit).filter(|_| below.len() > 1 && options.extras != Some(true));
+        let units = below
+            .first()
+            .filter(is_unit)
+            .filter(|_| below.len() > 1 && options.extras != Some(true));
         decisions.extend(units.map(|_| UNITS_SKIPPED.to_owned()));
-        Self { first: top + 1 + usize::from(units.is_some()), names, header: Some(top), has_index, decisions }
+        Self {
+            first: top + 1 + usize::from(units.is_some()),
+            names,
+            header: Some(top),
+            has_index,
+            decisions,
+        }
     }
 }

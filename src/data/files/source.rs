@@ -13,8 +13,8 @@ use zip::ZipArchive;
 
 /// Endings that only tables have. Beside such a file, a `.txt` is taken for its description.
 const TABLE_ENDINGS: [&str; 19] = [
-    "csv", "tsv", "tab", "data", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson", "xlsx", "xls", "ods",
-    "dta", "sav", "zsav", "arff", "gz",
+    "csv", "tsv", "tab", "data", "parquet", "arrow", "feather", "ipc", "json", "jsonl", "ndjson",
+    "xlsx", "xls", "ods", "dta", "sav", "zsav", "arff", "gz",
 ];
 /// Endings of the documents that come with tables.
 const DOCUMENT_ENDINGS: [&str; 8] = ["md", "pdf", "names", "html", "doc", "docx", "png", "jpg"];
@@ -62,15 +62,28 @@ fn read_limited(source: impl Read) -> Result<Vec<u8>> {
 
 /// What gzipped bytes hold, or nothing if they are not gzipped.
 pub(super) fn gunzip(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
-    let unpacked = bytes.starts_with(&[0x1f, 0x8b]).then(|| read_limited(flate2::read::MultiGzDecoder::new(bytes)));
-    unpacked.transpose().map_err(|error| error.during("it could not be unpacked"))
+    let unpacked = bytes
+        .starts_with(&[0x1f, 0x8b])
+        .then(|| read_limited(flate2::read::MultiGzDecoder::new(bytes)));
+    unpacked
+        .transpose()
+        .map_err(|error| error.during("it could not be unpacked"))
 }
 
 /// Whether an entry is a file that someone put there, and that may be a table. macOS and Windows add files of their own.
 fn may_be_table(entry: &str) -> bool {
-    let name = entry.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
-    let is_added = entry.contains("__MACOSX/") || name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini";
-    let is_document = ["readme", "license", "licence"].iter().any(|start| name.starts_with(start))
+    let name = entry
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    let is_added = entry.contains("__MACOSX/")
+        || name.starts_with('.')
+        || name == "thumbs.db"
+        || name == "desktop.ini";
+    let is_document = ["readme", "license", "licence"]
+        .iter()
+        .any(|start| name.starts_with(start))
         || DOCUMENT_ENDINGS.contains(&extension(Path::new(&name)).as_str());
     !(name.is_empty() || is_added || is_document)
 }
@@ -82,16 +95,27 @@ pub(super) fn unzip(bytes: &[u8], path: &Path) -> Result<Option<(PathBuf, Vec<u8
     }
     let mut archive = match ZipArchive::new(Cursor::new(bytes)) {
         Ok(archive) => archive,
-        Err(error) if extension(path) == "zip" => bail!("this zip is damaged ({error}); download or make it again"),
+        Err(error) if extension(path) == "zip" => {
+            bail!("this zip is damaged ({error}); download or make it again")
+        }
         Err(_) => return Ok(None),
     };
-    let entries: Vec<String> = archive.file_names().flatten().map(|name| name.to_string()).collect();
+    let entries: Vec<String> = archive
+        .file_names()
+        .flatten()
+        .map(|name| name.to_string())
+        .collect();
     let is_numpy = !entries.is_empty() && entries.iter().all(|entry| entry.ends_with(".npy"));
-    if is_numpy || entries.iter().any(|entry| OFFICE_ENTRIES.contains(&entry.as_str())) {
+    if is_numpy
+        || entries
+            .iter()
+            .any(|entry| OFFICE_ENTRIES.contains(&entry.as_str()))
+    {
         return Ok(None);
     }
-    let (tables, others): (Vec<&String>, Vec<&String>) = (entries.iter().filter(|entry| may_be_table(entry)))
-        .partition(|entry| TABLE_ENDINGS.contains(&extension(Path::new(entry)).as_str()));
+    let (tables, others): (Vec<&String>, Vec<&String>) =
+        (entries.iter().filter(|entry| may_be_table(entry)))
+            .partition(|entry| TABLE_ENDINGS.contains(&extension(Path::new(entry)).as_str()));
     let candidates = if tables.is_empty() { others } else { tables };
     let name = match candidates[..] {
         [] => bail!("this zip holds no table; unpack it to see what it does hold"),
@@ -103,10 +127,13 @@ pub(super) fn unzip(bytes: &[u8], path: &Path) -> Result<Option<(PathBuf, Vec<u8
         ),
     };
     let entry = archive.by_name(name).map_err(|error| {
-        Error::new(format!("{name} could not be unpacked ({error}); unpack the zip with another program"))
+        Error::new(format!(
+            "{name} could not be unpacked ({error}); unpack the zip with another program"
+        ))
     })?;
     // The stated size may be false, so the reading is limited too.
     ensure_within_limit(entry.size())?;
-    let unpacked = read_limited(entry).map_err(|error| error.during(format!("{name} could not be unpacked")))?;
+    let unpacked = read_limited(entry)
+        .map_err(|error| error.during(format!("{name} could not be unpacked")))?;
     Ok(Some((name.into(), unpacked)))
 }

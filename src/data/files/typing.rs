@@ -48,63 +48,119 @@ enum Reading {
     /// The same by any convention.
     Plain(Series),
     /// What each side of a convention makes of the column. A side that cannot read it makes nothing.
-    Depends { convention: Convention, sides: [Option<Series>; 2], text: StringChunked, example: String },
+    Depends {
+        convention: Convention,
+        sides: [Option<Series>; 2],
+        text: StringChunked,
+        example: String,
+    },
 }
 
 /// The cells trimmed and with missing ones null, and whether any is marked as text.
 fn cleaned(column: &StringChunked, options: &Load) -> (StringChunked, bool) {
     let is_missing = |cell: &str| {
         cell.is_empty()
-            || options
-                .na
-                .as_ref()
-                .map_or_else(|| MISSING.contains(&cell), |own| own.iter().any(|marker| marker == cell))
+            || options.na.as_ref().map_or_else(
+                || MISSING.contains(&cell),
+                |own| own.iter().any(|marker| marker == cell),
+            )
     };
     let clean = |cell| match cells::unguarded(cell) {
         Some(text) => Some(Cow::Borrowed(text)),
         None => Some(cells::tidy(cell)).filter(|cell| !is_missing(cell)),
     };
-    let is_clean =
-        |cell| clean(cell).is_some_and(|clean| clean.len() == cell.len() && matches!(clean, Cow::Borrowed(_)));
+    let is_clean = |cell| {
+        clean(cell)
+            .is_some_and(|clean| clean.len() == cell.len() && matches!(clean, Cow::Borrowed(_)))
+    };
     let chunks: Vec<_> = column.downcast_iter().collect();
-    if !map_items(&chunks, chunks.len() > 1, |chunk| chunk.iter().flatten().all(is_clean)).contains(&false) {
+    if !map_items(&chunks, chunks.len() > 1, |chunk| {
+        chunk.iter().flatten().all(is_clean)
+    })
+    .contains(&false)
+    {
         return (column.clone(), false);
     }
     let mut builder = StringChunkedBuilder::new(column.name().clone(), column.len());
-    column.iter().for_each(|cell| builder.append_option(cell.and_then(clean)));
-    (builder.finish(), column.iter().flatten().any(|cell| cells::unguarded(cell).is_some()))
+    column
+        .iter()
+        .for_each(|cell| builder.append_option(cell.and_then(clean)));
+    (
+        builder.finish(),
+        column
+            .iter()
+            .flatten()
+            .any(|cell| cells::unguarded(cell).is_some()),
+    )
 }
 
 /// Every cell parsed, or nothing if one cannot be.
-fn parse_all<T>(column: &StringChunked, parse: impl Fn(&str) -> Option<T>) -> Option<Vec<Option<T>>> {
-    column.iter().map(|cell| cell.map_or(Some(None), |cell| parse(cell).map(Some))).collect()
+fn parse_all<T>(
+    column: &StringChunked,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Option<Vec<Option<T>>> {
+    column
+        .iter()
+        .map(|cell| cell.map_or(Some(None), |cell| parse(cell).map(Some)))
+        .collect()
 }
 
 /// The cells that the file does not store as numbers.
-fn written<'a>(column: &'a StringChunked, stored: &'a [Option<f64>]) -> impl Iterator<Item = &'a str> {
-    column.iter().enumerate().filter(|(row, _)| !matches!(stored.get(*row), Some(Some(_)))).filter_map(|(_, cell)| cell)
+fn written<'a>(
+    column: &'a StringChunked,
+    stored: &'a [Option<f64>],
+) -> impl Iterator<Item = &'a str> {
+    column
+        .iter()
+        .enumerate()
+        .filter(|(row, _)| !matches!(stored.get(*row), Some(Some(_))))
+        .filter_map(|(_, cell)| cell)
 }
 
 fn numbers(column: &StringChunked, stored: &[Option<f64>], decimal: Decimal) -> Option<Series> {
     let value = |(row, cell): (usize, Option<&str>)| match cell {
-        Some(cell) => stored.get(row).copied().flatten().or_else(|| cells::number(cell, decimal)).map(Some),
+        Some(cell) => stored
+            .get(row)
+            .copied()
+            .flatten()
+            .or_else(|| cells::number(cell, decimal))
+            .map(Some),
         None => Some(None),
     };
-    let values: Vec<Option<f64>> = column.iter().enumerate().map(value).collect::<Option<_>>()?;
+    let values: Vec<Option<f64>> = column
+        .iter()
+        .enumerate()
+        .map(value)
+        .collect::<Option<_>>()?;
     let mark = if decimal == Decimal::Point { '.' } else { ',' };
-    let whole = values.iter().flatten().all(|value| value.abs() < 9e15 && value.fract() == 0.0)
+    let whole = values
+        .iter()
+        .flatten()
+        .all(|value| value.abs() < 9e15 && value.fract() == 0.0)
         && !written(column, stored).any(|cell| cell.contains([mark, 'e', 'E']));
-    Series::new(column.name().clone(), values).cast(if whole { &DataType::Int64 } else { &DataType::Float64 }).ok()
+    Series::new(column.name().clone(), values)
+        .cast(if whole {
+            &DataType::Int64
+        } else {
+            &DataType::Float64
+        })
+        .ok()
 }
 
 fn moments(column: &StringChunked, order: DateOrder) -> Option<Series> {
     let values: Vec<Option<NaiveDateTime>> = parse_all(column, |cell| cells::moment(cell, order))?;
-    let microseconds: Vec<Option<i64>> =
-        values.iter().map(|value| value.map(|value| value.and_utc().timestamp_micros())).collect();
+    let microseconds: Vec<Option<i64>> = values
+        .iter()
+        .map(|value| value.map(|value| value.and_utc().timestamp_micros()))
+        .collect();
     let moments = Series::new(column.name().clone(), microseconds)
         .cast(&DataType::Datetime(TimeUnit::Microseconds, None))
         .ok()?;
-    if values.iter().flatten().all(|value| value.time() == NaiveTime::MIN) {
+    if values
+        .iter()
+        .flatten()
+        .all(|value| value.time() == NaiveTime::MIN)
+    {
         moments.cast(&DataType::Date).ok()
     } else {
         Some(moments)
@@ -117,43 +173,74 @@ fn without_gaps(text: &StringChunked) -> Option<StringChunked> {
     if !cells::is_typed(first) || !text.iter().flatten().any(cells::is_gap) {
         return None;
     }
-    let kept: StringChunked = text.iter().map(|cell| cell.filter(|cell| !cells::is_gap(cell))).collect();
+    let kept: StringChunked = text
+        .iter()
+        .map(|cell| cell.filter(|cell| !cells::is_gap(cell)))
+        .collect();
     Some(kept.with_name(text.name().clone()))
 }
 
 fn is_number(cell: &str) -> bool {
-    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| cells::number(cell, decimal).is_some())
+    [Decimal::Point, Decimal::Comma]
+        .into_iter()
+        .any(|decimal| cells::number(cell, decimal).is_some())
 }
 
-fn read(column: &Series, stored: Option<StoredColumn>, options: &Load) -> (Reading, Option<Remark>) {
+fn read(
+    column: &Series,
+    stored: Option<StoredColumn>,
+    options: &Load,
+) -> (Reading, Option<Remark>) {
     let Ok(raw) = column.str() else {
-        let reading = if stored.is_some() { Reading::Stored } else { Reading::Plain };
+        let reading = if stored.is_some() {
+            Reading::Stored
+        } else {
+            Reading::Plain
+        };
         return (reading(column.clone()), None);
     };
     let (text, marked) = cleaned(raw, options);
-    if !marked && !options.text.iter().any(|kept| kept == column.name().as_str()) && text.null_count() < text.len() {
+    if !marked
+        && !options
+            .text
+            .iter()
+            .any(|kept| kept == column.name().as_str())
+        && text.null_count() < text.len()
+    {
         let gapless = || {
             let values = without_gaps(&text)?;
             Some((read_values(&values, stored)?, values))
         };
-        if let Some((reading, values)) =
-            read_values(&text, stored).map(|reading| (reading, text.clone())).or_else(gapless)
+        if let Some((reading, values)) = read_values(&text, stored)
+            .map(|reading| (reading, text.clone()))
+            .or_else(gapless)
         {
             let had_dots = values.null_count() > text.null_count()
-                && text.iter().flatten().any(|cell| cell == cells::MISSING_NUMBER);
+                && text
+                    .iter()
+                    .flatten()
+                    .any(|cell| cell == cells::MISSING_NUMBER);
             let first_written = stored.and_then(|stored| written(&values, stored.numbers).next());
             let had_text = first_written.is_some_and(is_number);
-            let remark = had_dots.then_some(Remark::DotAmongNumbers).or(had_text.then_some(Remark::TextAsNumbers));
+            let remark = had_dots
+                .then_some(Remark::DotAmongNumbers)
+                .or(had_text.then_some(Remark::TextAsNumbers));
             return (reading, remark);
         }
         if stored.is_some() && text.iter().flatten().all(is_number) {
-            return (Reading::Plain(text.into_series()), Some(Remark::CodesAsText));
+            return (
+                Reading::Plain(text.into_series()),
+                Some(Remark::CodesAsText),
+            );
         }
     }
     let lost_na = options.na.is_none()
         && (raw.null_count() + 1..text.len()).contains(&text.null_count())
         && raw.iter().flatten().any(|cell| cell.trim() == "NA");
-    (Reading::Plain(text.into_series()), lost_na.then_some(Remark::NaInText))
+    (
+        Reading::Plain(text.into_series()),
+        lost_na.then_some(Remark::NaInText),
+    )
 }
 
 /// The column as numbers, truth values or dates, or nothing if it is text.
@@ -164,8 +251,11 @@ fn read_values(text: &StringChunked, stored: Option<StoredColumn>) -> Option<Rea
         let cells = || written(text, stored.numbers);
         if cells().next().is_none() {
             // Whole numbers are read from their digits, since a double cannot hold all of them.
-            let whole = parse_all(text, |cell| cell.parse::<i64>().ok()).map(|values| Series::new(name, values));
-            return whole.or_else(|| numbers(text, stored.numbers, Decimal::Point)).map(Reading::Stored);
+            let whole = parse_all(text, |cell| cell.parse::<i64>().ok())
+                .map(|values| Series::new(name, values));
+            return whole
+                .or_else(|| numbers(text, stored.numbers, Decimal::Point))
+                .map(Reading::Stored);
         }
         let are_codes = stored.keeps_digits_as_text
             && stored.numbers.iter().all(Option::is_none)
@@ -174,26 +264,39 @@ fn read_values(text: &StringChunked, stored: Option<StoredColumn>) -> Option<Rea
             return None;
         }
     }
-    let plain = parse_all(text, |cell| cell.parse::<i64>().ok()).map(|values| Series::new(name.clone(), values));
-    if let Some(plain) = plain.or_else(|| parse_all(text, cells::flag).map(|values| Series::new(name, values))) {
+    let plain = parse_all(text, |cell| cell.parse::<i64>().ok())
+        .map(|values| Series::new(name.clone(), values));
+    if let Some(plain) =
+        plain.or_else(|| parse_all(text, cells::flag).map(|values| Series::new(name, values)))
+    {
         return Some(Reading::Plain(plain));
     }
-    let (convention, sides) =
-        match [Decimal::Point, Decimal::Comma].map(|decimal| numbers(text, stored_numbers, decimal)) {
-            [None, None] => {
-                (Convention::Dates, [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| moments(text, order)))
-            }
-            sides => (Convention::Decimals, sides),
-        };
+    let (convention, sides) = match [Decimal::Point, Decimal::Comma]
+        .map(|decimal| numbers(text, stored_numbers, decimal))
+    {
+        [None, None] => (
+            Convention::Dates,
+            [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| moments(text, order)),
+        ),
+        sides => (Convention::Decimals, sides),
+    };
     match sides {
         [None, None] => None,
-        [Some(first), Some(second)] if first.dtype() == second.dtype() && first.equals_missing(&second) => {
+        [Some(first), Some(second)]
+            if first.dtype() == second.dtype() && first.equals_missing(&second) =>
+        {
             Some(Reading::Plain(first))
         }
         sides => {
-            let first_written = written(text, stored_numbers).find(|cell| cell.contains([',', '.', '/', '-']));
+            let first_written =
+                written(text, stored_numbers).find(|cell| cell.contains([',', '.', '/', '-']));
             let example = first_written.unwrap_or_default().to_owned();
-            Some(Reading::Depends { convention, sides, text: text.clone(), example })
+            Some(Reading::Depends {
+                convention,
+                sides,
+                text: text.clone(),
+                example,
+            })
         }
     }
 }
@@ -202,9 +305,15 @@ fn read_values(text: &StringChunked, stored: Option<StoredColumn>) -> Option<Rea
 fn settled(convention: Convention, readings: &[Reading], options: &Load) -> Option<usize> {
     let needs = |side: usize| {
         readings.iter().any(|reading| match reading {
-            Reading::Depends { convention: own, sides, .. } => *own == convention && sides[1 - side].is_none(),
+            Reading::Depends {
+                convention: own,
+                sides,
+                ..
+            } => *own == convention && sides[1 - side].is_none(),
             Reading::Stored(_) => false,
-            Reading::Plain(column) => convention == Convention::Decimals && side == 0 && column.dtype().is_float(),
+            Reading::Plain(column) => {
+                convention == Convention::Decimals && side == 0 && column.dtype().is_float()
+            }
         })
     };
     let chosen = if convention == Convention::Decimals {
@@ -218,23 +327,48 @@ fn settled(convention: Convention, readings: &[Reading], options: &Load) -> Opti
 /// A note on a column that is text only because of a few of its cells.
 fn spoilt_numbers(column: &Series) -> Option<String> {
     let cells = || {
-        column.str().into_iter().flat_map(|text| text.iter().enumerate()).filter_map(|(row, cell)| Some((row, cell?)))
+        column
+            .str()
+            .into_iter()
+            .flat_map(|text| text.iter().enumerate())
+            .filter_map(|(row, cell)| Some((row, cell?)))
     };
     let (numeric, seen) = cells()
         .take(200)
-        .fold((0, 0), |(numeric, seen), (_, cell)| (numeric + usize::from(cells::quantity(cell).is_some()), seen + 1));
-    let (row, cell) = cells().take_while(|_| 3 * numeric > 2 * seen).find(|(_, cell)| !cells::is_typed(cell))?;
-    Some(format!("{} (\"{}\" in row {})", column.name(), crate::base::words::shortened(cell, 20), count(row + 1)))
+        .fold((0, 0), |(numeric, seen), (_, cell)| {
+            (
+                numeric + usize::from(cells::quantity(cell).is_some()),
+                seen + 1,
+            )
+        });
+    let (row, cell) = cells()
+        .take_while(|_| 3 * numeric > 2 * seen)
+        .find(|(_, cell)| !cells::is_typed(cell))?;
+    Some(format!(
+        "{} (\"{}\" in row {})",
+        column.name(),
+        crate::base::words::shortened(cell, 20),
+        count(row + 1)
+    ))
 }
 
 impl Remark {
-    const ALL: [Self; 4] = [Self::NaInText, Self::DotAmongNumbers, Self::TextAsNumbers, Self::CodesAsText];
+    const ALL: [Self; 4] = [
+        Self::NaInText,
+        Self::DotAmongNumbers,
+        Self::TextAsNumbers,
+        Self::CodesAsText,
+    ];
 
     fn phrase(self, columns: &str) -> String {
         match self {
-            Self::NaInText => format!("NA taken as missing in {columns} (`na=\"\"` keeps it as a label)"),
+            Self::NaInText => {
+                format!("NA taken as missing in {columns} (`na=\"\"` keeps it as a label)")
+            }
             Self::DotAmongNumbers => format!("a lone dot taken as missing in {columns}"),
-            Self::CodesAsText => format!("digits stored as text kept so in {columns} (`number(x)` converts them)"),
+            Self::CodesAsText => {
+                format!("digits stored as text kept so in {columns} (`number(x)` converts them)")
+            }
             Self::TextAsNumbers => format!("text read as numbers in {columns} (`text=` keeps it)"),
         }
     }
@@ -247,16 +381,37 @@ pub(super) fn read_columns(loaded: &mut Loaded, options: &Load, trusts_points: b
 }
 
 /// Types the text columns of a file that stores types of its own.
-pub(super) fn read_stored_columns(loaded: &mut Loaded, options: &Load, stored: &Stored) -> Result<()> {
+pub(super) fn read_stored_columns(
+    loaded: &mut Loaded,
+    options: &Load,
+    stored: &Stored,
+) -> Result<()> {
     type_columns(loaded, options, true, Some(stored))
 }
 
-fn type_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool, stored: Option<&Stored>) -> Result<()> {
+fn type_columns(
+    loaded: &mut Loaded,
+    options: &Load,
+    trusts_points: bool,
+    stored: Option<&Stored>,
+) -> Result<()> {
     let names = || loaded.columns.iter().map(|column| column.name().as_str());
-    if let Some(name) = options.text.iter().find(|name| names().all(|known| known != *name)) {
-        bail!("`text=`: it has no column `{name}`; {}", suggestion(name, names()));
+    if let Some(name) = options
+        .text
+        .iter()
+        .find(|name| names().all(|known| known != *name))
+    {
+        bail!(
+            "`text=`: it has no column `{name}`; {}",
+            suggestion(name, names())
+        );
     }
-    let large = loaded.columns.iter().map(|column| column.len()).sum::<usize>() > 50_000;
+    let large = loaded
+        .columns
+        .iter()
+        .map(|column| column.len())
+        .sum::<usize>()
+        > 50_000;
     let places: Vec<usize> = (0..loaded.columns.len()).collect();
     let read_column = |&place: &usize| {
         let stored = stored.map(|stored| StoredColumn {
@@ -265,8 +420,10 @@ fn type_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool, stored
         });
         read(&loaded.columns[place], stored, options)
     };
-    let (readings, remarks): (Vec<_>, Vec<_>) = map_items(&places, large, read_column).into_iter().unzip();
-    let settled = [Convention::Decimals, Convention::Dates].map(|convention| settled(convention, &readings, options));
+    let (readings, remarks): (Vec<_>, Vec<_>) =
+        map_items(&places, large, read_column).into_iter().unzip();
+    let settled = [Convention::Decimals, Convention::Dates]
+        .map(|convention| settled(convention, &readings, options));
     let (mut used, mut columns) = ([[false; 2]; 2], Vec::new());
     for reading in readings {
         let (convention, mut sides, text, example) = match reading {
@@ -274,22 +431,39 @@ fn type_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool, stored
                 columns.push(column);
                 continue;
             }
-            Reading::Depends { convention, sides, text, example } => (convention, sides, text, example),
+            Reading::Depends {
+                convention,
+                sides,
+                text,
+                example,
+            } => (convention, sides, text, example),
         };
         let is_ordinary = trusts_points
             && convention == Convention::Decimals
-            && text.iter().flatten().all(|cell| cell.parse::<f64>().is_ok());
+            && text
+                .iter()
+                .flatten()
+                .all(|cell| cell.parse::<f64>().is_ok());
         let only = (0..2).find(|&side| sides[1 - side].is_none());
-        let side = only.or(settled[convention as usize]).or(is_ordinary.then_some(0));
+        let side = only
+            .or(settled[convention as usize])
+            .or(is_ordinary.then_some(0));
         side.inspect(|&side| used[convention as usize][side] = true);
         columns.push(side.and_then(|side| sides[side].take()).unwrap_or_else(|| {
             let remedy = match convention {
-                Convention::Decimals => "`decimal=\".\"` or `decimal=\",\"` to say which is the decimal mark",
-                Convention::Dates => "`dates=dmy` or `dates=mdy` to say whether the day or the month is first",
+                Convention::Decimals => {
+                    "`decimal=\".\"` or `decimal=\",\"` to say which is the decimal mark"
+                }
+                Convention::Dates => {
+                    "`dates=dmy` or `dates=mdy` to say whether the day or the month is first"
+                }
             };
             loaded.unclear.push((
                 text.name().to_string(),
-                format!("`{}` could be read in two ways (\"{example}\"); load it with {remedy}", text.name()),
+                format!(
+                    "`{}` could be read in two ways (\"{example}\"); load it with {remedy}",
+                    text.name()
+                ),
             ));
             text.into_series()
         }));
@@ -299,19 +473,36 @@ fn type_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool, stored
         (used[1][0], "dates with the day first"),
         (used[1][1], "dates with the month first"),
     ];
-    loaded.decisions.extend(phrases.into_iter().filter(|(used, _)| *used).map(|(_, phrase)| phrase.to_owned()));
+    loaded.decisions.extend(
+        phrases
+            .into_iter()
+            .filter(|(used, _)| *used)
+            .map(|(_, phrase)| phrase.to_owned()),
+    );
     for remark in Remark::ALL {
-        let concerned = columns.iter().zip(&remarks).filter(|(_, own)| **own == Some(remark));
+        let concerned = columns
+            .iter()
+            .zip(&remarks)
+            .filter(|(_, own)| **own == Some(remark));
         // A row index is left out of models, and an unclear column has a note of its own.
         let matters = |name: &&str| {
-            loaded.row_index.as_deref() != Some(name) && loaded.unclear.iter().all(|(unclear, _)| unclear != name)
+            loaded.row_index.as_deref() != Some(name)
+                && loaded.unclear.iter().all(|(unclear, _)| unclear != name)
         };
-        let names: Vec<&str> = concerned.map(|(column, _)| column.name().as_str()).filter(matters).collect();
-        loaded.decisions.extend((!names.is_empty()).then(|| remark.phrase(&listed(names, 4))));
+        let names: Vec<&str> = concerned
+            .map(|(column, _)| column.name().as_str())
+            .filter(matters)
+            .collect();
+        loaded
+            .decisions
+            .extend((!names.is_empty()).then(|| remark.phrase(&listed(names, 4))));
     }
     let spoilt: Vec<String> = columns.iter().filter_map(spoilt_numbers).collect();
     loaded.notes.extend((!spoilt.is_empty()).then(|| {
-        format!("Read as text, though mostly numbers: {}. `na=` or `number(x)` can mend that.", listed(spoilt, 4))
+        format!(
+            "Read as text, though mostly numbers: {}. `na=` or `number(x)` can mend that.",
+            listed(spoilt, 4)
+        )
     }));
     loaded.columns = columns;
     Ok(())

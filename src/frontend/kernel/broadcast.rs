@@ -24,7 +24,12 @@ pub(super) struct Broadcast {
 
 impl Broadcast {
     pub fn new(socket: PubSocket) -> Self {
-        Self { socket, started: Instant::now(), ready: None, held: Vec::new() }
+        Self {
+            socket,
+            started: Instant::now(),
+            ready: None,
+            held: Vec::new(),
+        }
     }
 
     pub fn client_connected(&mut self) {

@@ -13,10 +13,17 @@ fn matches(pattern: &str, text: &str) -> bool {
     let mut reached: Vec<bool> = (0..=text.len()).map(|i| i == 0).collect();
     for wanted in pattern.chars() {
         reached = match wanted {
-            '*' => reached.iter().scan(false, |any, &here| Some((*any |= here, *any).1)).collect(),
+            '*' => reached
+                .iter()
+                .scan(false, |any, &here| Some((*any |= here, *any).1))
+                .collect(),
             _ => [false]
                 .into_iter()
-                .chain(text.iter().zip(reached).map(|(&c, here)| here && (wanted == '?' || wanted == c)))
+                .chain(
+                    text.iter()
+                        .zip(reached)
+                        .map(|(&c, here)| here && (wanted == '?' || wanted == c)),
+                )
                 .collect(),
         };
     }
@@ -41,21 +48,33 @@ impl History {
 
     pub fn find(&self, request: &Json) -> Vec<Json> {
         let number = |key: &str| request[key].as_u64().map(|value| value as usize);
-        let wanted = |&(line, (code, _)): &(usize, &(String, _))| match request["hist_access_type"].as_str() {
+        let wanted = |&(line, (code, _)): &(usize, &(String, _))| match request["hist_access_type"]
+            .as_str()
+        {
             Some("range") => (number("start").unwrap_or(0)
-                ..number("stop").filter(|&stop| stop > 0).unwrap_or(usize::MAX))
+                ..number("stop")
+                    .filter(|&stop| stop > 0)
+                    .unwrap_or(usize::MAX))
                 .contains(&line),
             Some("search") => {
-                let repeated = request["unique"] == true && self.0[line..].iter().any(|(later, _)| later == code);
+                let repeated = request["unique"] == true
+                    && self.0[line..].iter().any(|(later, _)| later == code);
                 !repeated && matches(request["pattern"].as_str().unwrap_or("*"), code)
             }
             _ => true,
         };
         let found: Vec<_> = (1..).zip(&self.0).filter(wanted).collect();
-        let entry = |(line, (code, output)): &(usize, &(String, Option<String>))| match request["output"] == true {
+        let entry = |(line, (code, output)): &(usize, &(String, Option<String>))| match request["output"]
+            == true
+        {
             true => json!([1, line, [code, output]]),
             false => json!([1, line, code]),
         };
-        found[found.len().saturating_sub(number("n").unwrap_or(usize::MAX))..].iter().map(entry).collect()
+        found[found
+            .len()
+            .saturating_sub(number("n").unwrap_or(usize::MAX))..]
+            .iter()
+            .map(entry)
+            .collect()
     }
 }

@@ -20,7 +20,9 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use wire::{Connection, Request, Signer};
-use zeromq::{PubSocket, RepSocket, RouterSocket, Socket, SocketEvent, SocketRecv, SocketSend, ZmqMessage};
+use zeromq::{
+    PubSocket, RepSocket, RouterSocket, Socket, SocketEvent, SocketRecv, SocketSend, ZmqMessage,
+};
 
 #[derive(Clone, Copy)]
 enum Channel {
@@ -38,12 +40,17 @@ struct Outbox {
 
 impl Outbox {
     fn publish(&self, parent: &Request, kind: &str, content: &Json) {
-        let _ = self.queue.send(Some((Channel::Broadcast, self.signer.seal(parent, kind, content))));
+        let _ = self.queue.send(Some((
+            Channel::Broadcast,
+            self.signer.seal(parent, kind, content),
+        )));
     }
 
     fn reply(&self, channel: Channel, request: &Request, content: &Json) {
         let kind = request.kind().replace("_request", "_reply");
-        let _ = self.queue.send(Some((channel, self.signer.seal(request, &kind, content))));
+        let _ = self
+            .queue
+            .send(Some((channel, self.signer.seal(request, &kind, content))));
     }
 
     /// Says that the kernel is busy, sends the reply that `answer` makes, if any, and says that it is idle.
@@ -56,12 +63,20 @@ impl Outbox {
                 self.reply(channel, request, &json!({"status": "ok"}));
             }
             "shutdown_request" => {
-                self.reply(channel, request, &json!({"status": "ok", "restart": request.content["restart"] == true}));
+                self.reply(
+                    channel,
+                    request,
+                    &json!({"status": "ok", "restart": request.content["restart"] == true}),
+                );
                 let _ = self.queue.send(None);
             }
             kind => {
                 self.publish(request, "status", &json!({"execution_state": "busy"}));
-                let reply = if kind == "kernel_info_request" { Some(shell::kernel_info()) } else { answer() };
+                let reply = if kind == "kernel_info_request" {
+                    Some(shell::kernel_info())
+                } else {
+                    answer()
+                };
                 if let Some(reply) = reply {
                     self.reply(channel, request, &reply);
                 }
@@ -73,7 +88,10 @@ impl Outbox {
 
 async fn bound<S: Socket>(connection: &Connection, port: u16) -> Result<S> {
     let (mut socket, endpoint) = (S::new(), connection.endpoint(port));
-    socket.bind(&endpoint).await.map_err(|error| Error::new(format!("cannot listen on {endpoint}: {error}")))?;
+    socket
+        .bind(&endpoint)
+        .await
+        .map_err(|error| Error::new(format!("cannot listen on {endpoint}: {error}")))?;
     Ok(socket)
 }
 
@@ -95,9 +113,14 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     let _stdin: RouterSocket = bound(&connection, connection.stdin_port).await?;
 
     let ((queue, mut outgoing), (requests, inbox)) = (unbounded_channel(), mpsc::channel());
-    let outbox = Outbox { signer: Arc::new(Signer::new(&connection)), queue };
+    let outbox = Outbox {
+        signer: Arc::new(Signer::new(&connection)),
+        queue,
+    };
     let cells = shell::Shell::new(session, outbox.clone());
-    let cells = std::thread::Builder::new().stack_size(8 << 20).spawn(move || cells.run(&inbox))?;
+    let cells = std::thread::Builder::new()
+        .stack_size(8 << 20)
+        .spawn(move || cells.run(&inbox))?;
     let mut watch = tokio::time::interval(Duration::from_secs(1));
     // Jupyter sets this when it wants the kernel to end with it.
     let owner = std::env::var_os("JPY_PARENT_PID").map(|_| parent());
@@ -145,7 +168,11 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
 /// in the notebook's own folder.
 fn notebook() -> Option<Author> {
     let path = PathBuf::from(std::env::var_os("JPY_SESSION_NAME")?);
-    let path = if path.is_absolute() { path } else { path.file_name()?.into() };
+    let path = if path.is_absolute() {
+        path
+    } else {
+        path.file_name()?.into()
+    };
     Some(Author::of_file(&path)).filter(|author| matches!(author, Author::Notebook(_)))
 }
 
@@ -154,5 +181,8 @@ pub(super) fn run(connection_file: &Path, mut session: Session) -> Result<()> {
     session.set_author(notebook().unwrap_or(Author::Notebook(None)));
     interrupt::listen();
     let connection = Connection::read(connection_file)?;
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve_sockets(connection, session))
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(serve_sockets(connection, session))
 }

@@ -22,7 +22,13 @@ pub(super) struct OutputArea<'a> {
 
 impl<'a> OutputArea<'a> {
     pub fn new(outbox: &'a Outbox, request: &'a Request) -> Self {
-        Self { outbox, request, outputs: Vec::new(), last_output: Instant::now(), bar: None }
+        Self {
+            outbox,
+            request,
+            outputs: Vec::new(),
+            last_output: Instant::now(),
+            bar: None,
+        }
     }
 
     pub fn publish(&self, kind: &str, content: &Json) {
@@ -42,12 +48,25 @@ impl<'a> OutputArea<'a> {
         if self.last_output.elapsed() < QUIET_TIME {
             return;
         }
-        let text = if total > 0 { format!("{task}: {done} of {total}") } else { format!("{task}…") };
-        let extent = if total > 0 { format!(" value=\"{done}\" max=\"{total}\"") } else { String::new() };
-        let data =
-            json!({"text/plain": text, "text/html": format!("<progress{extent}></progress> {}", escaped(&text))});
-        let kind = if self.bar.is_some() { "update_display_data" } else { "display_data" };
-        let id = self.bar.get_or_insert_with(|| format!("{:032x}", rand::random::<u128>()));
+        let text = if total > 0 {
+            format!("{task}: {done} of {total}")
+        } else {
+            format!("{task}…")
+        };
+        let extent = if total > 0 {
+            format!(" value=\"{done}\" max=\"{total}\"")
+        } else {
+            String::new()
+        };
+        let data = json!({"text/plain": text, "text/html": format!("<progress{extent}></progress> {}", escaped(&text))});
+        let kind = if self.bar.is_some() {
+            "update_display_data"
+        } else {
+            "display_data"
+        };
+        let id = self
+            .bar
+            .get_or_insert_with(|| format!("{:032x}", rand::random::<u128>()));
         let content = json!({"data": data, "metadata": {}, "transient": {"display_id": id}});
         self.publish(kind, &content);
     }

@@ -35,18 +35,32 @@ fn code_and_cursor(request: &Request) -> (&str, usize) {
         request.content["code"].as_str().unwrap_or_default(),
         request.content["cursor_pos"].as_u64().unwrap_or(u64::MAX),
     );
-    (code, code.char_indices().nth(points as usize).map_or(code.len(), |(byte, _)| byte))
+    (
+        code,
+        code.char_indices()
+            .nth(points as usize)
+            .map_or(code.len(), |(byte, _)| byte),
+    )
 }
 
 fn failure(error: &Error, code: &str) -> Json {
-    let (name, source) = if error.is_interrupted() { ("Interrupted", "") } else { ("Error", code) };
-    let traceback = Document::of_error(error, source, code.trim().contains('\n').then_some(1)).traceback();
+    let (name, source) = if error.is_interrupted() {
+        ("Interrupted", "")
+    } else {
+        ("Error", code)
+    };
+    let traceback =
+        Document::of_error(error, source, code.trim().contains('\n').then_some(1)).traceback();
     json!({"status": "error", "ename": name, "evalue": error.message(), "traceback": traceback})
 }
 
 impl Shell {
     pub fn new(session: Session, outbox: Outbox) -> Self {
-        Self { session, outbox, history: History::default() }
+        Self {
+            session,
+            outbox,
+            history: History::default(),
+        }
     }
 
     pub fn run(mut self, inbox: &Receiver<Request>) {
@@ -71,7 +85,11 @@ impl Shell {
                 // Clients number a cell whose reply has an execution count, as if it had run.
                 let aborted = json!({"status": "aborted"});
                 outbox.serve(Channel::Shell, &request, || {
-                    if request.kind() == "execute_request" { Some(aborted) } else { self.answer(&request) }
+                    if request.kind() == "execute_request" {
+                        Some(aborted)
+                    } else {
+                        self.answer(&request)
+                    }
                 });
             }
         }
@@ -79,7 +97,12 @@ impl Shell {
 
     /// JupyterLab names each deleted cell once, with the next cell that it sends, whether or not that one runs.
     fn remove_deleted_cells(&mut self, request: &Request) {
-        for id in request.metadata["deletedCells"].as_array().into_iter().flatten().filter_map(Json::as_str) {
+        for id in request.metadata["deletedCells"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Json::as_str)
+        {
             self.session.remove_cell(id);
         }
     }
@@ -90,21 +113,28 @@ impl Shell {
             Ok(Some(match request.kind() {
                 "execute_request" => self.execute(request, code),
                 "complete_request" => {
-                    let (found, points) =
-                        (self.session.complete(code, cursor), |byte: usize| code[..byte].chars().count());
+                    let (found, points) = (self.session.complete(code, cursor), |byte: usize| {
+                        code[..byte].chars().count()
+                    });
                     json!({"status": "ok", "matches": found.candidates, "cursor_start": points(found.start), "cursor_end": points(cursor), "metadata": {}})
                 }
                 "inspect_request" => {
-                    let data =
-                        self.session.inspect(code, cursor).and_then(|document| document.media().into_iter().next());
+                    let data = self
+                        .session
+                        .inspect(code, cursor)
+                        .and_then(|document| document.media().into_iter().next());
                     json!({"status": "ok", "found": data.is_some(), "data": data.unwrap_or_default(), "metadata": {}})
                 }
                 "is_complete_request" => match syntax_error(code) {
                     None => json!({"status": "complete"}),
-                    Some(error) if error.is_incomplete() => json!({"status": "incomplete", "indent": "  "}),
+                    Some(error) if error.is_incomplete() => {
+                        json!({"status": "incomplete", "indent": "  "})
+                    }
                     Some(_) => json!({"status": "invalid"}),
                 },
-                "history_request" => json!({"status": "ok", "history": self.history.find(&request.content)}),
+                "history_request" => {
+                    json!({"status": "ok", "history": self.history.find(&request.content)})
+                }
                 "comm_info_request" => json!({"status": "ok", "comms": {}}),
                 _ => return Ok(None),
             }))
@@ -119,13 +149,17 @@ impl Shell {
             self.history.add(code);
         }
         self.remove_deleted_cells(request);
-        self.session.begin_cell(request.metadata["cellId"].as_str(), code);
+        self.session
+            .begin_cell(request.metadata["cellId"].as_str(), code);
         let count = self.history.count();
         let control = interrupt::control();
         // The thread that ticks shares it.
         let area = Mutex::new(OutputArea::new(&self.outbox, request));
         let area = || area.lock().unwrap_or_else(PoisonError::into_inner);
-        area().publish("execute_input", &json!({"code": code, "execution_count": count}));
+        area().publish(
+            "execute_input",
+            &json!({"code": code, "execution_count": count}),
+        );
         let mut show = |shown: &Output| {
             for media in shown.document.media() {
                 if stored {
@@ -140,10 +174,15 @@ impl Shell {
                 area().show_progress(progress);
             }
         };
-        let outcome = interrupt::with_ticks(tick, || self.session.execute(code, &control, &mut show));
+        let outcome =
+            interrupt::with_ticks(tick, || self.session.execute(code, &control, &mut show));
         area().remove_bar();
-        let payload: Vec<Json> =
-            self.session.resume().then(|| json!({"source": "ask_exit", "keepkernel": false})).into_iter().collect();
+        let payload: Vec<Json> = self
+            .session
+            .resume()
+            .then(|| json!({"source": "ask_exit", "keepkernel": false}))
+            .into_iter()
+            .collect();
         let mut reply = outcome.map_or_else(
             |error| failure(&error, code),
             |()| json!({"status": "ok", "payload": payload, "user_expressions": {}}),

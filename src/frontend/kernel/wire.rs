@@ -27,8 +27,12 @@ pub(super) struct Connection {
 impl Connection {
     pub fn read(path: &std::path::Path) -> Result<Self> {
         let read = || Ok::<Self, Error>(serde_json::from_slice(&std::fs::read(path)?)?);
-        let connection =
-            read().map_err(|error| error.during(format!("cannot read the connection file {}", path.display())))?;
+        let connection = read().map_err(|error| {
+            error.during(format!(
+                "cannot read the connection file {}",
+                path.display()
+            ))
+        })?;
         let scheme = &connection.signature_scheme;
         ensure!(
             connection.key.is_empty() || scheme == "hmac-sha256",
@@ -77,7 +81,9 @@ impl Signer {
 
     /// Nothing if the connection file has switched signing off with an empty key.
     fn mac(&self, parts: &[Bytes]) -> Option<Hmac<sha2::Sha256>> {
-        let mut mac = Hmac::new_from_slice(&self.key).ok().filter(|_| !self.key.is_empty())?;
+        let mut mac = Hmac::new_from_slice(&self.key)
+            .ok()
+            .filter(|_| !self.key.is_empty())?;
         parts.iter().for_each(|part| Mac::update(&mut mac, part));
         Some(mac)
     }
@@ -90,9 +96,17 @@ impl Signer {
         if let Some(mac) = self.mac(parts) {
             mac.verify_slice(&hex::decode(signature).ok()?).ok()?;
         }
-        let (header, content) = (serde_json::from_slice(&parts[0]).ok()?, serde_json::from_slice(&parts[3]).ok()?);
+        let (header, content) = (
+            serde_json::from_slice(&parts[0]).ok()?,
+            serde_json::from_slice(&parts[3]).ok()?,
+        );
         let metadata = serde_json::from_slice(&parts[2]).unwrap_or_default();
-        Some(Request { identities: frames[..split].to_vec(), header, metadata, content })
+        Some(Request {
+            identities: frames[..split].to_vec(),
+            header,
+            metadata,
+            content,
+        })
     }
 
     /// A message that follows from `parent`: to its sender if it is a reply, and otherwise to everyone.
@@ -102,13 +116,25 @@ impl Signer {
             "session": self.session, "username": "kernel", "msg_type": kind, "version": PROTOCOL_VERSION,
             "date": chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
         });
-        let parts = [&header, &parent.header, &json!({}), content].map(|part| Bytes::from(part.to_string()));
-        let signature = self.mac(&parts).map_or_else(String::new, |mac| hex::encode(mac.finalize().into_bytes()));
+        let parts = [&header, &parent.header, &json!({}), content]
+            .map(|part| Bytes::from(part.to_string()));
+        let signature = self
+            .mac(&parts)
+            .map_or_else(String::new, |mac| hex::encode(mac.finalize().into_bytes()));
         let mut message = ZmqMessage::from(Bytes::from_static(DELIMITER));
-        let address =
-            if kind.ends_with("_reply") { parent.identities.clone() } else { vec![Bytes::from(kind.to_owned())] };
-        address.into_iter().rev().for_each(|frame| message.push_front(frame));
-        [Bytes::from(signature)].into_iter().chain(parts).for_each(|frame| message.push_back(frame));
+        let address = if kind.ends_with("_reply") {
+            parent.identities.clone()
+        } else {
+            vec![Bytes::from(kind.to_owned())]
+        };
+        address
+            .into_iter()
+            .rev()
+            .for_each(|frame| message.push_front(frame));
+        [Bytes::from(signature)]
+            .into_iter()
+            .chain(parts)
+            .for_each(|frame| message.push_back(frame));
         message
     }
 }

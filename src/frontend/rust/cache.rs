@@ -11,7 +11,8 @@ static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");
 const MANIFEST: &str = include_str!("../../../Cargo.toml");
 pub(super) const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 
-const QUICK_BUILD: &str = "[profile.dev.package.\"*\"]\nopt-level = 1\ndebug-assertions = false\nincremental = false\n";
+const QUICK_BUILD: &str =
+    "[profile.dev.package.\"*\"]\nopt-level = 1\ndebug-assertions = false\nincremental = false\n";
 
 /// In a folder once the library has been built there.
 const BUILT: &str = "library-built";
@@ -27,7 +28,9 @@ fn embedded(folder: &'static Dir, files: &mut Vec<(PathBuf, &'static [u8])>) {
     for entry in folder.entries() {
         match entry {
             DirEntry::Dir(folder) => embedded(folder, files),
-            DirEntry::File(file) => files.push((Path::new("src").join(file.path()), file.contents())),
+            DirEntry::File(file) => {
+                files.push((Path::new("src").join(file.path()), file.contents()))
+            }
         }
     }
 }
@@ -58,21 +61,31 @@ fn copy_folder(from: &Path, to: &Path, control: &Control) -> Result<()> {
 impl Workplace {
     /// The first folder that no other process holds.
     pub fn claim() -> Result<Self> {
-        let cache =
-            std::env::var_os("LOGITLAB_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("logitlab")));
-        let root = std::path::absolute(
-            cache.ok_or_else(|| Error::new("there is no cache folder to build Rust code in; set LOGITLAB_CACHE"))?,
-        )?
+        let cache = std::env::var_os("LOGITLAB_CACHE")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::cache_dir()?.join("logitlab")));
+        let root = std::path::absolute(cache.ok_or_else(|| {
+            Error::new("there is no cache folder to build Rust code in; set LOGITLAB_CACHE")
+        })?)?
         .join("rust");
         let mut number = 0;
         loop {
             let folder = root.join(format!("build-{number}"));
             fs::create_dir_all(&folder).map_err(|error| {
-                Error::from(error).during(format!("cannot create {} (LOGITLAB_CACHE moves it)", folder.display()))
+                Error::from(error).during(format!(
+                    "cannot create {} (LOGITLAB_CACHE moves it)",
+                    folder.display()
+                ))
             })?;
             let lock = File::create(folder.join("lock"))?;
             match lock.try_lock() {
-                Ok(()) => return Ok(Self { root, folder, _lock: lock }),
+                Ok(()) => {
+                    return Ok(Self {
+                        root,
+                        folder,
+                        _lock: lock,
+                    });
+                }
                 Err(fs::TryLockError::WouldBlock) => number += 1,
                 Err(fs::TryLockError::Error(error)) => return Err(error.into()),
             }
@@ -81,10 +94,17 @@ impl Workplace {
 
     /// Writes the library's source, if it is not there yet, into a folder named for its content.
     fn unpack(&self) -> Result<PathBuf> {
-        let (mut files, mut crc) = (vec![(PathBuf::from("Cargo.toml"), MANIFEST.as_bytes())], flate2::Crc::new());
+        let (mut files, mut crc) = (
+            vec![(PathBuf::from("Cargo.toml"), MANIFEST.as_bytes())],
+            flate2::Crc::new(),
+        );
         embedded(&SOURCE, &mut files);
         files.iter().for_each(|(_, content)| crc.update(content));
-        let folder = self.root.join(format!("logitlab-{}-{:08x}", env!("CARGO_PKG_VERSION"), crc.sum()));
+        let folder = self.root.join(format!(
+            "logitlab-{}-{:08x}",
+            env!("CARGO_PKG_VERSION"),
+            crc.sum()
+        ));
         if !folder.exists() {
             let draft = tempfile::tempdir_in(&self.root)?;
             for (path, content) in files {
@@ -97,18 +117,31 @@ impl Workplace {
     }
 
     /// Calls `build` with the library's source, while no other process is building it.
-    pub fn with_library(&self, control: &Control, build: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    pub fn with_library(
+        &self,
+        control: &Control,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<()> {
         let lock = File::create(self.root.join("library.lock"))?;
         while matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            control.report("waiting for another logitlab to finish building Polars", 0, 0);
+            control.report(
+                "waiting for another logitlab to finish building Polars",
+                0,
+                0,
+            );
             control.check()?;
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
         // Cargo finds this from every build folder. The user's own code keeps evcxr's fuller optimisation.
         fs::create_dir_all(self.root.join(".cargo"))?;
-        crate::base::files::write_bytes(&self.root.join(".cargo/config.toml"), QUICK_BUILD.as_bytes())?;
-        let built =
-            fs::read_dir(&self.root)?.flatten().map(|entry| entry.path()).find(|folder| folder.join(BUILT).exists());
+        crate::base::files::write_bytes(
+            &self.root.join(".cargo/config.toml"),
+            QUICK_BUILD.as_bytes(),
+        )?;
+        let built = fs::read_dir(&self.root)?
+            .flatten()
+            .map(|entry| entry.path())
+            .find(|folder| folder.join(BUILT).exists());
         if let Some(other) = built.filter(|_| !self.folder.join(BUILT).exists()) {
             control.report("copying the built library", 0, 0);
             // Whatever could not be copied, cargo builds.

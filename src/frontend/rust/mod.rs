@@ -18,7 +18,8 @@ use std::time::Duration;
 use worker::Event;
 
 /// What is in scope once the library is.
-const PRELUDE: &str = "use logitlab::prelude::*; use logitlab::session::lab; use logitlab::{nalgebra, polars};";
+const PRELUDE: &str =
+    "use logitlab::prelude::*; use logitlab::session::lab; use logitlab::{nalgebra, polars};";
 
 /// Ends a process and everything that it started.
 fn end_group(leader: u32) {
@@ -31,9 +32,12 @@ fn end_group(leader: u32) {
 /// Whether code needs the library, and with it Polars. Nothing else waits for those to build.
 fn needs_library(code: &str) -> bool {
     let starts_path = |root: &str| {
-        code.match_indices(root).any(|(start, _)| !code[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+        code.match_indices(root)
+            .any(|(start, _)| !code[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
-    ["lab::", "logitlab::", "polars::", "nalgebra::"].into_iter().any(starts_path)
+    ["lab::", "logitlab::", "polars::", "nalgebra::"]
+        .into_iter()
+        .any(starts_path)
 }
 
 struct Worker {
@@ -52,9 +56,16 @@ impl Drop for Worker {
 impl Worker {
     fn start(folder: &Path) -> Result<Self> {
         let ask = |tool: &str, question: &str| {
-            Command::new(tool).arg(question).stdin(Stdio::null()).output().ok().filter(|output| output.status.success())
+            Command::new(tool)
+                .arg(question)
+                .stdin(Stdio::null())
+                .output()
+                .ok()
+                .filter(|output| output.status.success())
         };
-        let Some(libraries) = ask("cargo", "--version").and_then(|_| ask("rustc", "--print=target-libdir")) else {
+        let Some(libraries) =
+            ask("cargo", "--version").and_then(|_| ask("rustc", "--print=target-libdir"))
+        else {
             bail!(
                 "Rust code needs a Rust toolchain, and `cargo` was not found; install one from https://rustup.rs and start logitlab again. \
              Everything else works without it"
@@ -68,26 +79,50 @@ impl Worker {
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         // evcxr moves what it builds up one folder, after which its relative path to the standard library is wrong.
-        let search = if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
-        let (known, standard) =
-            (std::env::var_os(search), PathBuf::from(String::from_utf8_lossy(&libraries.stdout).trim()));
+        let search = if cfg!(target_os = "macos") {
+            "DYLD_FALLBACK_LIBRARY_PATH"
+        } else {
+            "LD_LIBRARY_PATH"
+        };
+        let (known, standard) = (
+            std::env::var_os(search),
+            PathBuf::from(String::from_utf8_lossy(&libraries.stdout).trim()),
+        );
         command.env(
             search,
-            std::env::join_paths(known.iter().flat_map(std::env::split_paths).chain([standard])).unwrap_or_default(),
+            std::env::join_paths(
+                known
+                    .iter()
+                    .flat_map(std::env::split_paths)
+                    .chain([standard]),
+            )
+            .unwrap_or_default(),
         );
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let (mut process, (sender, events)) = (command.spawn()?, channel());
-        let lines = BufReader::new(process.stdout.take().expect("it was piped")).lines().map_while(std::io::Result::ok);
+        let lines = BufReader::new(process.stdout.take().expect("it was piped"))
+            .lines()
+            .map_while(std::io::Result::ok);
         std::thread::spawn(move || {
-            lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|event| sender.send(event).ok())
+            lines
+                .filter_map(|line| serde_json::from_str(&line).ok())
+                .try_for_each(|event| sender.send(event).ok())
         });
-        Ok(Self { process, events, ended: false })
+        Ok(Self {
+            process,
+            events,
+            ended: false,
+        })
     }
 
     fn send(&mut self, message: &impl serde::Serialize) -> Result<()> {
         // If the worker has ended, its last event says why.
-        let _ = writeln!(self.process.stdin.as_mut().expect("it was piped"), "{}", serde_json::to_string(message)?);
+        let _ = writeln!(
+            self.process.stdin.as_mut().expect("it was piped"),
+            "{}",
+            serde_json::to_string(message)?
+        );
         Ok(())
     }
 
@@ -102,7 +137,9 @@ impl Worker {
         loop {
             match self.events.recv_timeout(Duration::from_millis(50)) {
                 Ok(Event::Ask(request)) => {
-                    let path = serde_json::from_str(&request).map_err(Error::from).and_then(&mut *answer);
+                    let path = serde_json::from_str(&request)
+                        .map_err(Error::from)
+                        .and_then(&mut *answer);
                     self.send(&path.map_err(|error| error.message().to_owned()))?;
                 }
                 Ok(Event::Done { printed, result }) => return Ok((printed, result)),
@@ -111,7 +148,9 @@ impl Worker {
                 Ok(Event::Ended(message)) => return Err((self.ended = true, Error::new(message)).1),
                 Err(RecvTimeoutError::Disconnected) => {
                     self.ended = true;
-                    bail!("the Rust process ended, so its variables are gone; frames and models are kept")
+                    bail!(
+                        "the Rust process ended, so its variables are gone; frames and models are kept"
+                    )
                 }
             }
         }
@@ -120,9 +159,21 @@ impl Worker {
 
 /// How many crates cargo has built in a folder. evcxr's own progress leaves out those of Polars.
 fn crates_built(folder: &Path) -> usize {
-    let entries = |path: PathBuf| std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    let built = entries(folder.join("target")).flat_map(|platform| entries(platform.join("debug/deps")));
-    built.filter(|file| file.extension().is_some_and(|extension| extension == "rmeta")).count()
+    let entries = |path: PathBuf| {
+        std::fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let built =
+        entries(folder.join("target")).flat_map(|platform| entries(platform.join("debug/deps")));
+    built
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|extension| extension == "rmeta")
+        })
+        .count()
 }
 
 #[derive(Default)]
@@ -144,7 +195,15 @@ impl Evcxr {
             Some(workplace) => workplace,
             none => none.insert(Workplace::claim()?),
         };
-        control.report(if self.worker.is_some() { "running Rust" } else { "starting Rust" }, 0, 0);
+        control.report(
+            if self.worker.is_some() {
+                "running Rust"
+            } else {
+                "starting Rust"
+            },
+            0,
+            0,
+        );
         let worker = match &mut self.worker {
             Some(worker) => worker,
             none => none.insert(Worker::start(&workplace.folder)?),
@@ -179,7 +238,8 @@ impl Evcxr {
         }
 
         // Private to this user, and gone when the statement ends.
-        let (exchange, mut files, mut handed_back) = (tempfile::tempdir_in(&workplace.folder)?, 0, Vec::new());
+        let (exchange, mut files, mut handed_back) =
+            (tempfile::tempdir_in(&workplace.folder)?, 0, Vec::new());
         let mut answer = |lab::Request(what, name)| {
             files += 1;
             let path = exchange.path().join(files.to_string());
@@ -193,28 +253,43 @@ impl Evcxr {
             }
             match find(&what, &name)? {
                 Value::Model(model) => model.save(&path)?,
-                value => IpcWriter::new(File::create(&path)?)
-                    .finish(&mut value.as_frame().map(|frame| frame.table().clone()).unwrap_or_default())?,
+                value => IpcWriter::new(File::create(&path)?).finish(
+                    &mut value
+                        .as_frame()
+                        .map(|frame| frame.table().clone())
+                        .unwrap_or_default(),
+                )?,
             }
             Ok(path)
         };
         let (printed, result) = worker.evaluate(code, &mut answer, &|| control.check())?;
         let mut output = RustOutput::default();
         for (name, path) in handed_back {
-            output
-                .frames
-                .push(Frame::new(IpcReader::new(std::io::Cursor::new(std::fs::read(path)?)).finish()?)?.named(&name));
+            output.frames.push(
+                Frame::new(IpcReader::new(std::io::Cursor::new(std::fs::read(path)?)).finish()?)?
+                    .named(&name),
+            );
         }
         let printed = Some(printed.trim_matches('\n'))
             .filter(|text| !text.is_empty())
             .map(|text| Media::from([("text/plain".into(), text.to_owned())]));
-        output.shown.blocks.extend(printed.into_iter().chain((!result.is_empty()).then_some(result)).map(Block::Media));
+        output.shown.blocks.extend(
+            printed
+                .into_iter()
+                .chain((!result.is_empty()).then_some(result))
+                .map(Block::Media),
+        );
         Ok(output)
     }
 }
 
 impl RustHost for Evcxr {
-    fn run(&mut self, code: &str, find: &dyn Fn(&str, &str) -> Result<Value>, control: &Control) -> Result<RustOutput> {
+    fn run(
+        &mut self,
+        code: &str,
+        find: &dyn Fn(&str, &str) -> Result<Value>,
+        control: &Control,
+    ) -> Result<RustOutput> {
         let outcome = self.try_run(code, find, control);
         let interrupted = outcome.as_ref().is_err_and(Error::is_interrupted);
         if interrupted || self.worker.as_ref().is_some_and(|worker| worker.ended) {

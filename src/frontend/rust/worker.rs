@@ -27,22 +27,37 @@ pub(super) enum Event {
 }
 
 fn send(event: &Event) {
-    let _ = writeln!(std::io::stdout(), "{}", serde_json::to_string(event).unwrap_or_default());
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        serde_json::to_string(event).unwrap_or_default()
+    );
 }
 
 /// The compiler's complaints, each with the user's own line and a pointer.
 fn compiler_messages(errors: &[evcxr::CompilationError], code: &str) -> String {
     let mut text = "the Rust code does not compile".to_owned();
     for error in errors.iter().take(5) {
-        text += &format!("\n{}{}", error.code().map_or_else(String::new, |code| format!("[{code}] ")), error.message());
+        text += &format!(
+            "\n{}{}",
+            error
+                .code()
+                .map_or_else(String::new, |code| format!("[{code}] ")),
+            error.message()
+        );
         for message in error.spanned_messages() {
-            let Some((span, line)) =
-                message.span.as_ref().and_then(|span| Some((span, code.lines().nth(span.start_line.checked_sub(1)?)?)))
+            let Some((span, line)) = message
+                .span
+                .as_ref()
+                .and_then(|span| Some((span, code.lines().nth(span.start_line.checked_sub(1)?)?)))
             else {
                 continue;
             };
-            let length =
-                if span.end_line == span.start_line { span.end_column.saturating_sub(span.start_column) } else { 1 };
+            let length = if span.end_line == span.start_line {
+                span.end_column.saturating_sub(span.start_column)
+            } else {
+                1
+            };
             text += &format!(
                 "\n  {line}\n  {}{} {}",
                 " ".repeat(span.start_column.saturating_sub(1)),
@@ -64,17 +79,35 @@ fn compiler_messages(errors: &[evcxr::CompilationError], code: &str) -> String {
 
 /// Why the code stopped, from what it wrote to standard error.
 fn runtime_failure(complaints: &[String]) -> String {
-    let panic = complaints.iter().position(|line| line.starts_with("thread '") && line.contains("panicked at"));
-    let lines = complaints[panic.map_or(0, |start| start + 1)..].iter().map(String::as_str);
-    let cause: Vec<&str> =
-        lines.take_while(|line| !line.starts_with("stack backtrace:") && !line.starts_with("note: run with")).collect();
-    format!("the Rust code {}: {}", if panic.is_some() { "panicked" } else { "failed" }, cause.join("\n"))
+    let panic = complaints
+        .iter()
+        .position(|line| line.starts_with("thread '") && line.contains("panicked at"));
+    let lines = complaints[panic.map_or(0, |start| start + 1)..]
+        .iter()
+        .map(String::as_str);
+    let cause: Vec<&str> = lines
+        .take_while(|line| {
+            !line.starts_with("stack backtrace:") && !line.starts_with("note: run with")
+        })
+        .collect();
+    format!(
+        "the Rust code {}: {}",
+        if panic.is_some() {
+            "panicked"
+        } else {
+            "failed"
+        },
+        cause.join("\n")
+    )
 }
 
 pub(in crate::frontend) fn run() {
     let (lines, inbox) = mpsc::channel();
     std::thread::spawn(move || {
-        std::io::stdin().lines().map_while(Result::ok).for_each(|line| drop(lines.send(line)));
+        std::io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .for_each(|line| drop(lines.send(line)));
         // The session has gone, perhaps killed, and nothing of ours may outlive it.
         super::end_group(std::process::id());
         std::process::exit(0)
@@ -82,7 +115,9 @@ pub(in crate::frontend) fn run() {
     let (mut context, outputs) = match CommandContext::new() {
         Ok(started) => started,
         Err(error) => {
-            return send(&Event::Ended(format!("Rust could not be started; check that `cargo build` works\n{error}")));
+            return send(&Event::Ended(format!(
+                "Rust could not be started; check that `cargo build` works\n{error}"
+            )));
         }
     };
     // evcxr waits until its standard output has been drained.
@@ -100,14 +135,28 @@ pub(in crate::frontend) fn run() {
     for line in &inbox {
         let code: String = serde_json::from_str(&line).unwrap_or_default();
         // evcxr's own commands, such as `:dep`, must stay in front.
-        let commands: usize = code.split_inclusive('\n').take_while(|line| line.starts_with(':')).map(str::len).sum();
-        let code = format!("{}\nlet {WITNESS}: bool = true;\n{}", &code[..commands], &code[commands..]);
+        let commands: usize = code
+            .split_inclusive('\n')
+            .take_while(|line| line.starts_with(':'))
+            .map(str::len)
+            .sum();
+        let code = format!(
+            "{}\nlet {WITNESS}: bool = true;\n{}",
+            &code[..commands],
+            &code[commands..]
+        );
         let ask = |prompt: String| (send(&Event::Ask(prompt)), inbox.recv().unwrap_or_default()).1;
-        let outcome =
-            context.execute_with_callbacks(&code, &mut EvalCallbacks { input_reader: &|request| ask(request.prompt) });
+        let outcome = context.execute_with_callbacks(
+            &code,
+            &mut EvalCallbacks {
+                input_reader: &|request| ask(request.prompt),
+            },
+        );
         // Standard error comes by another pipe, a moment later.
         let complaints: Vec<String> =
-            std::iter::from_fn(|| outputs.stderr.recv_timeout(Duration::from_millis(40)).ok()).take(10_000).collect();
+            std::iter::from_fn(|| outputs.stderr.recv_timeout(Duration::from_millis(40)).ok())
+                .take(10_000)
+                .collect();
         let printed = std::mem::take(&mut *printed.lock().unwrap_or_else(PoisonError::into_inner));
         let with_output = |message: String| {
             if printed.trim().is_empty() {
@@ -116,8 +165,15 @@ pub(in crate::frontend) fn run() {
                 format!("{message}\nBefore that it printed:\n{}", printed.trim())
             }
         };
-        send(&match (outcome, context.variables_and_types().any(|(name, _)| name == WITNESS)) {
-            (Err(Error::CompilationErrors(errors)), _) => Event::Failed(compiler_messages(&errors, &code)),
+        send(&match (
+            outcome,
+            context
+                .variables_and_types()
+                .any(|(name, _)| name == WITNESS),
+        ) {
+            (Err(Error::CompilationErrors(errors)), _) => {
+                Event::Failed(compiler_messages(&errors, &code))
+            }
             (Err(Error::SubprocessTerminated(_)), _) => {
                 let cause = complaints.join("\n");
                 Event::Failed(with_output(format!(

@@ -17,8 +17,18 @@ pub(crate) struct Gaussians {
 }
 
 impl Gaussians {
-    pub(in crate::model) fn new(priors: Vec<f64>, columns: &[usize], means: &Matrix, covariances: &[Matrix]) -> Self {
-        let lists = |matrix: &Matrix| matrix.column_iter().map(|column| column.iter().copied().collect()).collect();
+    pub(in crate::model) fn new(
+        priors: Vec<f64>,
+        columns: &[usize],
+        means: &Matrix,
+        covariances: &[Matrix],
+    ) -> Self {
+        let lists = |matrix: &Matrix| {
+            matrix
+                .column_iter()
+                .map(|column| column.iter().copied().collect())
+                .collect()
+        };
         Self {
             priors,
             columns: columns.to_vec(),
@@ -30,10 +40,16 @@ impl Gaussians {
     pub(in crate::model) fn is_sound(&self, width: usize, classes: usize) -> bool {
         let size = self.columns.len();
         self.priors.len() == classes
-            && self.columns.iter().all(|column| (1..width).contains(column))
+            && self
+                .columns
+                .iter()
+                .all(|column| (1..width).contains(column))
             && has_shape(&self.means, classes, size)
             && [1, classes].contains(&self.covariances.len())
-            && self.covariances.iter().all(|rows| has_shape(rows, 1, size) || has_shape(rows, size, size))
+            && self
+                .covariances
+                .iter()
+                .all(|rows| has_shape(rows, 1, size) || has_shape(rows, size, size))
     }
 
     /// Entry (i, j) of a class's covariance.
@@ -53,7 +69,11 @@ impl Gaussians {
     /// The priors, the means and the covariances.
     pub(in crate::model) fn explain(&self, model: &Model) -> Vec<Section> {
         let (classes, size) = (model.classes(), self.columns.len());
-        let terms: Vec<String> = self.columns.iter().map(|&column| model.encoding().name(column)).collect();
+        let terms: Vec<String> = self
+            .columns
+            .iter()
+            .map(|&column| model.encoding().name(column))
+            .collect();
         let mut sections = vec![
             Section::new(
                 "The priors π: how likely each class is before any input is seen",
@@ -69,10 +89,20 @@ impl Gaussians {
             ),
         ];
         let whose = |k: usize| {
-            if self.covariances.len() == 1 { "shared by the classes".to_owned() } else { classes[k].clone() }
+            if self.covariances.len() == 1 {
+                "shared by the classes".to_owned()
+            } else {
+                classes[k].clone()
+            }
         };
-        if self.covariances.iter().all(|covariance| covariance.len() == 1) {
-            let variances = Matrix::from_fn(size, self.covariances.len(), |j, k| self.covariance(k, j, j));
+        if self
+            .covariances
+            .iter()
+            .all(|covariance| covariance.len() == 1)
+        {
+            let variances = Matrix::from_fn(size, self.covariances.len(), |j, k| {
+                self.covariance(k, j, j)
+            });
             sections.push(Section::new(
                 "The variances σ²: the diagonal of Σ",
                 &terms,
@@ -81,8 +111,16 @@ impl Gaussians {
             ));
         } else {
             sections.extend((0..self.covariances.len()).map(|k| {
-                let caption = format!("The covariance Σ ({}): the mean of (x − μ)(x − μ)ᵀ within a class", whose(k));
-                Section::new(caption, &terms, &terms, Matrix::from_fn(size, size, |i, j| self.covariance(k, i, j)))
+                let caption = format!(
+                    "The covariance Σ ({}): the mean of (x − μ)(x − μ)ᵀ within a class",
+                    whose(k)
+                );
+                Section::new(
+                    caption,
+                    &terms,
+                    &terms,
+                    Matrix::from_fn(size, size, |i, j| self.covariance(k, i, j)),
+                )
             }));
         }
         sections

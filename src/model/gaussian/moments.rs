@@ -26,7 +26,11 @@ impl<'a> Moments<'a> {
     pub fn gather(task: Task<'a>, wanted: Scatter, drop_aliased: bool) -> Result<Self> {
         let (width, totals) = (task.data.design.width(), task.data.rows.class_totals());
         if wanted != Scatter::Diagonal {
-            let copies = if wanted == Scatter::PerClass { totals.len() } else { 1 };
+            let copies = if wanted == Scatter::PerClass {
+                totals.len()
+            } else {
+                1
+            };
             let what = format!("a covariance of {} terms", width - 1);
             limits::fits_in_memory(
                 8.0 * (copies * width * width) as f64,
@@ -38,22 +42,50 @@ impl<'a> Moments<'a> {
         let total = task.data.rows.total();
         // Taken about the first class, so that a constant term's mean is exact.
         let grand = Vector::from_fn(width, |j, _| {
-            means[(j, 0)] + (0..totals.len()).map(|k| (means[(j, k)] - means[(j, 0)]) * totals[k]).sum::<f64>() / total
+            means[(j, 0)]
+                + (0..totals.len())
+                    .map(|k| (means[(j, k)] - means[(j, 0)]) * totals[k])
+                    .sum::<f64>()
+                    / total
         });
-        let between = Matrix::from_fn(width, totals.len(), |j, k| (means[(j, k)] - grand[j]) * totals[k].sqrt());
-        let within = |j: usize| scatters.iter().map(|scatter| variance_in(scatter, j)).sum::<f64>();
-        let variance = Vector::from_fn(width, |j, _| (within(j) + between.row(j).norm_squared()) / total);
-        let varying: Vec<usize> =
-            (1..width).filter(|&j| variance[j].sqrt() > 8.0 * f64::EPSILON * grand[j].abs()).collect();
+        let between = Matrix::from_fn(width, totals.len(), |j, k| {
+            (means[(j, k)] - grand[j]) * totals[k].sqrt()
+        });
+        let within = |j: usize| {
+            scatters
+                .iter()
+                .map(|scatter| variance_in(scatter, j))
+                .sum::<f64>()
+        };
+        let variance = Vector::from_fn(width, |j, _| {
+            (within(j) + between.row(j).norm_squared()) / total
+        });
+        let varying: Vec<usize> = (1..width)
+            .filter(|&j| variance[j].sqrt() > 8.0 * f64::EPSILON * grand[j].abs())
+            .collect();
 
         let mut columns = varying.clone();
         if drop_aliased && wanted != Scatter::Diagonal && (varying.len() as f64) < task.size() {
-            let scatter = scatters.iter().fold(&between * between.transpose(), |sum, scatter| sum + scatter);
-            let factor = Cholesky::new(square_part(&scatter, &varying), Cholesky::ALIASED, task.data.control)?;
-            columns = factor.independent().into_iter().map(|place| varying[place]).collect();
+            let scatter = scatters
+                .iter()
+                .fold(&between * between.transpose(), |sum, scatter| sum + scatter);
+            let factor = Cholesky::new(
+                square_part(&scatter, &varying),
+                Cholesky::ALIASED,
+                task.data.control,
+            )?;
+            columns = factor
+                .independent()
+                .into_iter()
+                .map(|place| varying[place])
+                .collect();
         }
         let part = |scatter: &Matrix| {
-            if wanted == Scatter::Diagonal { scatter.select_rows(&columns) } else { square_part(scatter, &columns) }
+            if wanted == Scatter::Diagonal {
+                scatter.select_rows(&columns)
+            } else {
+                square_part(scatter, &columns)
+            }
         };
         Ok(Self {
             task,
@@ -70,7 +102,10 @@ impl<'a> Moments<'a> {
     /// The grand mean as a centre for the whole design.
     pub fn centre(&self) -> Vec<f64> {
         let mut centre = vec![0.0; self.task.data.design.width()];
-        self.columns.iter().zip(&self.grand_mean).for_each(|(&column, mean)| centre[column] = *mean);
+        self.columns
+            .iter()
+            .zip(&self.grand_mean)
+            .for_each(|(&column, mean)| centre[column] = *mean);
         centre
     }
 
@@ -78,28 +113,42 @@ impl<'a> Moments<'a> {
     pub fn weights(&self, intercept: f64, slope: &Vector) -> Vec<f64> {
         let mut weights = vec![0.0; self.task.data.design.width()];
         weights[0] = intercept;
-        self.columns.iter().zip(slope).for_each(|(&column, weight)| weights[column] = *weight);
+        self.columns
+            .iter()
+            .zip(slope)
+            .for_each(|(&column, weight)| weights[column] = *weight);
         weights
     }
 
     /// Keeps only the terms at these places. The scatters must be diagonal.
     pub fn keep_variances_of(&mut self, places: &[usize]) {
         self.columns = places.iter().map(|&place| self.columns[place]).collect();
-        self.scatters.iter_mut().chain([&mut self.means]).for_each(|matrix| *matrix = matrix.select_rows(places));
-        (self.grand_mean, self.total_variance) =
-            (self.grand_mean.select_rows(places), self.total_variance.select_rows(places));
+        self.scatters
+            .iter_mut()
+            .chain([&mut self.means])
+            .for_each(|matrix| *matrix = matrix.select_rows(places));
+        (self.grand_mean, self.total_variance) = (
+            self.grand_mean.select_rows(places),
+            self.total_variance.select_rows(places),
+        );
     }
 
     /// A class's standard deviation of each kept term. It needs a scatter for each class.
     pub fn class_sd(&self, class: usize) -> Vector {
         Vector::from_fn(self.columns.len(), |j, _| {
-            (variance_in(&self.scatters[class], j) / self.task.data.rows.class_totals()[class]).sqrt()
+            (variance_in(&self.scatters[class], j) / self.task.data.rows.class_totals()[class])
+                .sqrt()
         })
     }
 
     /// For each class, 1/σ of each kept term, or zero where the term is constant.
     pub fn inverse_class_sds(&self) -> Vec<Vector> {
-        (0..self.means.ncols()).map(|k| self.class_sd(k).map(|sd| if sd > 0.0 { 1.0 / sd } else { 0.0 })).collect()
+        (0..self.means.ncols())
+            .map(|k| {
+                self.class_sd(k)
+                    .map(|sd| if sd > 0.0 { 1.0 / sd } else { 0.0 })
+            })
+            .collect()
     }
 
     /// What stands in for a variance of zero within the classes: about what one stray row would have given. With much
@@ -117,15 +166,19 @@ impl<'a> Moments<'a> {
         }
         let pivots = factor.pivots();
         let flat: Vec<usize> = (0..pivots.len()).filter(|&j| pivots[j] == 0.0).collect();
-        flat.iter().for_each(|&j| covariance[(j, j)] += self.variance_floor(j));
+        flat.iter()
+            .for_each(|&j| covariance[(j, j)] += self.variance_floor(j));
         self.note_singular(&flat);
         Cholesky::new(covariance.clone(), 0.0, control)
     }
 
     /// Replaces shared variances of zero with a little variance.
     pub fn floor_variances(&mut self, variances: &mut [f64]) {
-        let flat: Vec<usize> = (0..variances.len()).filter(|&j| variances[j] <= 0.0).collect();
-        flat.iter().for_each(|&j| variances[j] = self.variance_floor(j));
+        let flat: Vec<usize> = (0..variances.len())
+            .filter(|&j| variances[j] <= 0.0)
+            .collect();
+        flat.iter()
+            .for_each(|&j| variances[j] = self.variance_floor(j));
         if !flat.is_empty() {
             self.note_singular(&flat);
         }
@@ -150,7 +203,10 @@ impl<'a> Moments<'a> {
 
     /// Tells that the rows are too few for a covariance of all the kept terms.
     pub fn note_too_few_rows(&mut self) {
-        let (rows, terms) = (counted(self.task.size() as usize, "row"), counted(self.columns.len(), "term"));
+        let (rows, terms) = (
+            counted(self.task.size() as usize, "row"),
+            counted(self.columns.len(), "term"),
+        );
         self.note_fallback(format!(
             "{rows} are too few for a covariance of {terms}, so it was shrunk towards its diagonal."
         ));
@@ -158,21 +214,35 @@ impl<'a> Moments<'a> {
 
     /// The names of the first few kept terms at these places, as a phrase.
     pub fn term_names(&self, places: &[usize]) -> String {
-        listed(places.iter().map(|&place| self.task.encoding.name(self.columns[place])), 2)
+        listed(
+            places
+                .iter()
+                .map(|&place| self.task.encoding.name(self.columns[place])),
+            2,
+        )
     }
 
     /// Sets the heading and the estimator from how the covariance was made.
     pub fn describe(&mut self, sharing: &str, covariance: Covariance, amounts: &[f64]) {
-        let (least, most) =
-            amounts.iter().fold((1.0f64, 0.0f64), |(least, most), &amount| (least.min(amount), most.max(amount)));
+        let (least, most) = amounts
+            .iter()
+            .fold((1.0f64, 0.0f64), |(least, most), &amount| {
+                (least.min(amount), most.max(amount))
+            });
         let shrunk = match most {
             0.0 => String::new(),
             _ if most - least < 0.005 => format!(", shrunk by {most:.2}"),
             _ => format!(", shrunk by {least:.2} to {most:.2}"),
         };
         let summary = &mut self.summary;
-        summary.description =
-            format!("{sharing}{}{shrunk}", if covariance == Covariance::Diagonal { " (diagonal)" } else { "" });
+        summary.description = format!(
+            "{sharing}{}{shrunk}",
+            if covariance == Covariance::Diagonal {
+                " (diagonal)"
+            } else {
+                ""
+            }
+        );
         if most > 0.0 {
             summary.estimator = EstimatorKind::Shrunk;
         } else if covariance == Covariance::Unbiased && summary.estimator == EstimatorKind::Mle {
@@ -181,11 +251,25 @@ impl<'a> Moments<'a> {
     }
 
     /// Counts the priors, the means, and `covariances` covariances.
-    pub fn count_parameters(&mut self, priors: &Priors, covariance: Covariance, covariances: usize) {
+    pub fn count_parameters(
+        &mut self,
+        priors: &Priors,
+        covariance: Covariance,
+        covariances: usize,
+    ) {
         let (terms, classes) = self.means.shape();
-        let each = if covariance == Covariance::Diagonal { terms } else { terms * (terms + 1) / 2 };
-        self.summary.parameter_count =
-            classes * terms + covariances * each + if *priors == Priors::Observed { classes - 1 } else { 0 };
+        let each = if covariance == Covariance::Diagonal {
+            terms
+        } else {
+            terms * (terms + 1) / 2
+        };
+        self.summary.parameter_count = classes * terms
+            + covariances * each
+            + if *priors == Priors::Observed {
+                classes - 1
+            } else {
+                0
+            };
     }
 }
 
@@ -193,7 +277,8 @@ impl<'a> Moments<'a> {
 fn class_moments(task: Task, wanted: Scatter) -> Result<ClassMoments> {
     if let Kinship::Fold { whole, held_out } = task.kinship
         && let Some((_, all)) = whole.moments.get().filter(|(kind, _)| *kind == wanted)
-        && let Some(moments) = all.without(held_out.data(task.data.control), task.data.rows, wanted)?
+        && let Some(moments) =
+            all.without(held_out.data(task.data.control), task.data.rows, wanted)?
     {
         return Ok(moments);
     }

@@ -51,7 +51,12 @@ impl Moments<'_> {
     /// Each class's variances, as a column. Those of terms that hardly vary in the class lean on the shared ones.
     pub fn class_variances(&mut self) -> Result<Vec<Matrix>> {
         let totals = self.task.data.rows.class_totals();
-        let mut variances: Vec<Matrix> = self.scatters.iter().zip(totals).map(|(sums, total)| sums / *total).collect();
+        let mut variances: Vec<Matrix> = self
+            .scatters
+            .iter()
+            .zip(totals)
+            .map(|(sums, total)| sums / *total)
+            .collect();
         let mut shared = self.shared(&variances);
         self.floor_variances(shared.as_mut_slice());
         let FlatTerms { sparse, by_class } = self.flat_terms(&variances, &shared)?;
@@ -76,10 +81,16 @@ impl Moments<'_> {
         let control = self.task.data.control;
         let mut shared = self.shared(covariances);
         let mut shared_factor = self.factor(&mut shared)?;
-        let FlatTerms { sparse, by_class: flat } = self.flat_terms(covariances, &shared)?;
+        let FlatTerms {
+            sparse,
+            by_class: flat,
+        } = self.flat_terms(covariances, &shared)?;
         for &j in &sparse {
             let variance = shared[(j, j)];
-            covariances.iter_mut().chain([&mut shared]).for_each(|covariance| isolate(covariance, j, variance));
+            covariances
+                .iter_mut()
+                .chain([&mut shared])
+                .for_each(|covariance| isolate(covariance, j, variance));
         }
         if !sparse.is_empty() {
             shared_factor = Cholesky::new(shared.clone(), 0.0, control)?;
@@ -91,15 +102,25 @@ impl Moments<'_> {
         for (class, covariance) in covariances.iter_mut().enumerate() {
             let mut factor = Cholesky::new(covariance.clone(), Cholesky::ALIASED, control)?;
             let pivots = factor.pivots();
-            let under = |share: f64| (0..pivots.len()).filter(|&j| pivots[j] < share * shared_pivots[j]).collect();
+            let under = |share: f64| {
+                (0..pivots.len())
+                    .filter(|&j| pivots[j] < share * shared_pivots[j])
+                    .collect()
+            };
             let (narrow, determined): (Vec<usize>, Vec<usize>) = (under(NARROW), under(FLAT));
             let size = self.task.class_size(class);
-            let cause = if !shrunk && !narrow.is_empty() && size < MIN_ROWS_PER_TERM * pivots.len() as f64 {
+            let cause = if !shrunk
+                && !narrow.is_empty()
+                && size < MIN_ROWS_PER_TERM * pivots.len() as f64
+            {
                 Some(format!("only {}", counted(size.round() as usize, "row")))
             } else if !flat[class].is_empty() {
                 Some(self.hardly_varying(&flat[class]))
             } else if !determined.is_empty() {
-                Some(format!("other terms determine {}", self.term_names(&determined)))
+                Some(format!(
+                    "other terms determine {}",
+                    self.term_names(&determined)
+                ))
             } else {
                 None
             };
@@ -111,7 +132,12 @@ impl Moments<'_> {
             narrow_anywhere.extend(narrow);
             factors.push(factor);
         }
-        let broken = self.share_broken_relations(covariances, &mut factors, &shared_factor, &narrow_anywhere)?;
+        let broken = self.share_broken_relations(
+            covariances,
+            &mut factors,
+            &shared_factor,
+            &narrow_anywhere,
+        )?;
         self.note_pooling(&[sparse, broken].concat(), &causes, "covariance");
         Ok(factors.iter().map(Cholesky::log_determinant).collect())
     }
@@ -131,15 +157,24 @@ impl Moments<'_> {
         }
         let control = self.task.data.control;
         let shared = shared.whitener(control)?;
-        let kurtoses = self.residual_kurtoses(&shared.select_columns(candidates.iter().collect::<Vec<_>>()))?;
-        let is_broken = |(_, kurtosis): &(&usize, f64)| rests_on_few_rows(*kurtosis, self.task.size());
-        let broken: Vec<usize> = candidates.iter().zip(kurtoses).filter(is_broken).map(|(&j, _)| j).collect();
+        let kurtoses =
+            self.residual_kurtoses(&shared.select_columns(candidates.iter().collect::<Vec<_>>()))?;
+        let is_broken =
+            |(_, kurtosis): &(&usize, f64)| rests_on_few_rows(*kurtosis, self.task.size());
+        let broken: Vec<usize> = candidates
+            .iter()
+            .zip(kurtoses)
+            .filter(is_broken)
+            .map(|(&j, _)| j)
+            .collect();
         if broken.is_empty() {
             return Ok(broken);
         }
         for (covariance, factor) in covariances.iter_mut().zip(factors) {
             let mut whitener = factor.whitener(control)?;
-            broken.iter().for_each(|&j| whitener.set_column(j, &shared.column(j)));
+            broken
+                .iter()
+                .for_each(|&j| whitener.set_column(j, &shared.column(j)));
             let mut root = Matrix::identity(whitener.nrows(), whitener.nrows());
             whitener.solve_upper_triangular_mut(&mut root);
             *covariance = root.transpose() * root;
@@ -151,19 +186,36 @@ impl Moments<'_> {
     /// The mean of ((x − μₖ)·a)⁴ over all the rows, for each column a of `directions`.
     fn residual_kurtoses(&self, directions: &Matrix) -> Result<Vec<f64>> {
         let design = self.task.data.design.clone().centred(&self.centre());
-        let weights: Vec<f64> = directions.column_iter().flat_map(|a| self.weights(0.0, &a.into_owned())).collect();
-        let offsets =
-            self.means.map_with_location(|j, _, mean| mean - design.centre()[self.columns[j]]).tr_mul(directions);
+        let weights: Vec<f64> = directions
+            .column_iter()
+            .flat_map(|a| self.weights(0.0, &a.into_owned()))
+            .collect();
+        let offsets = self
+            .means
+            .map_with_location(|j, _, mean| mean - design.centre()[self.columns[j]])
+            .tr_mul(directions);
         let count = directions.ncols();
-        let sums = self.task.data.with_design(&design).sum(count, count, |sums, scores: &mut Block, tile| {
-            tile.multiply(&weights, 0, scores);
-            for (place, sum) in sums.iter_mut().enumerate() {
-                for ((score, weight), &k) in scores.column(place).iter().zip(tile.weights_or_ones()).zip(tile.labels) {
-                    *sum += weight * (score - offsets[(k as usize, place)]).powi(4);
+        let sums = self.task.data.with_design(&design).sum(
+            count,
+            count,
+            |sums, scores: &mut Block, tile| {
+                tile.multiply(&weights, 0, scores);
+                for (place, sum) in sums.iter_mut().enumerate() {
+                    for ((score, weight), &k) in scores
+                        .column(place)
+                        .iter()
+                        .zip(tile.weights_or_ones())
+                        .zip(tile.labels)
+                    {
+                        *sum += weight * (score - offsets[(k as usize, place)]).powi(4);
+                    }
                 }
-            }
-        })?;
-        Ok(sums.into_iter().map(|sum| sum / self.task.data.rows.total()).collect())
+            },
+        )?;
+        Ok(sums
+            .into_iter()
+            .map(|sum| sum / self.task.data.rows.total())
+            .collect())
     }
 
     fn pooling(&self) -> f64 {
@@ -173,7 +225,11 @@ impl Moments<'_> {
     /// The classes' covariances, averaged by their shares of the rows.
     fn shared(&self, covariances: &[Matrix]) -> Matrix {
         let rows = self.task.data.rows;
-        covariances.iter().zip(rows.class_totals()).map(|(covariance, total)| covariance * (total / rows.total())).sum()
+        covariances
+            .iter()
+            .zip(rows.class_totals())
+            .map(|(covariance, total)| covariance * (total / rows.total()))
+            .sum()
     }
 
     fn flat_terms(&self, covariances: &[Matrix], shared: &Matrix) -> Result<FlatTerms> {
@@ -182,14 +238,20 @@ impl Moments<'_> {
         let share = |k: usize, j: usize| variance_in(&covariances[k], j) / variance_in(shared, j);
         let is_narrow = |j: &usize| classes.clone().any(|k| share(k, *j) < NARROW);
         let narrow: Vec<usize> = (0..self.columns.len()).filter(is_narrow).collect();
-        let mut terms = FlatTerms { sparse: Vec::new(), by_class: vec![Vec::new(); covariances.len()] };
+        let mut terms = FlatTerms {
+            sparse: Vec::new(),
+            by_class: vec![Vec::new(); covariances.len()],
+        };
         for (&j, kurtoses) in narrow.iter().zip(self.kurtoses(&narrow)?.row_iter()) {
             let is_flat = |k: &usize| {
-                share(*k, j) < FLAT || share(*k, j) < NARROW && rests_on_few_rows(kurtoses[*k], task.class_size(*k))
+                share(*k, j) < FLAT
+                    || share(*k, j) < NARROW && rests_on_few_rows(kurtoses[*k], task.class_size(*k))
             };
             let flat_in: Vec<usize> = classes.clone().filter(is_flat).collect();
-            let fourth_powers: f64 =
-                classes.clone().map(|k| task.class_size(k) * share(k, j).powi(2) * kurtoses[k]).sum();
+            let fourth_powers: f64 = classes
+                .clone()
+                .map(|k| task.class_size(k) * share(k, j).powi(2) * kurtoses[k])
+                .sum();
             if !flat_in.is_empty() && rests_on_few_rows(fourth_powers / task.size(), task.size()) {
                 terms.sparse.push(j);
             } else {
@@ -205,23 +267,36 @@ impl Moments<'_> {
         if places.is_empty() {
             return Ok(Matrix::zeros(0, classes));
         }
-        let columns: Vec<usize> = std::iter::once(0).chain(places.iter().map(|&j| self.columns[j])).collect();
+        let columns: Vec<usize> = std::iter::once(0)
+            .chain(places.iter().map(|&j| self.columns[j]))
+            .collect();
         let design = data.design.clone().select(&columns).without_lookups();
         let inverse_sd = self.inverse_class_sds();
-        let sums = data.with_design(&design).sum(8, places.len() * classes, |sums, (), tile| {
-            for (place, &j) in places.iter().enumerate() {
-                let values = tile.column(place + 1).unwrap_or_default();
-                for ((x, weight), &label) in values.iter().zip(tile.weights_or_ones()).zip(tile.labels) {
-                    let k = label as usize;
-                    sums[place * classes + k] += weight * ((x - self.means[(j, k)]) * inverse_sd[k][j]).powi(4);
+        let sums = data
+            .with_design(&design)
+            .sum(8, places.len() * classes, |sums, (), tile| {
+                for (place, &j) in places.iter().enumerate() {
+                    let values = tile.column(place + 1).unwrap_or_default();
+                    for ((x, weight), &label) in
+                        values.iter().zip(tile.weights_or_ones()).zip(tile.labels)
+                    {
+                        let k = label as usize;
+                        sums[place * classes + k] +=
+                            weight * ((x - self.means[(j, k)]) * inverse_sd[k][j]).powi(4);
+                    }
                 }
-            }
-        })?;
-        Ok(Matrix::from_fn(places.len(), classes, |place, k| sums[place * classes + k] / data.rows.class_totals()[k]))
+            })?;
+        Ok(Matrix::from_fn(places.len(), classes, |place, k| {
+            sums[place * classes + k] / data.rows.class_totals()[k]
+        }))
     }
 
     fn hardly_varying(&self, places: &[usize]) -> String {
-        format!("{} hardly {}", self.term_names(places), if places.len() == 1 { "varies" } else { "vary" })
+        format!(
+            "{} hardly {}",
+            self.term_names(places),
+            if places.len() == 1 { "varies" } else { "vary" }
+        )
     }
 
     /// Tells of the `sparse` terms, and which classes lean on the shared `spread`, each with its cause.
@@ -236,7 +311,12 @@ impl Moments<'_> {
             return;
         }
         let classes = &self.task.encoding.classes;
-        let causes = listed(causes.iter().map(|(class, cause)| format!("{} ({cause})", classes[*class])), 3);
+        let causes = listed(
+            causes
+                .iter()
+                .map(|(class, cause)| format!("{} ({cause})", classes[*class])),
+            3,
+        );
         self.note_fallback(format!(
             "A class with too little spread of its own leans on the {spread} that the classes share: {causes}."
         ));

@@ -28,7 +28,12 @@ impl Priors {
     pub fn counted(frame: &Frame, target: &str) -> Result<Self> {
         let coded = read_target(frame, &parse_expression(target)?)?;
         Ok(Self::Counts(
-            coded.levels.iter().cloned().zip(coded.counts().into_iter().map(|count| count as f64)).collect(),
+            coded
+                .levels
+                .iter()
+                .cloned()
+                .zip(coded.counts().into_iter().map(|count| count as f64))
+                .collect(),
         ))
     }
 
@@ -44,24 +49,40 @@ impl Priors {
                     listed(classes, 12)
                 );
                 let sum: f64 = priors.iter().sum();
-                ensure!((sum - 1.0).abs() <= 0.011, "`priors=` must sum to 1, but these sum to {sum}");
+                ensure!(
+                    (sum - 1.0).abs() <= 0.011,
+                    "`priors=` must sum to 1, but these sum to {sum}"
+                );
                 priors.clone()
             }
             Self::Counts(counts) => {
-                if let Some((stranger, _)) = counts.iter().find(|(class, _)| !classes.contains(class)) {
+                if let Some((stranger, _)) =
+                    counts.iter().find(|(class, _)| !classes.contains(class))
+                {
                     bail!(
                         "`priors=` counts the class \"{stranger}\", which the training rows lack; `filter` it out of that frame"
                     );
                 }
                 classes
                     .iter()
-                    .map(|class| counts.iter().find(|(name, _)| name == class).map_or(0.0, |(_, count)| *count))
+                    .map(|class| {
+                        counts
+                            .iter()
+                            .find(|(name, _)| name == class)
+                            .map_or(0.0, |(_, count)| *count)
+                    })
                     .collect()
             }
         };
         if let Some(class) = amounts.iter().position(|&amount| amount <= 0.0) {
-            bail!("`priors=` leaves the class \"{}\" no chance; every class needs a prior above 0", classes[class]);
+            bail!(
+                "`priors=` leaves the class \"{}\" no chance; every class needs a prior above 0",
+                classes[class]
+            );
         }
-        Ok(amounts.iter().map(|amount| amount / amounts.iter().sum::<f64>()).collect())
+        Ok(amounts
+            .iter()
+            .map(|amount| amount / amounts.iter().sum::<f64>())
+            .collect())
     }
 }

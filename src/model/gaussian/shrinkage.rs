@@ -34,7 +34,10 @@ impl Shrinkage {
     /// Whether any shrinkage was asked for.
     pub(in crate::model) fn checked(self, covariance: Covariance) -> Result<bool> {
         if let Self::Amount(amount) = self {
-            ensure!((0.0..=1.0).contains(&amount), "`shrinkage=` is `auto` or a number from 0 to 1, not {amount}");
+            ensure!(
+                (0.0..=1.0).contains(&amount),
+                "`shrinkage=` is `auto` or a number from 0 to 1, not {amount}"
+            );
         }
         let asked = self != Self::default();
         ensure!(
@@ -65,38 +68,83 @@ impl Moments<'_> {
         }
         let inverse_sd = self.inverse_class_sds();
         let design = data.design.clone().without_lookups();
-        let fourth = data.with_design(&design).sum(8, classes, |sums, norms: &mut Vec<f64>, tile| {
-            *norms = vec![0.0; tile.rows()];
-            for (j, x) in self.columns.iter().filter_map(|&column| tile.column(column)).enumerate() {
-                for ((norm, x), &k) in norms.iter_mut().zip(x).zip(tile.labels) {
-                    *norm += ((x - self.means[(j, k as usize)]) * inverse_sd[k as usize][j]).powi(2);
-                }
-            }
-            for ((norm, weight), &k) in norms.iter().zip(tile.weights_or_ones()).zip(tile.labels) {
-                sums[k as usize] += weight * norm * norm;
-            }
-        })?;
+        let fourth =
+            data.with_design(&design)
+                .sum(8, classes, |sums, norms: &mut Vec<f64>, tile| {
+                    *norms = vec![0.0; tile.rows()];
+                    for (j, x) in self
+                        .columns
+                        .iter()
+                        .filter_map(|&column| tile.column(column))
+                        .enumerate()
+                    {
+                        for ((norm, x), &k) in norms.iter_mut().zip(x).zip(tile.labels) {
+                            *norm += ((x - self.means[(j, k as usize)])
+                                * inverse_sd[k as usize][j])
+                                .powi(2);
+                        }
+                    }
+                    for ((norm, weight), &k) in
+                        norms.iter().zip(tile.weights_or_ones()).zip(tile.labels)
+                    {
+                        sums[k as usize] += weight * norm * norm;
+                    }
+                })?;
         let ledoit_wolf = |k: usize| {
-            let (norm, varying) =
-                (correlation_norm(k), inverse_sd[k].iter().filter(|&&inverse| inverse > 0.0).count() as f64);
+            let (norm, varying) = (
+                correlation_norm(k),
+                inverse_sd[k]
+                    .iter()
+                    .filter(|&&inverse| inverse > 0.0)
+                    .count() as f64,
+            );
             let beta = (fourth[k] / data.rows.class_totals()[k] - norm) / self.task.class_size(k);
-            let amount = if norm - varying > 1e-12 { (beta / (norm - varying)).clamp(0.0, 1.0) } else { 1.0 };
-            if too_few_rows[k] { amount.max(MIN_SHRINKAGE) } else { amount }
+            let amount = if norm - varying > 1e-12 {
+                (beta / (norm - varying)).clamp(0.0, 1.0)
+            } else {
+                1.0
+            };
+            if too_few_rows[k] {
+                amount.max(MIN_SHRINKAGE)
+            } else {
+                amount
+            }
         };
-        Ok((0..classes).map(|k| fixed(k).unwrap_or_else(|| ledoit_wolf(k))).collect())
+        Ok((0..classes)
+            .map(|k| fixed(k).unwrap_or_else(|| ledoit_wolf(k)))
+            .collect())
     }
 
     /// Each class's scatter, shrunk. Returns the amounts too.
-    pub fn shrunk_scatters(&self, shrinkage: Shrinkage, too_few_rows: &[bool]) -> Result<(Vec<Matrix>, Vec<f64>)> {
+    pub fn shrunk_scatters(
+        &self,
+        shrinkage: Shrinkage,
+        too_few_rows: &[bool],
+    ) -> Result<(Vec<Matrix>, Vec<f64>)> {
         let correlation_norm = |k: usize| {
             let s = &self.scatters[k];
-            s.map_with_location(|i, j, value| if value == 0.0 { 0.0 } else { value * value / (s[(i, i)] * s[(j, j)]) })
-                .sum()
+            s.map_with_location(|i, j, value| {
+                if value == 0.0 {
+                    0.0
+                } else {
+                    value * value / (s[(i, i)] * s[(j, j)])
+                }
+            })
+            .sum()
         };
         let amounts = self.shrinkages(shrinkage, too_few_rows, &correlation_norm)?;
         let shrink = |(scatter, amount): (&Matrix, &f64)| {
-            scatter.map_with_location(|i, j, value| if i == j { value } else { value * (1.0 - amount) })
+            scatter.map_with_location(|i, j, value| {
+                if i == j {
+                    value
+                } else {
+                    value * (1.0 - amount)
+                }
+            })
         };
-        Ok((self.scatters.iter().zip(&amounts).map(shrink).collect(), amounts))
+        Ok((
+            self.scatters.iter().zip(&amounts).map(shrink).collect(),
+            amounts,
+        ))
     }
 }

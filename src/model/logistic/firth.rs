@@ -27,51 +27,80 @@ impl Firth<'_> {
     fn adjustment(&self, theta: &Vector, root: &Matrix) -> Result<Vec<f64>> {
         let (data, vectors, width) = (self.0.data, self.0.vectors, self.0.data.design.width());
         let parts: Vec<Matrix> = (0..vectors)
-            .map(|k| root.view((k * width, k * width), (width, root.ncols() - k * width)).into_owned())
+            .map(|k| {
+                root.view((k * width, k * width), (width, root.ncols() - k * width))
+                    .into_owned()
+            })
             .collect();
-        data.sum(vectors * root.ncols() / 2, theta.len(), |out, scratch: &mut Scratch, tile: &Tile| {
-            let Scratch { rows, whitened, sums, entry } = scratch;
-            tile.multiply(theta.as_slice(), 1, &mut rows.scores);
-            rows.compute(tile);
-            whitened.resize_with(vectors, Block::default);
-            parts
-                .iter()
-                .zip(whitened.iter_mut())
-                .for_each(|(part, whitened)| tile.multiply(part.as_slice(), 0, whitened));
-            sums.reshape(tile.rows(), 2 * vectors + 1);
-            (0..sums.columns()).for_each(|column| sums.column_mut(column).fill(0.0));
-            let mu = |k: usize| rows.softmax.probability.column(k + 1);
-            let add_product = |sums: &mut [f64], a: &[f64], b: &[f64]| {
-                vectorised!(sums.iter_mut().zip(a).zip(b).for_each(|((sum, a), b)| *sum += a * b))
-            };
-            for (k, l) in (0..vectors).flat_map(|l| (0..=l).map(move |k| (k, l))) {
-                *entry = vec![0.0; tile.rows()];
-                // The root is triangular, so class l's part starts (l − k) blocks further on than class k's.
-                (0..whitened[l].columns())
-                    .for_each(|j| add_product(entry, whitened[k].column(j + (l - k) * width), whitened[l].column(j)));
-                add_product(sums.column_mut(vectors + k), entry, mu(l));
-                if k == l {
-                    sums.column_mut(k).copy_from_slice(entry)
-                } else {
-                    add_product(sums.column_mut(vectors + l), entry, mu(k))
+        data.sum(
+            vectors * root.ncols() / 2,
+            theta.len(),
+            |out, scratch: &mut Scratch, tile: &Tile| {
+                let Scratch {
+                    rows,
+                    whitened,
+                    sums,
+                    entry,
+                } = scratch;
+                tile.multiply(theta.as_slice(), 1, &mut rows.scores);
+                rows.compute(tile);
+                whitened.resize_with(vectors, Block::default);
+                parts
+                    .iter()
+                    .zip(whitened.iter_mut())
+                    .for_each(|(part, whitened)| tile.multiply(part.as_slice(), 0, whitened));
+                sums.reshape(tile.rows(), 2 * vectors + 1);
+                (0..sums.columns()).for_each(|column| sums.column_mut(column).fill(0.0));
+                let mu = |k: usize| rows.softmax.probability.column(k + 1);
+                let add_product = |sums: &mut [f64], a: &[f64], b: &[f64]| {
+                    vectorised!(
+                        sums.iter_mut()
+                            .zip(a)
+                            .zip(b)
+                            .for_each(|((sum, a), b)| *sum += a * b)
+                    )
+                };
+                for (k, l) in (0..vectors).flat_map(|l| (0..=l).map(move |k| (k, l))) {
+                    *entry = vec![0.0; tile.rows()];
+                    // The root is triangular, so class l's part starts (l − k) blocks further on than class k's.
+                    (0..whitened[l].columns()).for_each(|j| {
+                        add_product(
+                            entry,
+                            whitened[k].column(j + (l - k) * width),
+                            whitened[l].column(j),
+                        )
+                    });
+                    add_product(sums.column_mut(vectors + k), entry, mu(l));
+                    if k == l {
+                        sums.column_mut(k).copy_from_slice(entry)
+                    } else {
+                        add_product(sums.column_mut(vectors + l), entry, mu(k))
+                    }
                 }
-            }
-            for k in 0..vectors {
-                entry
-                    .iter_mut()
-                    .zip(sums.column(vectors + k))
-                    .zip(sums.column(k))
-                    .for_each(|((entry, a_mu), a)| *entry = 2.0 * a_mu - a);
-                add_product(sums.column_mut(2 * vectors), entry, mu(k));
-            }
-            for k in 0..vectors {
-                let (a, a_mu, shared, mu, weights) =
-                    (sums.column(k), sums.column(vectors + k), sums.column(2 * vectors), mu(k), tile.weights_or_ones());
-                let slopes = rows.residuals.column_mut(k + 1).iter_mut().enumerate();
-                slopes.for_each(|(i, slope)| *slope = 0.5 * weights[i] * mu[i] * (a[i] - 2.0 * a_mu[i] + shared[i]));
-            }
-            tile.add_products(&rows.residuals, 1..vectors + 1, out);
-        })
+                for k in 0..vectors {
+                    entry
+                        .iter_mut()
+                        .zip(sums.column(vectors + k))
+                        .zip(sums.column(k))
+                        .for_each(|((entry, a_mu), a)| *entry = 2.0 * a_mu - a);
+                    add_product(sums.column_mut(2 * vectors), entry, mu(k));
+                }
+                for k in 0..vectors {
+                    let (a, a_mu, shared, mu, weights) = (
+                        sums.column(k),
+                        sums.column(vectors + k),
+                        sums.column(2 * vectors),
+                        mu(k),
+                        tile.weights_or_ones(),
+                    );
+                    let slopes = rows.residuals.column_mut(k + 1).iter_mut().enumerate();
+                    slopes.for_each(|(i, slope)| {
+                        *slope = 0.5 * weights[i] * mu[i] * (a[i] - 2.0 * a_mu[i] + shared[i])
+                    });
+                }
+                tile.add_products(&rows.residuals, 1..vectors + 1, out);
+            },
+        )
     }
 }
 
@@ -79,12 +108,20 @@ impl Objective for Firth<'_> {
     /// The Hessian given is the likelihood's, which is near enough to steer by.
     fn evaluate(&self, theta: Vector, _: bool) -> Result<Point> {
         let (mut point, total) = (self.0.evaluate(theta, true)?, self.0.data.rows.total());
-        let factor =
-            Cholesky::new(point.hessian.clone().expect("it was asked for"), Cholesky::SINGULAR, self.control())?;
+        let factor = Cholesky::new(
+            point.hessian.clone().expect("it was asked for"),
+            Cholesky::SINGULAR,
+            self.control(),
+        )?;
         // Where the information vanishes the penalty is infinite, and the line search steps back.
-        point.value -= if factor.is_full_rank() { 0.5 * factor.log_determinant() / total } else { f64::NEG_INFINITY };
+        point.value -= if factor.is_full_rank() {
+            0.5 * factor.log_determinant() / total
+        } else {
+            f64::NEG_INFINITY
+        };
         point.gradient -=
-            Vector::from_vec(self.adjustment(&point.theta, &factor.whitener(self.control())?)?) / (total * total);
+            Vector::from_vec(self.adjustment(&point.theta, &factor.whitener(self.control())?)?)
+                / (total * total);
         Ok(point)
     }
 
@@ -110,13 +147,24 @@ pub(super) fn fits_in_memory(terms: &Terms) -> Result<()> {
 pub(super) fn fit(terms: &Terms, plain: Option<Solution>) -> Result<Solution> {
     fits_in_memory(terms)?;
     let objective = Firth(terms.objective());
-    let near = plain.filter(|_| terms.task.data.rows.len() > 1000 * terms.vectors).map(|plain| plain.run.end.theta);
-    let (mut start, mut trace) =
-        (objective.evaluate(near.unwrap_or_else(|| Vector::zeros(terms.dimension())), true)?, Trace::default());
+    let near = plain
+        .filter(|_| terms.task.data.rows.len() > 1000 * terms.vectors)
+        .map(|plain| plain.run.end.theta);
+    let (mut start, mut trace) = (
+        objective.evaluate(
+            near.unwrap_or_else(|| Vector::zeros(terms.dimension())),
+            true,
+        )?,
+        Trace::default(),
+    );
     trace.record(&objective, &start);
     let factor_at = |point: &mut Point| {
-        Cholesky::new(point.hessian.take().expect("it was asked for"), Cholesky::SINGULAR, objective.control())
-            .map(Arc::new)
+        Cholesky::new(
+            point.hessian.take().expect("it was asked for"),
+            Cholesky::SINGULAR,
+            objective.control(),
+        )
+        .map(Arc::new)
     };
     let solver = QuasiNewton {
         refresh_after: 8,
@@ -124,7 +172,10 @@ pub(super) fn fit(terms: &Terms, plain: Option<Solution>) -> Result<Solution> {
     };
     let mut run = solver.run(&objective, start, trace)?;
     run.end = objective.0.evaluate(run.end.theta, true)?;
-    Ok(Solution { factor: Some(factor_at(&mut run.end)?), ..run.into() })
+    Ok(Solution {
+        factor: Some(factor_at(&mut run.end)?),
+        ..run.into()
+    })
 }
 
 #[cfg(test)]

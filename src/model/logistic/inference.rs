@@ -27,7 +27,8 @@ fn hessian_at_optimum(objective: &Likelihood, end: &mut Point) -> Result<Arc<Cho
     // A step that moves all rows a little leaves the Hessian as it was. One that moves a few rows far more than the
     // rest does not: those rows decide some weight alone, as a rare level's do.
     let is_stale = step.gain * objective.data.rows.len() as f64 > 1e-10
-        && Movement::along(objective, &step.direction)?.spread > (30.0 * step.gain.sqrt()).max(2e-5);
+        && Movement::along(objective, &step.direction)?.spread
+            > (30.0 * step.gain.sqrt()).max(2e-5);
     Ok(if is_stale { step_on(end)? } else { step }.factor)
 }
 
@@ -43,38 +44,69 @@ pub(super) fn standard_errors(
     }
     if let Err(error) = terms.hessian_fits() {
         let short = "There is too little free memory for the standard errors of so many terms.";
-        summary.notes.push(if error.is_out_of_memory() { short } else { TOO_MANY_TERMS }.into());
+        summary.notes.push(
+            if error.is_out_of_memory() {
+                short
+            } else {
+                TOO_MANY_TERMS
+            }
+            .into(),
+        );
         return Ok(());
     }
     let objective = terms.objective();
     let end = &mut solution.run.end;
-    let factor = solution.factor.take().map_or_else(|| hessian_at_optimum(&objective, end), Ok)?;
+    let factor = solution
+        .factor
+        .take()
+        .map_or_else(|| hessian_at_optimum(&objective, end), Ok)?;
 
     // The covariance is left·rightᵀ, and the map T to reported coefficients is linear, so a variance is a row of
     // T·left times the same row of T·right.
-    let root = solution.factor.insert(factor).whitener(terms.task.data.control)?;
+    let root = solution
+        .factor
+        .insert(factor)
+        .whitener(terms.task.data.control)?;
     let sandwich = if robust {
         summary.description += ", with robust standard errors";
-        let meat = objective.sums(end.theta.clone(), Some(Curvature::Residuals { counts: terms.task.counts }))?.hessian;
+        let meat = objective
+            .sums(
+                end.theta.clone(),
+                Some(Curvature::Residuals {
+                    counts: terms.task.counts,
+                }),
+            )?
+            .hessian;
         let times = |left: &Matrix, right: &Matrix| product(left, right, terms.task.data.control);
-        meat.map(|meat| times(&root, &times(&times(&root.transpose(), &meat)?, &root)?)).transpose()?
+        meat.map(|meat| times(&root, &times(&times(&root.transpose(), &meat)?, &root)?))
+            .transpose()?
     } else {
         None
     };
-    let reported = |matrix: &Matrix, column: usize| terms.affine(Vector::from(matrix.column(column)).as_slice()).raw();
+    let reported = |matrix: &Matrix, column: usize| {
+        terms
+            .affine(Vector::from(matrix.column(column)).as_slice())
+            .raw()
+    };
     let mut variances = reported(&root, 0) * 0.0;
     for column in 0..terms.dimension() {
         terms.task.data.control.check()?;
         let left = reported(&root, column);
-        variances += sandwich
-            .as_ref()
-            .map_or_else(|| left.component_mul(&left), |right| left.component_mul(&reported(right, column)));
+        variances += sandwich.as_ref().map_or_else(
+            || left.component_mul(&left),
+            |right| left.component_mul(&reported(right, column)),
+        );
     }
     let total = terms.task.data.rows.total();
     summary.std_err = Some(
         variances
             .column_iter()
-            .map(|column| column.iter().map(|variance| (variance.abs() / total).sqrt()).collect())
+            .map(|column| {
+                column
+                    .iter()
+                    .map(|variance| (variance.abs() / total).sqrt())
+                    .collect()
+            })
             .collect(),
     );
     Ok(())
@@ -82,12 +114,24 @@ pub(super) fn standard_errors(
 
 /// The test against the intercepts alone, AIC and BIC. They hold only at the maximum of a true likelihood.
 pub(super) fn overall(task: Task, summary: &Summary) -> Option<Inference> {
-    let log_lik =
-        summary.log_lik.filter(|_| summary.estimator == EstimatorKind::Mle && summary.converged && task.counts)?;
-    let (totals, size, parameters) = (task.data.rows.class_totals(), task.size(), summary.parameter_count as f64);
+    let log_lik = summary
+        .log_lik
+        .filter(|_| summary.estimator == EstimatorKind::Mle && summary.converged && task.counts)?;
+    let (totals, size, parameters) = (
+        task.data.rows.class_totals(),
+        task.size(),
+        summary.parameter_count as f64,
+    );
     let null: f64 = totals.iter().map(|total| total * (total / size).ln()).sum();
-    let (lr_statistic, lr_df) = ((2.0 * (log_lik - null)).max(0.0), summary.parameter_count + 1 - totals.len());
-    let lr_p = if lr_df == 0 { 1.0 } else { chi_squared_tail(lr_statistic, lr_df as f64) };
+    let (lr_statistic, lr_df) = (
+        (2.0 * (log_lik - null)).max(0.0),
+        summary.parameter_count + 1 - totals.len(),
+    );
+    let lr_p = if lr_df == 0 {
+        1.0
+    } else {
+        chi_squared_tail(lr_statistic, lr_df as f64)
+    };
     Some(Inference {
         lr_statistic,
         lr_df,

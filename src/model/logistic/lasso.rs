@@ -14,7 +14,11 @@ const MAX_STEPS: usize = 300;
 /// The intercept, the terms that have a weight, and those that most want one: as places among the kept columns.
 fn in_play(point: &Point, violations: &[f64], width: usize) -> Vec<usize> {
     let largest = |values: &[f64], place: usize| {
-        values.iter().skip(place).step_by(width).fold(0.0, |most: f64, value| most.max(value.abs()))
+        values
+            .iter()
+            .skip(place)
+            .step_by(width)
+            .fold(0.0, |most: f64, value| most.max(value.abs()))
     };
     let (mut playing, mut waiting): (Vec<usize>, Vec<usize>) =
         (0..width).partition(|&place| place == 0 || largest(point.theta.as_slice(), place) > 0.0);
@@ -29,30 +33,61 @@ pub(super) fn fit(terms: &mut Terms, max_steps: Option<usize>) -> Result<Solutio
     // The penalty tells apart what the likelihood cannot, so every one of several classes has its own vector.
     terms.vectors += usize::from(terms.vectors > 1);
     let (objective, width, rows) = (terms.objective(), terms.columns.len(), terms.task.data.rows);
-    let penalties: Vec<f64> =
-        (0..terms.dimension()).map(|i| if i % width == 0 { 0.0 } else { terms.l1 / rows.total() }).collect();
+    let penalties: Vec<f64> = (0..terms.dimension())
+        .map(|i| {
+            if i % width == 0 {
+                0.0
+            } else {
+                terms.l1 / rows.total()
+            }
+        })
+        .collect();
     let penalised = |point: &Point| {
-        point.value + point.theta.iter().zip(&penalties).map(|(weight, penalty)| penalty * weight.abs()).sum::<f64>()
+        point.value
+            + point
+                .theta
+                .iter()
+                .zip(&penalties)
+                .map(|(weight, penalty)| penalty * weight.abs())
+                .sum::<f64>()
     };
-    let (mut point, mut trace, mut sample) =
-        (objective.evaluate(Vector::zeros(terms.dimension()), false)?, Trace::default(), sample(&objective));
+    let (mut point, mut trace, mut sample) = (
+        objective.evaluate(Vector::zeros(terms.dimension()), false)?,
+        Trace::default(),
+        sample(&objective),
+    );
     loop {
-        let violations: Vec<f64> =
-            (0..penalties.len()).map(|i| violation(point.theta[i], point.gradient[i], penalties[i])).collect();
+        let violations: Vec<f64> = (0..penalties.len())
+            .map(|i| violation(point.theta[i], point.gradient[i], penalties[i]))
+            .collect();
         let worst = violations.iter().copied().fold(0.0, f64::max);
-        trace.push(Step { loss: point.loss, gradient: worst }, &point.theta);
+        trace.push(
+            Step {
+                loss: point.loss,
+                gradient: worst,
+            },
+            &point.theta,
+        );
         if worst <= TOLERANCE || trace.iterations() >= max_steps.unwrap_or(MAX_STEPS) {
-            return Ok(Run { end: point, converged: worst <= TOLERANCE, trace }.into());
+            return Ok(Run {
+                end: point,
+                converged: worst <= TOLERANCE,
+                trace,
+            }
+            .into());
         }
-        objective.control().report("proximal Newton steps", trace.iterations(), 0);
+        objective
+            .control()
+            .report("proximal Newton steps", trace.iterations(), 0);
         // A sample's Hessian that has not led home by now misses something, such as a rare level.
         sample.take_if(|_| trace.iterations() > 15);
 
         let (playing, mut part) = (in_play(&point, &violations, width), terms.clone());
         part.keep(playing.iter().map(|&place| terms.columns[place]).collect());
         part.hessian_fits()?;
-        let places: Vec<usize> =
-            (0..terms.vectors).flat_map(|k| playing.iter().map(move |place| k * width + place)).collect();
+        let places: Vec<usize> = (0..terms.vectors)
+            .flat_map(|k| playing.iter().map(move |place| k * width + place))
+            .collect();
         let theta = point.theta.select_rows(&places);
         let hessian = part
             .objective_on(sample.as_ref().unwrap_or(rows))
@@ -72,14 +107,24 @@ pub(super) fn fit(terms: &mut Terms, max_steps: Option<usize>) -> Result<Solutio
         let mut accepted = None;
         for length in (0..50).map(|halvings| 0.5f64.powi(halvings)) {
             let mut next = point.theta.clone();
-            places.iter().enumerate().for_each(|(j, &i)| next[i] = theta[j] + length * (goal[j] - theta[j]));
+            places
+                .iter()
+                .enumerate()
+                .for_each(|(j, &i)| next[i] = theta[j] + length * (goal[j] - theta[j]));
             accepted = Some(objective.evaluate(next, false)?)
                 .filter(|next| penalised(next) <= penalised(&point) * (1.0 + 1e-14));
             if accepted.is_some() {
                 break;
             }
         }
-        let Some(next) = accepted else { return Ok(Run { end: point, converged: false, trace }.into()) };
+        let Some(next) = accepted else {
+            return Ok(Run {
+                end: point,
+                converged: false,
+                trace,
+            }
+            .into());
+        };
         point = next;
     }
 }

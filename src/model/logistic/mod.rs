@@ -21,7 +21,9 @@ mod working;
 pub use settings::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
 pub(super) use shortcut::Landmark;
 
-use super::{Affine, Estimate, Estimator, EstimatorKind, History, Kinship, Model, Rule, Section, Task};
+use super::{
+    Affine, Estimate, Estimator, EstimatorKind, History, Kinship, Model, Rule, Section, Task,
+};
 use crate::base::Result;
 use crate::base::words::{brief, counted};
 use plan::Plan;
@@ -36,7 +38,12 @@ impl Logistic {
             "raise `steps=`, change `rate=`, or leave out `solver=gd` and its options"
         } else if self.estimator == Estimation::Firth {
             "use fewer terms, or a penalty such as `l2=1` in place of `estimator=firth`"
-        } else if self.steps.map_or(!self.is_unsteered() || self.l1 > 0.0, |steps| taken >= steps) {
+        } else if self
+            .steps
+            .map_or(!self.is_unsteered() || self.l1 > 0.0, |steps| {
+                taken >= steps
+            })
+        {
             "raise `steps=`"
         } else {
             "use fewer terms, or a stronger penalty"
@@ -47,13 +54,21 @@ impl Logistic {
 impl Estimator for Logistic {
     fn estimate(&self, task: Task) -> Result<Estimate> {
         self.check(task.data.rows.classes())?;
-        let Plan { mut terms, mut summary, solution, separating } = self.plan(task)?;
+        let Plan {
+            mut terms,
+            mut summary,
+            solution,
+            separating,
+        } = self.plan(task)?;
         terms.loss = self.loss;
         let squared = self.loss == Criterion::Squared;
         let unsteered = self.is_unsteered();
         if squared {
-            summary.description =
-                if terms.l2 > 0.0 { format!("squared error, {}", summary.description) } else { "squared error".into() };
+            summary.description = if terms.l2 > 0.0 {
+                format!("squared error, {}", summary.description)
+            } else {
+                "squared error".into()
+            };
         }
         let mut solution = match solution {
             _ if self.estimator == Estimation::Firth => firth::fit(&terms, solution)?,
@@ -68,7 +83,12 @@ impl Estimator for Logistic {
         summary.iterations = solution.run.trace.iterations();
         summary.parameter_count = terms.columns.len() * (task.data.rows.classes() - 1);
         if !summary.converged && !endless {
-            let gradient = solution.run.trace.steps.last().map_or(f64::NAN, |step| step.gradient);
+            let gradient = solution
+                .run
+                .trace
+                .steps
+                .last()
+                .map_or(f64::NAN, |step| step.gradient);
             let remedy = self.way_to_converge(summary.iterations);
             let taken = counted(summary.iterations, "step");
             summary.notes.push(format!(
@@ -76,7 +96,12 @@ impl Estimator for Logistic {
                 brief(gradient, 2)
             ));
         }
-        if task.reported && summary.converged && self.se != StandardErrors::None && !squared && self.l1 == 0.0 {
+        if task.reported
+            && summary.converged
+            && self.se != StandardErrors::None
+            && !squared
+            && self.l1 == 0.0
+        {
             inference::standard_errors(
                 &terms,
                 &mut solution,
@@ -84,28 +109,55 @@ impl Estimator for Logistic {
                 &mut summary,
             )?;
         }
-        if let (Kinship::Whole(groundwork), Some(hessian)) = (task.kinship, solution.factor.or(solution.preconditioner))
+        if let (Kinship::Whole(groundwork), Some(hessian)) =
+            (task.kinship, solution.factor.or(solution.preconditioner))
             && unsteered
             && self.l1 == 0.0
         {
-            let (spread, columns, theta) =
-                (terms.spread.clone(), terms.columns.clone(), solution.run.end.theta.clone());
-            groundwork.landmark.get_or_init(|| Landmark { spread, columns, theta, hessian, separating });
+            let (spread, columns, theta) = (
+                terms.spread.clone(),
+                terms.columns.clone(),
+                solution.run.end.theta.clone(),
+            );
+            groundwork.landmark.get_or_init(|| Landmark {
+                spread,
+                columns,
+                theta,
+                hessian,
+                separating,
+            });
         }
         let run = solution.run;
         if squared {
-            summary.estimator = if terms.l2 > 0.0 { EstimatorKind::Ridge } else { EstimatorKind::LeastSquares };
+            summary.estimator = if terms.l2 > 0.0 {
+                EstimatorKind::Ridge
+            } else {
+                EstimatorKind::LeastSquares
+            };
         } else {
             summary.log_lik = Some(-run.end.loss * task.data.rows.total());
             summary.inference = inference::overall(task, &summary);
         }
         if self.l1 > 0.0 {
-            summary.parameter_count =
-                run.end.theta.iter().filter(|&&weight| weight != 0.0).count() - usize::from(terms.vectors > 1);
+            summary.parameter_count = run
+                .end
+                .theta
+                .iter()
+                .filter(|&&weight| weight != 0.0)
+                .count()
+                - usize::from(terms.vectors > 1);
         }
-        let parameters = |theta: &[f64]| super::Parameters::Logistic(Parameters { scores: terms.affine(theta) });
+        let parameters = |theta: &[f64]| {
+            super::Parameters::Logistic(Parameters {
+                scores: terms.affine(theta),
+            })
+        };
         let history = task.reported.then(|| History::of(run.trace, parameters));
-        Ok(Estimate { parameters: parameters(run.end.theta.as_slice()), summary, history })
+        Ok(Estimate {
+            parameters: parameters(run.end.theta.as_slice()),
+            summary,
+            history,
+        })
     }
 }
 

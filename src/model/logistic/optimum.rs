@@ -10,7 +10,9 @@ use super::shortcut::Shortcut;
 use super::terms::Terms;
 use crate::base::Result;
 use crate::numeric::{Cholesky, Vector};
-use crate::solver::{NewtonStep, Objective, Point, Preconditioner, QuasiNewton, Run, Trace, newton};
+use crate::solver::{
+    NewtonStep, Objective, Point, Preconditioner, QuasiNewton, Run, Trace, newton,
+};
 use std::sync::Arc;
 
 /// Gains, as shares of the loss, at which a solver stops. Each stop is followed by one more step that costs no pass.
@@ -31,7 +33,11 @@ pub(super) struct Solution {
 
 impl From<Run> for Solution {
     fn from(run: Run) -> Self {
-        Self { run, factor: None, preconditioner: None }
+        Self {
+            run,
+            factor: None,
+            preconditioner: None,
+        }
     }
 }
 
@@ -41,7 +47,10 @@ impl Solution {
         if run.converged {
             run.end.polish(objective, &last.direction);
         }
-        Self { factor: Some(last.factor), ..run.into() }
+        Self {
+            factor: Some(last.factor),
+            ..run.into()
+        }
     }
 }
 
@@ -64,43 +73,71 @@ pub(super) fn approach(
     tolerance: f64,
 ) -> Result<Result<(Run, NewtonStep), Runaway>> {
     let may_be_separated = objective.ridge.iter().all(|&ridge| ridge == 0.0);
-    let mut verdict = if may_be_separated { Verdict::Unknown } else { Verdict::Exists };
+    let mut verdict = if may_be_separated {
+        Verdict::Unknown
+    } else {
+        Verdict::Exists
+    };
     let mut stop = |point: &Point, step: &NewtonStep| {
         let near = step.gain <= tolerance * point.loss;
         // The test costs a pass, and ordinary tables are near before it could say anything else.
         if verdict == Verdict::Unknown && (near || step.number >= 7) {
             verdict = judge(objective, point, step)?;
         }
-        Ok(if verdict == Verdict::Exists { near } else { verdict == Verdict::Separated || step.gain < 1e-24 })
+        Ok(if verdict == Verdict::Exists {
+            near
+        } else {
+            verdict == Verdict::Separated || step.gain < 1e-24
+        })
     };
-    let (run, last) = newton(objective, start, MAX_NEWTON_STEPS, NEWTON_TOLERANCE, &mut stop)?;
+    let (run, last) = newton(
+        objective,
+        start,
+        MAX_NEWTON_STEPS,
+        NEWTON_TOLERANCE,
+        &mut stop,
+    )?;
     if verdict == Verdict::Unknown {
         verdict = judge(objective, &run.end, &last)?;
     }
     Ok(match verdict {
         Verdict::Exists => Ok((run, last)),
-        Verdict::Separated => Err(Runaway { theta: run.end.theta, direction: last.direction }),
+        Verdict::Separated => Err(Runaway {
+            theta: run.end.theta,
+            direction: last.direction,
+        }),
         // The Hessian has vanished in some direction, so the rows that bear on it are fitted perfectly.
-        Verdict::Unknown => Err(Runaway { theta: run.end.theta.clone(), direction: run.end.theta }),
+        Verdict::Unknown => Err(Runaway {
+            theta: run.end.theta.clone(),
+            direction: run.end.theta,
+        }),
     })
 }
 
 /// Finds the optimum of all the rows by Newton's method, and by quasi-Newton steps once those are cheaper.
 fn solve_directly(terms: &Terms) -> Result<Outcome> {
     let (objective, start) = (terms.objective(), Vector::zeros(terms.dimension()));
-    let tolerance = if hessian_price(&objective) <= 3 { NEWTON_TOLERANCE } else { NEAR };
+    let tolerance = if hessian_price(&objective) <= 3 {
+        NEWTON_TOLERANCE
+    } else {
+        NEAR
+    };
     let solution = match approach(&objective, start, tolerance)? {
         Err(runaway) => return Ok(Outcome::Separated(Some(runaway.direction))),
         Ok((run, last)) if run.converged => Solution::of_newton(&objective, run, last),
-        Ok((run, last)) => {
-            finisher(&objective, last.factor, QUASI_NEWTON_TOLERANCE).run(&objective, run.end, run.trace)?.into()
-        }
+        Ok((run, last)) => finisher(&objective, last.factor, QUASI_NEWTON_TOLERANCE)
+            .run(&objective, run.end, run.trace)?
+            .into(),
     };
     Ok(Outcome::Found(Box::new(solution)))
 }
 
 /// Quasi-Newton steps from a Hessian that is close.
-pub(super) fn finisher(objective: &Likelihood, hessian: Arc<Cholesky>, tolerance: f64) -> QuasiNewton {
+pub(super) fn finisher(
+    objective: &Likelihood,
+    hessian: Arc<Cholesky>,
+    tolerance: f64,
+) -> QuasiNewton {
     QuasiNewton {
         refresh_after: 10 + hessian_price(objective),
         ..QuasiNewton::new(Preconditioner::Hessian(hessian), 2000, tolerance)
@@ -108,7 +145,10 @@ pub(super) fn finisher(objective: &Likelihood, hessian: Arc<Cholesky>, tolerance
 }
 
 fn solve(terms: &Terms, shortcut: Option<Shortcut>) -> Result<Outcome> {
-    let outcome = shortcut.map(|shortcut| shortcut.take(terms)).transpose()?.flatten();
+    let outcome = shortcut
+        .map(|shortcut| shortcut.take(terms))
+        .transpose()?
+        .flatten();
     outcome.map_or_else(|| solve_directly(terms), Ok)
 }
 
@@ -118,9 +158,15 @@ pub(super) fn unpenalised(terms: &mut Terms) -> Result<Outcome> {
     let mut shortcut = Shortcut::new(terms)?;
     if !shortcut.as_ref().is_some_and(Shortcut::shows_full_rank) {
         let data = terms.task.data.with_design(&terms.design);
-        let independent = Cholesky::new(data.gram()?, Cholesky::ALIASED, data.control)?.independent();
+        let independent =
+            Cholesky::new(data.gram()?, Cholesky::ALIASED, data.control)?.independent();
         if independent.len() < terms.columns.len() {
-            terms.keep(independent.into_iter().map(|place| terms.columns[place]).collect());
+            terms.keep(
+                independent
+                    .into_iter()
+                    .map(|place| terms.columns[place])
+                    .collect(),
+            );
             shortcut = Shortcut::new(terms)?;
         }
     }
@@ -141,19 +187,38 @@ pub(super) fn penalised(terms: &Terms) -> Result<Solution> {
     {
         return Ok(*solution);
     }
-    let solver = QuasiNewton::new(Preconditioner::Plain, MAX_PLAIN_STEPS, QUASI_NEWTON_TOLERANCE);
-    Ok(solver.run_from(&terms.objective(), Vector::zeros(terms.dimension()), Trace::default())?.into())
+    let solver = QuasiNewton::new(
+        Preconditioner::Plain,
+        MAX_PLAIN_STEPS,
+        QUASI_NEWTON_TOLERANCE,
+    );
+    Ok(solver
+        .run_from(
+            &terms.objective(),
+            Vector::zeros(terms.dimension()),
+            Trace::default(),
+        )?
+        .into())
 }
 
 /// Goes from the optimum of a nearby penalty to near enough this one's for comparing held-out losses.
 pub(super) fn roughly_from(terms: &Terms, start: Vector) -> Result<Vector> {
-    let (objective, mut solver) = (terms.objective(), QuasiNewton::new(Preconditioner::Plain, MAX_PLAIN_STEPS, 1e-8));
+    let (objective, mut solver) = (
+        terms.objective(),
+        QuasiNewton::new(Preconditioner::Plain, MAX_PLAIN_STEPS, 1e-8),
+    );
     if affords_hessian(terms) {
         let sample = sample(&objective);
-        let mut point =
-            terms.objective_on(sample.as_ref().unwrap_or(objective.data.rows)).evaluate(start.clone(), true)?;
-        solver.preconditioner = Preconditioner::Hessian(NewtonStep::at(&mut point, 0, &objective)?.factor);
-        (solver.refresh_after, solver.forecasts) = (3 + hessian_price(&objective), sample.is_some());
+        let mut point = terms
+            .objective_on(sample.as_ref().unwrap_or(objective.data.rows))
+            .evaluate(start.clone(), true)?;
+        solver.preconditioner =
+            Preconditioner::Hessian(NewtonStep::at(&mut point, 0, &objective)?.factor);
+        (solver.refresh_after, solver.forecasts) =
+            (3 + hessian_price(&objective), sample.is_some());
     }
-    Ok(solver.run_from(&objective, start, Trace::default())?.end.theta)
+    Ok(solver
+        .run_from(&objective, start, Trace::default())?
+        .end
+        .theta)
 }

@@ -47,11 +47,15 @@ fn own_against_others(tile: &Tile, scores: &Block, gaps: &mut Block) {
 
 /// By how much each row's own score under θ beats the best of the others.
 pub(super) fn margins(objective: &Likelihood, theta: &Vector) -> Result<Vec<f64>> {
-    objective.data.map(objective.vectors, 1, |out, (scores, gaps): &mut (Block, Block), tile| {
-        tile.multiply(theta.as_slice(), objective.zeros(), scores);
-        own_against_others(tile, scores, gaps);
-        out.copy_from_slice(gaps.column(0));
-    })
+    objective.data.map(
+        objective.vectors,
+        1,
+        |out, (scores, gaps): &mut (Block, Block), tile| {
+            tile.multiply(theta.as_slice(), objective.zeros(), scores);
+            own_against_others(tile, scores, gaps);
+            out.copy_from_slice(gaps.column(0));
+        },
+    )
 }
 
 impl Movement {
@@ -61,10 +65,16 @@ impl Movement {
             own_against_others(tile, moves, gaps);
             for (&least, &most) in gaps.column(0).iter().zip(gaps.column(1)) {
                 let (fall, rise) = (larger(-least, 0.0), larger(most, 0.0));
-                movement.widen(Self { fall, rise, spread: fall + rise });
+                movement.widen(Self {
+                    fall,
+                    rise,
+                    spread: fall + rise,
+                });
             }
         };
-        objective.data.fold(objective.vectors, Self::default, add, Self::widen)
+        objective
+            .data
+            .fold(objective.vectors, Self::default, add, Self::widen)
     }
 
     fn widen(&mut self, more: Self) {
@@ -124,16 +134,25 @@ impl Ranges {
                 ranges.binary[j] = ranges.binary[j] && values.iter().all(|&x| x == 0.0 || x == 1.0);
                 // Only a value outside what all the classes share can widen one, and those are soon few.
                 let (low, high) = (ranges.low.row(j).max(), ranges.high.row(j).min());
-                for (&x, &label) in values.iter().zip(tile.labels).filter(|&(&x, _)| x < low || x > high) {
+                for (&x, &label) in values
+                    .iter()
+                    .zip(tile.labels)
+                    .filter(|&(&x, _)| x < low || x > high)
+                {
                     let cell = (j, label as usize);
-                    (ranges.low[cell], ranges.high[cell]) = (ranges.low[cell].min(x), ranges.high[cell].max(x));
+                    (ranges.low[cell], ranges.high[cell]) =
+                        (ranges.low[cell].min(x), ranges.high[cell].max(x));
                 }
             }
         };
         data.fold(8, start, add, |ranges, more| {
             (ranges.low, ranges.high) = (ranges.low.inf(&more.low), ranges.high.sup(&more.high));
             ranges.sum += more.sum;
-            ranges.binary.iter_mut().zip(more.binary).for_each(|(binary, more)| *binary &= more);
+            ranges
+                .binary
+                .iter_mut()
+                .zip(more.binary)
+                .for_each(|(binary, more)| *binary &= more);
         })
     }
 
@@ -145,9 +164,10 @@ impl Ranges {
     fn class_apart(&self, column: usize) -> Option<usize> {
         let (low, high) = (self.low.row(column), self.high.row(column));
         let others = |k: usize| (0..low.len()).filter(move |&other| other != k);
-        (0..low.len())
-            .rev()
-            .find(|&k| others(k).all(|other| high[other] <= low[k]) || others(k).all(|other| low[other] >= high[k]))
+        (0..low.len()).rev().find(|&k| {
+            others(k).all(|other| high[other] <= low[k])
+                || others(k).all(|other| low[other] >= high[k])
+        })
     }
 }
 
@@ -161,7 +181,11 @@ fn empty_cell(name: impl FnOnce() -> String, counts: &[f64], terms: &Terms) -> O
         ([only], _) => format!("all {}", classes[*only]),
         _ => format!("no {}", listed(absent.iter().map(|&k| &classes[k]), 3)),
     };
-    Some(format!("{} ({}, {which})", name(), counted(total.round().max(1.0) as usize, "row")))
+    Some(format!(
+        "{} ({}, {which})",
+        name(),
+        counted(total.round().max(1.0) as usize, "row")
+    ))
 }
 
 /// Says what separates the classes: single terms and levels where they do, else the chief terms of `direction`.
@@ -176,18 +200,32 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
     };
     let counts_of = |column: usize| ranges.sum.row(column).iter().copied().collect::<Vec<f64>>();
     let without = |mut counts: Vec<f64>, column: usize| {
-        (counts.iter_mut().zip(counts_of(column)).for_each(|(a, b)| *a -= b), counts).1
+        (
+            counts
+                .iter_mut()
+                .zip(counts_of(column))
+                .for_each(|(a, b)| *a -= b),
+            counts,
+        )
+            .1
     };
     let mut culprits = Vec::new();
     for (number, variable) in encoding.variables.iter().enumerate() {
         // The baseline level has no column: it holds the rows that the other levels leave.
-        let Some(levels) = variable.levels().filter(|levels| levels.len() > 1) else { continue };
-        let columns: Vec<usize> =
-            (1..=encoding.terms.len()).filter(|&c| encoding.indicator(c).is_some_and(|(v, _)| v == number)).collect();
+        let Some(levels) = variable.levels().filter(|levels| levels.len() > 1) else {
+            continue;
+        };
+        let columns: Vec<usize> = (1..=encoding.terms.len())
+            .filter(|&c| encoding.indicator(c).is_some_and(|(v, _)| v == number))
+            .collect();
         let name = || format!("{}[{}]", variable.expression.label(), levels[0]);
         culprits.extend(
-            empty_cell(name, &columns.iter().copied().fold(totals.to_vec(), without), terms)
-                .filter(|_| !columns.is_empty()),
+            empty_cell(
+                name,
+                &columns.iter().copied().fold(totals.to_vec(), without),
+                terms,
+            )
+            .filter(|_| !columns.is_empty()),
         );
     }
     for &column in &terms.columns[1..] {
@@ -195,11 +233,21 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
         culprits.extend(if encoding.indicator(column).is_some() {
             empty_cell(name, &counts_of(column), terms)
         } else if ranges.is_binary(column) {
-            let at_zero = || empty_cell(|| format!("{} = 0", name()), &without(totals.to_vec(), column), terms);
+            let at_zero = || {
+                empty_cell(
+                    || format!("{} = 0", name()),
+                    &without(totals.to_vec(), column),
+                    terms,
+                )
+            };
             empty_cell(|| format!("{} = 1", name()), &counts_of(column), terms).or_else(at_zero)
         } else {
             let apart = |k: usize| {
-                if totals.len() == 2 { name() } else { format!("{} (sets {} apart)", name(), encoding.classes[k]) }
+                if totals.len() == 2 {
+                    name()
+                } else {
+                    format!("{} (sets {} apart)", name(), encoding.classes[k])
+                }
             };
             ranges.class_apart(column).map(apart)
         });
@@ -208,7 +256,11 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
         return format!("the classes are separated by {}", listed(culprits, 2));
     }
     let width = terms.columns.len();
-    let size = |place: usize| (0..terms.vectors).map(|k| direction[k * width + place].abs()).fold(0.0, f64::max);
+    let size = |place: usize| {
+        (0..terms.vectors)
+            .map(|k| direction[k * width + place].abs())
+            .fold(0.0, f64::max)
+    };
     let mut places: Vec<usize> = (1..width).collect();
     places.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let largest = places.first().map_or(0.0, |&place| size(place));
@@ -216,5 +268,8 @@ pub(super) fn describe(terms: &Terms, ranges: &Ranges, direction: Option<&Vector
         .into_iter()
         .filter(|&place| size(place) > 1e-4 * largest)
         .map(|place| encoding.name(terms.columns[place]));
-    format!("the classes are separated by a combination of {}", listed(involved, 3))
+    format!(
+        "the classes are separated by a combination of {}",
+        listed(involved, 3)
+    )
 }

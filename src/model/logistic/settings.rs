@@ -123,28 +123,59 @@ impl Logistic {
 
     /// These settings with `l2=cv` in place of the fixed penalty for separated classes, unless they rule that out.
     pub(in crate::model) fn tuned(&self) -> Option<Self> {
-        let unpenalised = self.l2 == Ridge::default() && self.l1 == 0.0 && self.estimator == Estimation::Auto;
+        let unpenalised =
+            self.l2 == Ridge::default() && self.l1 == 0.0 && self.estimator == Estimation::Auto;
         let tunable = unpenalised && self.solver != Solver::Gd && self.loss != Criterion::Squared;
         tunable.then(|| self.clone().l2(Ridge::CrossValidated))
     }
 
     pub(super) fn check(&self, classes: usize) -> Result<()> {
-        for (option, amount) in
-            [("l2", if let Ridge::Amount(amount) = self.l2 { amount } else { 0.0 }), ("l1", self.l1)]
-        {
-            ensure!(amount >= 0.0 && amount.is_finite(), "`{option}=` must be 0 or more, not {amount}");
+        for (option, amount) in [
+            (
+                "l2",
+                if let Ridge::Amount(amount) = self.l2 {
+                    amount
+                } else {
+                    0.0
+                },
+            ),
+            ("l1", self.l1),
+        ] {
+            ensure!(
+                amount >= 0.0 && amount.is_finite(),
+                "`{option}=` must be 0 or more, not {amount}"
+            );
         }
-        ensure!(self.rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()), "`rate=` must be above 0");
+        ensure!(
+            self.rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()),
+            "`rate=` must be above 0"
+        );
         ensure!(self.batch != Some(0), "`batch=` must be 1 or more");
-        limits::at_most(self.steps.unwrap_or(0), limits::STEPS, "steps", "take fewer")?;
-        for (option, given) in
-            [("rate", self.rate.is_some()), ("scale", self.scale.is_some()), ("batch", self.batch.is_some())]
-        {
-            ensure!(!given || self.solver == Solver::Gd, "`{option}=` belongs to gradient descent; add `solver=gd`");
+        limits::at_most(
+            self.steps.unwrap_or(0),
+            limits::STEPS,
+            "steps",
+            "take fewer",
+        )?;
+        for (option, given) in [
+            ("rate", self.rate.is_some()),
+            ("scale", self.scale.is_some()),
+            ("batch", self.batch.is_some()),
+        ] {
+            ensure!(
+                !given || self.solver == Solver::Gd,
+                "`{option}=` belongs to gradient descent; add `solver=gd`"
+            );
         }
-        let (firth, lasso, squared) =
-            (self.estimator == Estimation::Firth, self.l1 > 0.0, self.loss == Criterion::Squared);
-        let (steered, chosen) = (self.solver != Solver::Auto || self.start.is_some(), self.l2 == Ridge::CrossValidated);
+        let (firth, lasso, squared) = (
+            self.estimator == Estimation::Firth,
+            self.l1 > 0.0,
+            self.loss == Criterion::Squared,
+        );
+        let (steered, chosen) = (
+            self.solver != Solver::Auto || self.start.is_some(),
+            self.l2 == Ridge::CrossValidated,
+        );
         let conflicts = [
             (
                 self.estimator != Estimation::Auto && (lasso || self.l2 != Ridge::default()),
@@ -154,9 +185,15 @@ impl Logistic {
                 firth && (steered || squared || self.steps.is_some()),
                 "`estimator=firth`, which has its own solver, and `solver=`, `steps=`, `start=` or `loss=`",
             ),
-            (lasso && (steered || squared), "`l1=`, which has its own solver, and `solver=`, `start=` or `loss=`"),
+            (
+                lasso && (steered || squared),
+                "`l1=`, which has its own solver, and `solver=`, `start=` or `loss=`",
+            ),
             (chosen && (lasso || squared), "`l2=cv` and `l1=` or `loss=`"),
-            (self.se == StandardErrors::Robust && (lasso || squared), "`se=robust` and `l1=` or `loss=`"),
+            (
+                self.se == StandardErrors::Robust && (lasso || squared),
+                "`se=robust` and `l1=` or `loss=`",
+            ),
         ];
         for (conflict, options) in conflicts {
             ensure!(!conflict, "{options} exclude each other; leave one out");

@@ -26,7 +26,13 @@ pub(super) struct Terms<'a> {
 }
 
 impl<'a> Terms<'a> {
-    pub fn new(task: Task<'a>, spread: &Standardizer, columns: &[usize], l2: f64, units: &[f64]) -> Self {
+    pub fn new(
+        task: Task<'a>,
+        spread: &Standardizer,
+        columns: &[usize],
+        l2: f64,
+        units: &[f64],
+    ) -> Self {
         let (design, vectors) = (task.data.design.clone(), task.data.rows.classes() - 1);
         let mut terms = Self {
             task,
@@ -50,7 +56,11 @@ impl<'a> Terms<'a> {
 
     /// The kept columns of a design with the task's terms.
     pub fn standardised(&self, design: &Design) -> Design {
-        design.clone().centred(&self.spread.mean).in_units(&self.spread.sd).select(&self.columns)
+        design
+            .clone()
+            .centred(&self.spread.mean)
+            .in_units(&self.spread.sd)
+            .select(&self.columns)
     }
 
     fn of_kept(&self, values: &[f64]) -> Vec<f64> {
@@ -62,9 +72,10 @@ impl<'a> Terms<'a> {
     pub fn use_textbook_coordinates(&mut self, standardised: bool) {
         let raw = self.task.data.design.select(&self.columns);
         self.design = match standardised {
-            true => {
-                raw.without_lookups().centred(&self.of_kept(&self.spread.mean)).in_units(&self.of_kept(&self.spread.sd))
-            }
+            true => raw
+                .without_lookups()
+                .centred(&self.of_kept(&self.spread.mean))
+                .in_units(&self.of_kept(&self.spread.sd)),
             false => raw,
         };
         self.vectors += usize::from(self.vectors > 1);
@@ -77,7 +88,10 @@ impl<'a> Terms<'a> {
 
     /// Fails if Newton's method would need too much memory.
     pub fn hessian_fits(&self) -> Result<()> {
-        let what = format!("the Hessian of {} parameters", crate::base::words::count(self.dimension()));
+        let what = format!(
+            "the Hessian of {} parameters",
+            crate::base::words::count(self.dimension())
+        );
         limits::fits_in_memory(
             8.0 * (self.dimension() as f64).powi(2),
             &what,
@@ -94,24 +108,39 @@ impl<'a> Terms<'a> {
     pub fn objective_on<'b>(&'b self, rows: &'b Rows) -> Likelihood<'b> {
         let (total, scale) = (self.task.data.rows.total(), self.design.scale());
         let ridge = |(place, &column): (usize, &usize)| {
-            if place == 0 { 0.0 } else { self.l2 * (scale[place] * self.units[column]).powi(2) / total }
+            if place == 0 {
+                0.0
+            } else {
+                self.l2 * (scale[place] * self.units[column]).powi(2) / total
+            }
         };
         Likelihood {
             loss: self.loss,
             ridge: self.columns.iter().enumerate().map(ridge).collect(),
-            spread: Some(Standardizer { mean: self.of_kept(&self.spread.mean), sd: self.of_kept(&self.spread.sd) }),
-            ..Likelihood::new(self.task.data.with_design(&self.design).with_rows(rows), self.vectors)
+            spread: Some(Standardizer {
+                mean: self.of_kept(&self.spread.mean),
+                sd: self.of_kept(&self.spread.sd),
+            }),
+            ..Likelihood::new(
+                self.task.data.with_design(&self.design).with_rows(rows),
+                self.vectors,
+            )
         }
     }
 
     /// As [`Self::objective_on`], for rows that have their own copy of the design.
     pub fn objective_of<'b>(&'b self, subset: &'b Subset) -> Likelihood<'b> {
-        Likelihood { data: subset.data(self.task.data.control), ..self.objective() }
+        Likelihood {
+            data: subset.data(self.task.data.control),
+            ..self.objective()
+        }
     }
 
     /// θ for b and w in the terms' own units: one row of them, or with more than two classes one for each class.
     pub fn theta_of(&self, start: Option<&[f64]>) -> Result<Vector> {
-        let Some(start) = start else { return Ok(Vector::zeros(self.dimension())) };
+        let Some(start) = start else {
+            return Ok(Vector::zeros(self.dimension()));
+        };
         let (width, classes) = (self.task.data.design.width(), self.task.data.rows.classes());
         let rows = if classes == 2 { 1 } else { classes };
         ensure!(
@@ -119,7 +148,11 @@ impl<'a> Terms<'a> {
             "`start=` needs {} for {}{}, not {}",
             counted(width, "number"),
             self.task.encoding.names(0..width),
-            if rows == 1 { "" } else { ", for each class in turn" },
+            if rows == 1 {
+                ""
+            } else {
+                ", for each class in turn"
+            },
             start.len()
         );
         let kept = Affine {
@@ -128,10 +161,15 @@ impl<'a> Terms<'a> {
         };
         let weights = kept.per_class(self.design.centre(), classes);
         let shifted = |j: usize, k: usize| {
-            if self.vectors == classes { weights[(j, k)] } else { weights[(j, k + 1)] - weights[(j, 0)] }
+            if self.vectors == classes {
+                weights[(j, k)]
+            } else {
+                weights[(j, k + 1)] - weights[(j, 0)]
+            }
         };
         Ok(Vector::from_fn(self.dimension(), |i, _| {
-            shifted(i % weights.nrows(), i / weights.nrows()) / self.design.scale()[i % weights.nrows()]
+            shifted(i % weights.nrows(), i / weights.nrows())
+                / self.design.scale()[i % weights.nrows()]
         }))
     }
 
@@ -143,7 +181,10 @@ impl<'a> Terms<'a> {
         if classes > 2 && self.l1 > 0.0 {
             // Shifting the weights would spoil their zeros, so only the intercepts are.
             let mean = affine.raw().row(0).mean();
-            affine.weights.iter_mut().for_each(|weights| weights[0] -= mean);
+            affine
+                .weights
+                .iter_mut()
+                .for_each(|weights| weights[0] -= mean);
             return affine;
         }
         let weights = &mut affine.weights;
@@ -155,7 +196,9 @@ impl<'a> Terms<'a> {
             }
         } else if self.vectors == classes {
             let first = weights.remove(0);
-            weights.iter_mut().for_each(|w| w.iter_mut().zip(&first).for_each(|(w, first)| *w -= first));
+            weights
+                .iter_mut()
+                .for_each(|w| w.iter_mut().zip(&first).for_each(|(w, first)| *w -= first));
         }
         affine
     }

@@ -10,26 +10,70 @@ use crate::syntax::{Expr, Node, Shape};
 use polars::prelude::{NamedFrom, Series};
 
 const LOAD: &[Opt] = &[
-    opt("sep", "\";\"", "the character between fields; \"\\t\" is a tab, and \" \" any run of spaces"),
+    opt(
+        "sep",
+        "\";\"",
+        "the character between fields; \"\\t\" is a tab, and \" \" any run of spaces",
+    ),
     opt("decimal", "\",\"", "the decimal mark, \".\" or \",\""),
-    opt("dates", "dmy|mdy", "whether 01/02/2024 has its day or its month first"),
-    opt("encoding", "\"NAME\"", "the text's encoding, such as \"windows-1252\""),
+    opt(
+        "dates",
+        "dmy|mdy",
+        "whether 01/02/2024 has its day or its month first",
+    ),
+    opt(
+        "encoding",
+        "\"NAME\"",
+        "the text's encoding, such as \"windows-1252\"",
+    ),
     opt("skip", "N", "the number of lines above the header"),
     opt("header", "true|false", "whether the first row holds names"),
-    opt("index", "true|false", "whether the first column only numbers the rows, so that `.` leaves it out"),
-    opt("extras", "true|false", "keep a row of units under the header, and totals or remarks below the table"),
-    opt("sheet", "\"NAME\"", "a workbook's sheet, by name or by number"),
-    opt("na", "[\"-\", -99]", "the cells that mean missing, in place of the usual ones"),
-    opt("text", "[NAME, NAME]", "columns to keep as text, such as postcodes"),
+    opt(
+        "index",
+        "true|false",
+        "whether the first column only numbers the rows, so that `.` leaves it out",
+    ),
+    opt(
+        "extras",
+        "true|false",
+        "keep a row of units under the header, and totals or remarks below the table",
+    ),
+    opt(
+        "sheet",
+        "\"NAME\"",
+        "a workbook's sheet, by name or by number",
+    ),
+    opt(
+        "na",
+        "[\"-\", -99]",
+        "the cells that mean missing, in place of the usual ones",
+    ),
+    opt(
+        "text",
+        "[NAME, NAME]",
+        "columns to keep as text, such as postcodes",
+    ),
 ];
 
 const CLOUDS: &[Opt] = &[
     opt("columns", "N", "how many inputs (2)"),
     opt("classes", "N", "how many classes (2)"),
-    opt("distance", "2", "the Mahalanobis distance between neighbouring classes"),
-    opt("correlation", "0", "the correlation of neighbouring inputs within a class"),
+    opt(
+        "distance",
+        "2",
+        "the Mahalanobis distance between neighbouring classes",
+    ),
+    opt(
+        "correlation",
+        "0",
+        "the correlation of neighbouring inputs within a class",
+    ),
 ];
-const FIGURES: &[Opt] = &[opt("noise", "0.2", "the standard deviation around the figure")];
+const FIGURES: &[Opt] = &[opt(
+    "noise",
+    "0.2",
+    "the standard deviation around the figure",
+)];
 
 const PATTERNS: &[Kind] = &[
     Kind::new(
@@ -38,21 +82,62 @@ const PATTERNS: &[Kind] = &[
         "simulate gaussian columns=5 correlation=0.5",
         CLOUDS,
     ),
-    Kind::new("unequal", "Gaussian classes with different covariances.", "simulate unequal classes=3", CLOUDS),
-    Kind::new("heavy", "Heavy tails: Student's t with 3 degrees of freedom.", "simulate heavy distance=3", CLOUDS),
-    Kind::new("xor", "Clouds at a square's corners, with opposite ones in one class.", "simulate xor", FIGURES),
-    Kind::new("rings", "A ring inside a ring.", "simulate rings noise=0.3", FIGURES),
-    Kind::new("moons", "Two interlocking half circles.", "simulate moons", FIGURES),
+    Kind::new(
+        "unequal",
+        "Gaussian classes with different covariances.",
+        "simulate unequal classes=3",
+        CLOUDS,
+    ),
+    Kind::new(
+        "heavy",
+        "Heavy tails: Student's t with 3 degrees of freedom.",
+        "simulate heavy distance=3",
+        CLOUDS,
+    ),
+    Kind::new(
+        "xor",
+        "Clouds at a square's corners, with opposite ones in one class.",
+        "simulate xor",
+        FIGURES,
+    ),
+    Kind::new(
+        "rings",
+        "A ring inside a ring.",
+        "simulate rings noise=0.3",
+        FIGURES,
+    ),
+    Kind::new(
+        "moons",
+        "Two interlocking half circles.",
+        "simulate moons",
+        FIGURES,
+    ),
 ];
 
 pub(super) const VERBS: &[Verb] = &[
     Verb {
         options: &[LOAD],
-        ..Verb::new("load", "NAME|\"FILE\"", "Load a built-in table, a data file or a saved model.", "load iris", load)
+        ..Verb::new(
+            "load",
+            "NAME|\"FILE\"",
+            "Load a built-in table, a data file or a saved model.",
+            "load iris",
+            load,
+        )
     },
     Verb {
-        options: &[&[opt(Opt::ANY, "[1, 2]", "a column: numbers, strings or truth values, with NA for a missing one")]],
-        ..Verb::new("table", "", "Type a frame in place.", "table x=[0, 1, 2] y=[\"no\", \"yes\", \"yes\"]", table)
+        options: &[&[opt(
+            Opt::ANY,
+            "[1, 2]",
+            "a column: numbers, strings or truth values, with NA for a missing one",
+        )]],
+        ..Verb::new(
+            "table",
+            "",
+            "Type a frame in place.",
+            "table x=[0, 1, 2] y=[\"no\", \"yes\", \"yes\"]",
+            table,
+        )
     },
     Verb {
         shape: Shape::KindFirst,
@@ -70,13 +155,28 @@ pub(super) const VERBS: &[Verb] = &[
             simulate,
         )
     },
-    Verb::new("datasets", "", "List the built-in tables.", "datasets", datasets),
+    Verb::new(
+        "datasets",
+        "",
+        "List the built-in tables.",
+        "datasets",
+        datasets,
+    ),
     Verb {
         options: &[&[DATA, opt("n", "N", "how many rows")]],
-        ..Verb::new("head", "[FRAME] [N]", "Show the first rows.", "head 3", head)
+        ..Verb::new(
+            "head",
+            "[FRAME] [N]",
+            "Show the first rows.",
+            "head 3",
+            head,
+        )
     },
     Verb {
-        options: &[&[DATA, opt("by", "COLUMN", "summarise within each level of this column")]],
+        options: &[&[
+            DATA,
+            opt("by", "COLUMN", "summarise within each level of this column"),
+        ]],
         ..Verb::new(
             "describe",
             "[FRAME]",
@@ -97,12 +197,27 @@ pub(super) const VERBS: &[Verb] = &[
     },
     Verb {
         shape: Shape::NameAs,
-        options: &[&[DATA, opt("replace", "true|false", "allow changing an existing column")]],
-        ..Verb::new("derive", "NAME as EXPR", "Add a column.", "derive ratio as bill_length_mm / bill_depth_mm", derive)
+        options: &[&[
+            DATA,
+            opt("replace", "true|false", "allow changing an existing column"),
+        ]],
+        ..Verb::new(
+            "derive",
+            "NAME as EXPR",
+            "Add a column.",
+            "derive ratio as bill_length_mm / bill_depth_mm",
+            derive,
+        )
     },
     Verb {
         options: &[&[DATA]],
-        ..Verb::new("select", "COLUMN...", "Keep these columns; -COLUMN drops one.", "select -island, -year", select)
+        ..Verb::new(
+            "select",
+            "COLUMN...",
+            "Keep these columns; -COLUMN drops one.",
+            "select -island, -year",
+            select,
+        )
     },
     Verb {
         results: 2,
@@ -114,7 +229,11 @@ pub(super) const VERBS: &[Verb] = &[
                 "COLUMN|none",
                 "keep rows that share a value in one part (a repeating identifier, or copies)",
             ),
-            opt("order", "COLUMN", "hold out the rows that come last in this column"),
+            opt(
+                "order",
+                "COLUMN",
+                "hold out the rows that come last in this column",
+            ),
             opt("test", "0.25", "the share of rows to hold out"),
             SEED,
         ]],
@@ -126,7 +245,16 @@ pub(super) const VERBS: &[Verb] = &[
             split,
         )
     },
-    Verb { results: 0, ..Verb::new("data", "[FRAME]", "Make a frame the current one.", "data df", data) },
+    Verb {
+        results: 0,
+        ..Verb::new(
+            "data",
+            "[FRAME]",
+            "Make a frame the current one.",
+            "data df",
+            data,
+        )
+    },
 ];
 
 /// Runs Polars on the call's frame, walking away from it if the user interrupts.
@@ -139,18 +267,38 @@ fn compute<T: Send + 'static>(
 }
 
 fn load_options(call: &Call) -> Result<Load> {
-    let spelt = |value: &Expr| value.as_word().map_or_else(|| value.to_string(), str::to_owned);
-    let list = |key: &str| call.option(key).map(|list| items(list).iter().map(spelt).collect::<Vec<_>>());
+    let spelt = |value: &Expr| {
+        value
+            .as_word()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    let list = |key: &str| {
+        call.option(key)
+            .map(|list| items(list).iter().map(spelt).collect::<Vec<_>>())
+    };
     let with_words = |set: fn(Load, &[&str]) -> Load| {
-        move |load, words: Vec<String>| set(load, &words.iter().map(String::as_str).collect::<Vec<_>>())
+        move |load, words: Vec<String>| {
+            set(load, &words.iter().map(String::as_str).collect::<Vec<_>>())
+        }
     };
     Ok(Load::default()
         .with(
-            call.converted("sep", "one character in double quotes", |value| value.as_word()?.parse::<char>().ok())?,
+            call.converted("sep", "one character in double quotes", |value| {
+                value.as_word()?.parse::<char>().ok()
+            })?,
             Load::sep,
         )
-        .with(call.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?, Load::decimal)
-        .with(call.choice("dates", &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)])?, Load::dates)
+        .with(
+            call.choice("decimal", &[(".", Decimal::Point), (",", Decimal::Comma)])?,
+            Load::decimal,
+        )
+        .with(
+            call.choice(
+                "dates",
+                &[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)],
+            )?,
+            Load::dates,
+        )
         .with(call.word("encoding")?, Load::encoding)
         .with(call.whole("skip")?, Load::skip)
         .with(call.flag("header")?, Load::header)
@@ -162,33 +310,59 @@ fn load_options(call: &Call) -> Result<Load> {
 }
 
 fn load(call: &mut Call) -> Result<Outcome> {
-    let Some(first) = call.arguments.first() else { return Err(call.usage()) };
+    let Some(first) = call.arguments.first() else {
+        return Err(call.usage());
+    };
     let source = match (&first.node, call.arguments.len()) {
         (Node::Text(path), 1) => call.session.folder.join(path),
         (Node::Name(name), 1) => name.into(),
-        _ => bail!(at first.span, "a file's name goes in double quotes, as in `load \"data/my table.csv\"`"),
+        _ => {
+            bail!(at first.span, "a file's name goes in double quotes, as in `load \"data/my table.csv\"`")
+        }
     };
     if Model::is_saved_in(&source) {
         return Ok(Outcome::Fitted(Model::load(source)?));
     }
     call.control.report("loading", 0, 0);
     let options = load_options(call)?;
-    Ok(Outcome::Made(call.control.abandonable(move || options.read(source))?))
+    Ok(Outcome::Made(
+        call.control.abandonable(move || options.read(source))?,
+    ))
 }
 
 fn typed_column(name: &str, list: &Expr) -> Result<Series> {
-    fn cells<'a, T>(list: &'a Expr, convert: impl Fn(&'a Expr) -> Option<T>) -> Option<Vec<Option<T>>> {
+    fn cells<'a, T>(
+        list: &'a Expr,
+        convert: impl Fn(&'a Expr) -> Option<T>,
+    ) -> Option<Vec<Option<T>>> {
         let is_missing = |item: &Expr| matches!(&item.node, Node::Name(word) if word == "NA");
-        items(list).iter().map(|item| if is_missing(item) { Some(None) } else { convert(item).map(Some) }).collect()
+        items(list)
+            .iter()
+            .map(|item| {
+                if is_missing(item) {
+                    Some(None)
+                } else {
+                    convert(item).map(Some)
+                }
+            })
+            .collect()
     }
     let whole = cells(list, |item| {
-        item.as_number().filter(|number| number.fract() == 0.0 && number.abs() < 9e15).map(|number| number as i64)
+        item.as_number()
+            .filter(|number| number.fract() == 0.0 && number.abs() < 9e15)
+            .map(|number| number as i64)
     });
     let column = (whole.map(|cells| Series::new(name.into(), cells)))
         .or_else(|| cells(list, Expr::as_number).map(|cells| Series::new(name.into(), cells)))
         .or_else(|| {
-            cells(list, |item| if let Node::Flag(flag) = item.node { Some(flag) } else { None })
-                .map(|cells| Series::new(name.into(), cells))
+            cells(list, |item| {
+                if let Node::Flag(flag) = item.node {
+                    Some(flag)
+                } else {
+                    None
+                }
+            })
+            .map(|cells| Series::new(name.into(), cells))
         })
         .or_else(|| cells(list, Expr::as_word).map(|cells| Series::new(name.into(), cells)));
     let Some(column) = column else {
@@ -202,7 +376,10 @@ fn table(call: &mut Call) -> Result<Outcome> {
         return Err(call.usage());
     }
     Ok(Outcome::Made(Frame::from_columns(
-        call.options.iter().map(|(name, list)| typed_column(&name.text, list)).collect::<Result<Vec<_>>>()?,
+        call.options
+            .iter()
+            .map(|(name, list)| typed_column(&name.text, list))
+            .collect::<Result<Vec<_>>>()?,
     )?))
 }
 
@@ -225,7 +402,9 @@ fn simulate(call: &mut Call) -> Result<Outcome> {
         .with(call.number("noise")?, Simulate::noise)
         .with(call.numbers("priors")?.as_deref(), Simulate::priors)
         .with(call.seed()?, Simulate::seed);
-    Ok(Outcome::Made(call.control.abandonable(move || plan.draw())?))
+    Ok(Outcome::Made(
+        call.control.abandonable(move || plan.draw())?,
+    ))
 }
 
 fn datasets(call: &mut Call) -> Result<Outcome> {
@@ -239,7 +418,9 @@ fn datasets(call: &mut Call) -> Result<Outcome> {
         column("target", |d| d.target),
     ])?;
     let note = "`load NAME` loads one, and `help NAME` says who collected it.".to_owned();
-    Ok(Outcome::Shown(Value::Table(frame.named("The built-in tables").with_notes(vec![note]))))
+    Ok(Outcome::Shown(Value::Table(
+        frame.named("The built-in tables").with_notes(vec![note]),
+    )))
 }
 
 fn head(call: &mut Call) -> Result<Outcome> {
@@ -247,36 +428,57 @@ fn head(call: &mut Call) -> Result<Outcome> {
     for argument in call.arguments {
         match (as_whole(argument), &argument.node) {
             (Some(count), _) if rows.is_none() => rows = Some(count),
-            (None, Node::Name(_)) if frame.is_none() => frame = Some(call.session.variables.frame(argument)?),
+            (None, Node::Name(_)) if frame.is_none() => {
+                frame = Some(call.session.variables.frame(argument)?)
+            }
             _ => return Err(call.usage().at(&argument.span)),
         }
     }
     let frame = frame.map_or_else(|| call.frame(), Ok)?;
-    let title = format!("The first rows of {} ({})", frame.name(), crate::base::words::counted(frame.rows(), "row"));
-    Ok(Outcome::Shown(Value::Table(frame.head(rows.unwrap_or(10)).named(&title))))
+    let title = format!(
+        "The first rows of {} ({})",
+        frame.name(),
+        crate::base::words::counted(frame.rows(), "row")
+    );
+    Ok(Outcome::Shown(Value::Table(
+        frame.head(rows.unwrap_or(10)).named(&title),
+    )))
 }
 
 /// The frame that the one optional argument names, or else the call's.
 fn named_frame(call: &Call) -> Result<Frame> {
-    if call.arguments.is_empty() { call.frame() } else { call.session.variables.frame(&call.exactly::<1>()?[0]) }
+    if call.arguments.is_empty() {
+        call.frame()
+    } else {
+        call.session.variables.frame(&call.exactly::<1>()?[0])
+    }
 }
 
 fn describe(call: &mut Call) -> Result<Outcome> {
     let frame = named_frame(call)?;
     let by = call.column("by", &frame)?;
-    Ok(Outcome::Shown(Value::Table(compute(call, frame, move |frame| {
-        by.map_or_else(|| frame.describe(), |by| frame.describe_by(&by))
-    })?)))
+    Ok(Outcome::Shown(Value::Table(compute(
+        call,
+        frame,
+        move |frame| by.map_or_else(|| frame.describe(), |by| frame.describe_by(&by)),
+    )?)))
 }
 
 fn filter(call: &mut Call) -> Result<Outcome> {
     let [condition] = call.exactly()?.clone();
-    Ok(Outcome::Made(compute(call, call.frame()?, move |frame| frame.filter_by(&condition))?))
+    Ok(Outcome::Made(compute(call, call.frame()?, move |frame| {
+        frame.filter_by(&condition)
+    })?))
 }
 
 fn derive(call: &mut Call) -> Result<Outcome> {
-    let ([name, expr], replace) = (call.exactly()?.clone(), call.flag("replace")?.unwrap_or(false));
-    Ok(Outcome::Made(compute(call, call.frame()?, move |frame| frame.derive_by(&name.label(), &expr, replace))?))
+    let ([name, expr], replace) = (
+        call.exactly()?.clone(),
+        call.flag("replace")?.unwrap_or(false),
+    );
+    Ok(Outcome::Made(compute(call, call.frame()?, move |frame| {
+        frame.derive_by(&name.label(), &expr, replace)
+    })?))
 }
 
 fn select(call: &mut Call) -> Result<Outcome> {
@@ -290,7 +492,9 @@ fn select(call: &mut Call) -> Result<Outcome> {
 fn split(call: &mut Call) -> Result<Outcome> {
     call.exactly::<0>()?;
     let parent = match (call.frame()?, &call.session.variables.last_split) {
-        (frame, Some((parent, first))) if call.option("data").is_none() && frame.is(first) => parent.clone(),
+        (frame, Some((parent, first))) if call.option("data").is_none() && frame.is(first) => {
+            parent.clone()
+        }
         (frame, _) => frame,
     };
     let options = Split::default()
@@ -300,7 +504,11 @@ fn split(call: &mut Call) -> Result<Outcome> {
         .with(call.number("test")?, Split::test)
         .with(call.seed()?, Split::seed);
     let (train, test) = compute(call, parent.clone(), move |frame| frame.split(options))?;
-    Ok(Outcome::Split { parent, train, test })
+    Ok(Outcome::Split {
+        parent,
+        train,
+        test,
+    })
 }
 
 fn data(call: &mut Call) -> Result<Outcome> {

@@ -55,10 +55,17 @@ pub(super) const fn opt(key: &'static str, values: &'static str, about: &'static
     Opt { key, values, about }
 }
 
-const DATA: Opt = opt("data", "FRAME", "the frame to read, in place of the current one");
+const DATA: Opt = opt(
+    "data",
+    "FRAME",
+    "the frame to read, in place of the current one",
+);
 const SEED: Opt = opt("seed", "N", "another seed gives another draw");
-const REPLACE: Opt =
-    opt("replace", "true|false", "allow changing a file that this work did not write, or that was edited since");
+const REPLACE: Opt = opt(
+    "replace",
+    "true|false",
+    "allow changing a file that this work did not write, or that was edited since",
+);
 
 /// A kind of model or plot: the word after a verb, with options of its own.
 pub(super) struct Kind {
@@ -69,8 +76,18 @@ pub(super) struct Kind {
 }
 
 impl Kind {
-    pub const fn new(name: &'static str, about: &'static str, example: &'static str, options: &'static [Opt]) -> Self {
-        Self { name, about, example, options }
+    pub const fn new(
+        name: &'static str,
+        about: &'static str,
+        example: &'static str,
+        options: &'static [Opt],
+    ) -> Self {
+        Self {
+            name,
+            about,
+            example,
+            options,
+        }
     }
 
     pub fn takes(&self, key: &str) -> bool {
@@ -101,7 +118,17 @@ impl Verb {
         example: &'static str,
         run: fn(&mut Call) -> Result<Outcome>,
     ) -> Self {
-        Self { name, arguments, about, example, shape: Shape::Plain, results: 1, options: &[], kinds: &[], run }
+        Self {
+            name,
+            arguments,
+            about,
+            example,
+            shape: Shape::Plain,
+            results: 1,
+            options: &[],
+            kinds: &[],
+            run,
+        }
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -109,7 +136,9 @@ impl Verb {
     }
 
     pub fn synopsis(&self) -> String {
-        format!("{} {}", self.name, self.arguments).trim_end().to_owned()
+        format!("{} {}", self.name, self.arguments)
+            .trim_end()
+            .to_owned()
     }
 
     /// The options that it takes whatever the kind.
@@ -120,7 +149,11 @@ impl Verb {
     /// The kind that `word` names.
     pub fn kind(&self, word: &Expr) -> Result<&'static Kind> {
         let name = word.label();
-        match self.kinds.iter().find(|kind| Some(kind.name) == word.as_word()) {
+        match self
+            .kinds
+            .iter()
+            .find(|kind| Some(kind.name) == word.as_word())
+        {
             Some(kind) => Ok(kind),
             None => {
                 bail!(at word.span, "`{}` has no kind `{name}`; {}", self.name, suggestion(&name, self.kinds.iter().map(|kind| kind.name)))
@@ -129,7 +162,12 @@ impl Verb {
     }
 }
 
-pub(super) const GROUPS: [(&str, &[Verb]); 4] =
-    [("Data", frames::VERBS), ("Models", models::VERBS), ("Plots", plots::VERBS), ("Your work", workspace::VERBS)];
+pub(super) const GROUPS: [(&str, &[Verb]); 4] = [
+    ("Data", frames::VERBS),
+    ("Models", models::VERBS),
+    ("Plots", plots::VERBS),
+    ("Your work", workspace::VERBS),
+];
 
-pub(super) static VERBS: LazyLock<Vec<&Verb>> = LazyLock::new(|| GROUPS.iter().flat_map(|(_, verbs)| *verbs).collect());
+pub(super) static VERBS: LazyLock<Vec<&Verb>> =
+    LazyLock::new(|| GROUPS.iter().flat_map(|(_, verbs)| *verbs).collect());

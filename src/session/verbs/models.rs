@@ -14,10 +14,26 @@ use std::sync::Arc;
 
 const COMPARE: &[super::Opt] = &[
     DATA,
-    opt("models", "[KIND, KIND]", "the models to fit; each gets the options that it takes (lda, logistic)"),
-    opt("folds", "N|COLUMN", "a number of stratified folds (10), or the column that gives each row's fold"),
-    opt("repeats", "N", "how many times to deal the folds (10 for a small table, 1 from 50,000 rows)"),
-    opt("test", "FRAME", "score on this frame in place of cross-validating"),
+    opt(
+        "models",
+        "[KIND, KIND]",
+        "the models to fit; each gets the options that it takes (lda, logistic)",
+    ),
+    opt(
+        "folds",
+        "N|COLUMN",
+        "a number of stratified folds (10), or the column that gives each row's fold",
+    ),
+    opt(
+        "repeats",
+        "N",
+        "how many times to deal the folds (10 for a small table, 1 from 50,000 rows)",
+    ),
+    opt(
+        "test",
+        "FRAME",
+        "score on this frame in place of cross-validating",
+    ),
     SEED,
 ];
 
@@ -26,7 +42,13 @@ pub(super) const VERBS: &[Verb] = &[
         shape: Shape::KindFirst,
         options: &[&[DATA], SHARED],
         kinds: MODELS,
-        ..Verb::new("fit", "KIND FORMULA", "Fit a model.", "m = fit logistic sex ~ bill_depth_mm + body_mass_g", fit)
+        ..Verb::new(
+            "fit",
+            "KIND FORMULA",
+            "Fit a model.",
+            "m = fit logistic sex ~ bill_depth_mm + body_mass_g",
+            fit,
+        )
     },
     Verb {
         options: &[COMPARE, SHARED],
@@ -40,7 +62,11 @@ pub(super) const VERBS: &[Verb] = &[
         )
     },
     Verb {
-        options: &[&[DATA, THRESHOLD, opt("keep", "true|false", "put the frame's own columns first")]],
+        options: &[&[
+            DATA,
+            THRESHOLD,
+            opt("keep", "true|false", "put the frame's own columns first"),
+        ]],
         ..Verb::new(
             "predict",
             "MODEL",
@@ -51,12 +77,34 @@ pub(super) const VERBS: &[Verb] = &[
     },
     Verb {
         options: &[&[DATA, THRESHOLD]],
-        ..Verb::new("evaluate", "MODEL", "Score a model and show its confusion matrix.", "evaluate lda", evaluate)
+        ..Verb::new(
+            "evaluate",
+            "MODEL",
+            "Score a model and show its confusion matrix.",
+            "evaluate lda",
+            evaluate,
+        )
     },
-    Verb::new("explain", "MODEL", "Show the working behind a model's parameters.", "explain lda", explain),
+    Verb::new(
+        "explain",
+        "MODEL",
+        "Show the working behind a model's parameters.",
+        "explain lda",
+        explain,
+    ),
     Verb {
-        options: &[&[opt("at", "N", "show μ, S and z for each row at this Newton step, counting from 1")]],
-        ..Verb::new("steps", "MODEL", "List a solver's steps.", "steps logistic", steps)
+        options: &[&[opt(
+            "at",
+            "N",
+            "show μ, S and z for each row at this Newton step, counting from 1",
+        )]],
+        ..Verb::new(
+            "steps",
+            "MODEL",
+            "List a solver's steps.",
+            "steps logistic",
+            steps,
+        )
     },
 ];
 
@@ -97,13 +145,18 @@ pub(super) fn listed_kinds(call: &Call) -> Result<Vec<&'static Kind>> {
         .iter()
         .map(|word| fit.kind(word))
         .collect::<Result<Vec<_>>>()?;
-    ensure!(!kinds.is_empty(), "`models=` is empty; write it as `models=[lda, logistic]`");
+    ensure!(
+        !kinds.is_empty(),
+        "`models=` is empty; write it as `models=[lda, logistic]`"
+    );
     Ok(kinds)
 }
 
 fn compare(call: &mut Call) -> Result<Outcome> {
     let folds = call.converted("folds", "a number or a column", |value| {
-        as_whole(value).map(Folds::Count).or_else(|| value.as_word().map(Folds::from))
+        as_whole(value)
+            .map(Folds::Count)
+            .or_else(|| value.as_word().map(Folds::from))
     })?;
     let mut plan = Compare::default()
         .control(call.control.clone())
@@ -122,21 +175,35 @@ fn compare(call: &mut Call) -> Result<Outcome> {
                 plan = plan.model(recipe(call, kind, &frame, formula)?);
             }
             let formula = formula.clone();
-            (promptly(call, frame, move |frame, _| plan.run_formula(frame, &formula))?, true)
+            (
+                promptly(call, frame, move |frame, _| {
+                    plan.run_formula(frame, &formula)
+                })?,
+                true,
+            )
         }
         [] => return Err(call.usage()),
         [formula, extra, ..] if formula.as_formula().is_some() => {
             bail!(at extra.span, "a formula's inputs are joined by `+`, as in `{formula} + {extra}`")
         }
         // A lone word that names nothing is more likely a formula's target than a misspelt model.
-        [word] if word.as_word().is_some_and(|name| call.session.variables.get(name).is_none()) => {
+        [word]
+            if word
+                .as_word()
+                .is_some_and(|name| call.session.variables.get(name).is_none()) =>
+        {
             return Err(call.usage());
         }
         names => {
             let is_about_testing = |key: &str| {
-                matches!(key, "groups" | "order") || key != "models" && COMPARE.iter().any(|option| option.key == key)
+                matches!(key, "groups" | "order")
+                    || key != "models" && COMPARE.iter().any(|option| option.key == key)
             };
-            if let Some((key, _)) = call.options.iter().find(|(key, _)| !is_about_testing(&key.text)) {
+            if let Some((key, _)) = call
+                .options
+                .iter()
+                .find(|(key, _)| !is_about_testing(&key.text))
+            {
                 bail!(at key.span, "fitted models keep their own options; give `{}=` to `fit`, or compare a formula", key.text);
             }
             let models = call.models(names)?;
@@ -145,27 +212,45 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             (call.control.abandonable(run)?, false)
         }
     };
-    Ok(Outcome::Compared { comparison: Arc::new(comparison), fresh })
+    Ok(Outcome::Compared {
+        comparison: Arc::new(comparison),
+        fresh,
+    })
 }
 
 fn predict(call: &mut Call) -> Result<Outcome> {
     let model = call.model()?;
     let frame = call.frame()?;
     let keep = call.flag("keep")?.unwrap_or(false);
-    Ok(Outcome::Shown(promptly(call, frame, move |frame, control| model.predict_with(frame, keep, control))?.into()))
+    Ok(Outcome::Shown(
+        promptly(call, frame, move |frame, control| {
+            model.predict_with(frame, keep, control)
+        })?
+        .into(),
+    ))
 }
 
 fn evaluate(call: &mut Call) -> Result<Outcome> {
     let model = call.model()?;
-    Ok(Outcome::Shown(promptly(call, call.frame()?, move |frame, control| model.evaluate_with(frame, control))?.into()))
+    Ok(Outcome::Shown(
+        promptly(call, call.frame()?, move |frame, control| {
+            model.evaluate_with(frame, control)
+        })?
+        .into(),
+    ))
 }
 
 fn explain(call: &mut Call) -> Result<Outcome> {
     let model = call.model()?;
-    Ok(Outcome::Shown(call.control.abandonable(move || model.explain())?.into()))
+    Ok(Outcome::Shown(
+        call.control.abandonable(move || model.explain())?.into(),
+    ))
 }
 
 fn steps(call: &mut Call) -> Result<Outcome> {
     let model = call.model()?;
-    Ok(Outcome::Shown(Value::Table(call.whole("at")?.map_or_else(|| model.steps(), |step| model.step_rows(step))?)))
+    Ok(Outcome::Shown(Value::Table(
+        call.whole("at")?
+            .map_or_else(|| model.steps(), |step| model.step_rows(step))?,
+    )))
 }

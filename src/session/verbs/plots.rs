@@ -14,10 +14,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 const COMMON: &[Opt] = &[
-    opt("data", "FRAME", "the rows to draw, in place of the training rows or, after `compare`, the held-out ones"),
-    opt("to", "\"FILE\"", "write a .png or .svg file in place of showing the plot"),
+    opt(
+        "data",
+        "FRAME",
+        "the rows to draw, in place of the training rows or, after `compare`, the held-out ones",
+    ),
+    opt(
+        "to",
+        "\"FILE\"",
+        "write a .png or .svg file in place of showing the plot",
+    ),
     REPLACE,
-    opt("models", "[KIND, KIND]", "with a formula, the models to fit and draw (lda, logistic)"),
+    opt(
+        "models",
+        "[KIND, KIND]",
+        "with a formula, the models to fit and draw (lda, logistic)",
+    ),
     opt("title", "\"TEXT\"", "another title"),
     opt("width", "N", "in pixels (800)"),
     opt("height", "N", "in pixels (500)"),
@@ -28,18 +40,30 @@ const Y: Opt = opt("y", "COLUMN", "the input along the vertical axis");
 
 const REPEATS: Opt = opt("repeats", "N", "the number of draws at each point (100)");
 
-const GROUPS: Opt = opt("groups", "COLUMN", "test on other groups than those trained on; `none` turns the default off");
+const GROUPS: Opt = opt(
+    "groups",
+    "COLUMN",
+    "test on other groups than those trained on; `none` turns the default off",
+);
 const ORDER: Opt = opt("order", "COLUMN", "test on the latest rows");
 
 const SURFACE: &[Opt] = &[
     opt("x", "COLUMN|b", "the term whose weight runs across"),
     opt("y", "COLUMN|b", "the term whose weight runs up"),
-    opt("start", "[-4, -6]", "the two weights at which the paths start"),
+    opt(
+        "start",
+        "[-4, -6]",
+        "the two weights at which the paths start",
+    ),
     opt("rate", "1", "gradient descent's rate"),
     opt("steps", "N", "gradient descent's steps (100)"),
 ];
 const NOISE: &[Opt] = &[
-    opt("shares", "[0, 0.1, 0.2]", "the shares of training labels to flip"),
+    opt(
+        "shares",
+        "[0, 0.1, 0.2]",
+        "the shares of training labels to flip",
+    ),
     opt("size", "N", "the number of training rows"),
     REPEATS,
     GROUPS,
@@ -52,7 +76,15 @@ const KINDS: &[Kind] = &[
         "boundary",
         "The points, probability shading, each model's boundary, and Gaussian ellipses.",
         "plot boundary",
-        &[X, Y, opt("animate", "true|false", "in SVG, move the boundary as the solver stepped")],
+        &[
+            X,
+            Y,
+            opt(
+                "animate",
+                "true|false",
+                "in SVG, move the boundary as the solver stepped",
+            ),
+        ],
     ),
     Kind::new(
         "loss",
@@ -70,21 +102,57 @@ const KINDS: &[Kind] = &[
         "learning",
         "Held-out error against training size, with the crossover.",
         "plot learning repeats=50",
-        &[opt("sizes", "[10, 30, 100]", "the numbers of training rows"), REPEATS, GROUPS, ORDER, SEED],
+        &[
+            opt("sizes", "[10, 30, 100]", "the numbers of training rows"),
+            REPEATS,
+            GROUPS,
+            ORDER,
+            SEED,
+        ],
     ),
-    Kind::new("noise", "Held-out error against the share of flipped training labels.", "plot noise size=50", NOISE),
+    Kind::new(
+        "noise",
+        "Held-out error against the share of flipped training labels.",
+        "plot noise size=50",
+        NOISE,
+    ),
     Kind::new(
         "hidden",
         "The inputs beside the features that a transform or a cascade makes.",
         "plot hidden sex ~ bill_depth_mm + body_mass_g models=[cascade]",
         &[],
     ),
-    Kind::new("roc", "The true-positive rate against the false-positive rate.", "plot roc", &[]),
+    Kind::new(
+        "roc",
+        "The true-positive rate against the false-positive rate.",
+        "plot roc",
+        &[],
+    ),
     Kind::new("pr", "Precision against recall.", "plot pr", &[]),
-    Kind::new("calibration", "Observed frequency against predicted probability.", "plot calibration", &[]),
-    Kind::new("confusion", "Which classes are taken for which.", "plot confusion", &[]),
-    Kind::new("coef", "The weights, with their intervals.", "plot coef", &[]),
-    Kind::new("scores", "Each class's spread of log-odds.", "plot scores", &[]),
+    Kind::new(
+        "calibration",
+        "Observed frequency against predicted probability.",
+        "plot calibration",
+        &[],
+    ),
+    Kind::new(
+        "confusion",
+        "Which classes are taken for which.",
+        "plot confusion",
+        &[],
+    ),
+    Kind::new(
+        "coef",
+        "The weights, with their intervals.",
+        "plot coef",
+        &[],
+    ),
+    Kind::new(
+        "scores",
+        "Each class's spread of log-odds.",
+        "plot scores",
+        &[],
+    ),
     Kind::new(
         "data",
         "The rows by class, pair of inputs by pair. It needs no model.",
@@ -108,21 +176,36 @@ pub(super) const VERBS: &[Verb] = &[Verb {
 
 /// The models that the arguments name, or fresh ones of a formula, which are not bound.
 fn models(call: &Call) -> Result<Vec<Model>> {
-    let [_, formula] = call.arguments else { return call.models(&call.arguments[1..]) };
+    let [_, formula] = call.arguments else {
+        return call.models(&call.arguments[1..]);
+    };
     if formula.as_formula().is_none() {
         return call.models(&call.arguments[1..]);
     }
-    let problem = Arc::new(Problem::new(&call.frame()?, formula, &Default::default(), &[])?);
+    let problem = Arc::new(Problem::new(
+        &call.frame()?,
+        formula,
+        &Default::default(),
+        &[],
+    )?);
     listed_kinds(call)?
         .iter()
-        .map(|kind| Model::fit(Method::named(kind.name)?.into(), problem.clone(), call.control))
+        .map(|kind| {
+            Model::fit(
+                Method::named(kind.name)?.into(),
+                problem.clone(),
+                call.control,
+            )
+        })
         .collect()
 }
 
 fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
-    if let Some(kinds) =
-        call.option("models").filter(|_| call.arguments.iter().all(|argument| argument.as_formula().is_none()))
-    {
+    if let Some(kinds) = call.option("models").filter(|_| {
+        call.arguments
+            .iter()
+            .all(|argument| argument.as_formula().is_none())
+    }) {
         bail!(at kinds.span, "`models=` goes with a formula; name fitted models after the kind, as in `plot roc lda logistic`");
     }
     let models = models(call)?;
@@ -136,9 +219,11 @@ fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
 /// A comparison that all the models took part in: one that the arguments name, or else the latest.
 fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison> {
     let variables = &call.session.variables;
-    let named = call.arguments[1..].iter().filter_map(|argument| match variables.get(argument.as_word()?)? {
-        Value::Comparison(comparison) => Some(&**comparison),
-        _ => None,
+    let named = call.arguments[1..].iter().filter_map(|argument| {
+        match variables.get(argument.as_word()?)? {
+            Value::Comparison(comparison) => Some(&**comparison),
+            _ => None,
+        }
     });
     named
         .chain(variables.last_comparison.as_deref())
@@ -146,7 +231,12 @@ fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison
 }
 
 fn chart(call: &Call) -> Result<Plot> {
-    let (x, y, repeats, seed) = (call.word("x")?, call.word("y")?, call.whole("repeats")?, call.seed()?);
+    let (x, y, repeats, seed) = (
+        call.word("x")?,
+        call.word("y")?,
+        call.whole("repeats")?,
+        call.seed()?,
+    );
     match call.kind()?.name {
         "boundary" => draw(
             call,
@@ -155,17 +245,27 @@ fn chart(call: &Call) -> Result<Plot> {
                 .with(y, Boundary::y)
                 .with(call.flag("animate")?, Boundary::animate),
         ),
-        "loss" => draw(call, Loss::default().with(call.frame_option("test")?, Loss::test)),
+        "loss" => draw(
+            call,
+            Loss::default().with(call.frame_option("test")?, Loss::test),
+        ),
         "surface" => {
             let surface = Surface::default()
                 .with(x, Surface::x)
                 .with(y, Surface::y)
                 .with(call.numbers("start")?.as_deref(), Surface::start);
-            draw(call, surface.with(call.number("rate")?, Surface::rate).with(call.whole("steps")?, Surface::steps))
+            draw(
+                call,
+                surface
+                    .with(call.number("rate")?, Surface::rate)
+                    .with(call.whole("steps")?, Surface::steps),
+            )
         }
         "learning" => {
             let sizes: Option<Vec<usize>> =
-                call.converted("sizes", "a list of whole numbers", |list| items(list).iter().map(as_whole).collect())?;
+                call.converted("sizes", "a list of whole numbers", |list| {
+                    items(list).iter().map(as_whole).collect()
+                })?;
             draw(
                 call,
                 Learning::default()
@@ -182,7 +282,10 @@ fn chart(call: &Call) -> Result<Plot> {
                 .with(call.word("groups")?, Noise::groups)
                 .with(call.word("order")?, Noise::order)
                 .with(call.whole("size")?, Noise::size);
-            draw(call, noise.with(repeats, Noise::repeats).with(seed, Noise::seed))
+            draw(
+                call,
+                noise.with(repeats, Noise::repeats).with(seed, Noise::seed),
+            )
         }
         "hidden" => draw(call, Hidden),
         "roc" => draw(call, Roc),
@@ -192,13 +295,22 @@ fn chart(call: &Call) -> Result<Plot> {
         "coef" => draw(call, Coefficients),
         "scores" => draw(call, ScoreSpread),
         "data" => {
-            let pairs = Pairs::default().with(x, Pairs::x).with(y, Pairs::y).with(call.word("by")?, Pairs::by);
+            let pairs = Pairs::default()
+                .with(x, Pairs::x)
+                .with(y, Pairs::y)
+                .with(call.word("by")?, Pairs::by);
             // The last models lend their target and inputs only if they belong to the frame at hand.
             let last = call.session.variables.last_models.first();
             let frame_alone = call.arguments.len() == 1
                 && (call.option("by").is_some()
-                    || !last.is_some_and(|model| call.frame().is_ok_and(|frame| model.was_fitted_to(&frame))));
-            if frame_alone { pairs.draw_frame(&call.frame()?) } else { draw(call, pairs) }
+                    || !last.is_some_and(|model| {
+                        call.frame().is_ok_and(|frame| model.was_fitted_to(&frame))
+                    }));
+            if frame_alone {
+                pairs.draw_frame(&call.frame()?)
+            } else {
+                draw(call, pairs)
+            }
         }
         other => unreachable!("the kind {other} has no chart"),
     }
@@ -209,12 +321,21 @@ fn plot(call: &mut Call) -> Result<Outcome> {
     let size = match (call.whole("width")?, call.whole("height")?) {
         (None, None) => None,
         (Some(width), height) => Some((width, height.unwrap_or((width / 8 * 5).max(200)))),
-        (None, Some(height)) => Some(((height / 5).saturating_mul(8).min(crate::base::limits::PLOT_SIZE), height)),
+        (None, Some(height)) => Some((
+            (height / 5)
+                .saturating_mul(8)
+                .min(crate::base::limits::PLOT_SIZE),
+            height,
+        )),
     };
-    size.map(|(width, height)| Plot::check_size(width, height)).transpose()?;
+    size.map(|(width, height)| Plot::check_size(width, height))
+        .transpose()?;
     let (title, path) = (call.word("title")?, call.word("to")?);
     let still = path.is_some_and(|path| crate::base::files::extension(path.as_ref()) == "png");
-    ensure!(!still || call.flag("animate")? != Some(true), "a PNG cannot move; write the animation to a .svg file");
+    ensure!(
+        !still || call.flag("animate")? != Some(true),
+        "a PNG cannot move; write the animation to a .svg file"
+    );
     let mut plot = chart(call)?.with(title, Plot::titled);
     if let Some((width, height)) = size {
         plot = plot.sized(width, height)?;

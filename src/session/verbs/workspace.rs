@@ -52,21 +52,42 @@ pub(super) const VERBS: &[Verb] = &[
     },
     Verb {
         options: &[&[opt("all", "true|false", "show the whole lesson at once")]],
-        ..Verb::new("tour", "[N]", "List the lessons, start one, or go on with it.", "tour 1", tour)
+        ..Verb::new(
+            "tour",
+            "[N]",
+            "List the lessons, start one, or go on with it.",
+            "tour 1",
+            tour,
+        )
     },
     Verb::new("vars", "", "List the variables.", "vars", vars),
-    Verb::new("help", "[TOPIC]", "Explain a verb, a model, a plot, formulas or expressions.", "help compare", help),
-    Verb { results: 0, ..Verb::new("quit", "", "Leave. Ctrl-D does too.", "quit", quit) },
+    Verb::new(
+        "help",
+        "[TOPIC]",
+        "Explain a verb, a model, a plot, formulas or expressions.",
+        "help compare",
+        help,
+    ),
+    Verb {
+        results: 0,
+        ..Verb::new("quit", "", "Leave. Ctrl-D does too.", "quit", quit)
+    },
 ];
 
 /// A value in a few words.
 fn summary(value: &Value) -> String {
     match value {
         Value::Frame(frame) | Value::Table(frame) => {
-            format!("{} × {}", counted(frame.rows(), "row"), counted(frame.columns().len(), "column"))
+            format!(
+                "{} × {}",
+                counted(frame.rows(), "row"),
+                counted(frame.columns().len(), "column")
+            )
         }
         Value::Model(model) => format!("{} {}", model.kind(), model.formula()),
-        Value::Evaluation(evaluation) => format!("{} on {}", evaluation.model.name(), evaluation.frame),
+        Value::Evaluation(evaluation) => {
+            format!("{} on {}", evaluation.model.name(), evaluation.frame)
+        }
         Value::Comparison(comparison) => {
             crate::base::words::listed(comparison.models.iter().map(|model| model.name()), 6)
         }
@@ -77,12 +98,18 @@ fn summary(value: &Value) -> String {
 
 /// The string that an argument must be.
 fn string<'a>(call: &Call, argument: &'a Expr) -> Result<&'a str> {
-    if let Node::Text(text) = &argument.node { Ok(text) } else { Err(call.usage().at(&argument.span)) }
+    if let Node::Text(text) = &argument.node {
+        Ok(text)
+    } else {
+        Err(call.usage().at(&argument.span))
+    }
 }
 
 fn note(call: &mut Call) -> Result<Outcome> {
     let [text] = call.exactly()?;
-    Ok(Outcome::Shown(Document::of(Block::Markdown(string(call, text)?.to_owned())).into()))
+    Ok(Outcome::Shown(
+        Document::of(Block::Markdown(string(call, text)?.to_owned())).into(),
+    ))
 }
 
 fn save(call: &mut Call) -> Result<Outcome> {
@@ -93,7 +120,9 @@ fn save(call: &mut Call) -> Result<Outcome> {
     };
     let write = |file: &mut (dyn std::io::Write + Send)| match &value {
         Value::Frame(frame) | Value::Table(frame) => frame.write(path.as_ref(), file),
-        Value::Model(model) if extension(path.as_ref()) == "json" => Ok(file.write_all(model.to_json()?.as_bytes())?),
+        Value::Model(model) if extension(path.as_ref()) == "json" => {
+            Ok(file.write_all(model.to_json()?.as_bytes())?)
+        }
         Value::Model(_) => bail!("a model is saved as .json; give it that ending"),
         Value::Plot(plot, _) => Ok(file.write_all(&plot.file_bytes(path.as_ref())?)?),
         other => bail!(
@@ -102,7 +131,9 @@ fn save(call: &mut Call) -> Result<Outcome> {
         ),
     };
     call.write(path, &write)?;
-    let mut document = Document::of(Block::Paragraph(vec![format!("Wrote {path}: {}", summary(&value)).into()]));
+    let mut document = Document::of(Block::Paragraph(vec![
+        format!("Wrote {path}: {}", summary(&value)).into(),
+    ]));
     if let Value::Frame(frame) | Value::Table(frame) = &value {
         document.notes(&frame.lost_in(path));
     }
@@ -130,7 +161,9 @@ fn export(call: &mut Call) -> Result<Outcome> {
     let entries = with_markdown.unwrap_or_else(|| session.transcript().to_vec());
     let written = format!("Wrote {path}: {}", counted(entries.len(), "statement"));
     let file = std::path::PathBuf::from(path);
-    let bytes = call.control.abandonable(move || exporter(&entries, &file))?;
+    let bytes = call
+        .control
+        .abandonable(move || exporter(&entries, &file))?;
     call.write(path, &|file| Ok(file.write_all(&bytes)?))?;
     let mut document = Document::of(Block::Paragraph(vec![written.into()]));
     if let Some(caveat) = caveat {
@@ -145,18 +178,20 @@ fn tour(call: &mut Call) -> Result<Outcome> {
         let number = as_whole(&call.exactly::<1>()?[0]).ok_or_else(|| call.usage())?;
         call.session.tour = Some(Box::new(Tour::start(number)?));
     }
-    let step = call
-        .session
-        .tour
-        .as_mut()
-        .map_or_else(|| Ok(crate::session::tour::contents()), |tour| tour.step(all, call.control))?;
+    let step = call.session.tour.as_mut().map_or_else(
+        || Ok(crate::session::tour::contents()),
+        |tour| tour.step(all, call.control),
+    )?;
     call.session.tour.take_if(|tour| tour.is_over());
     Ok(Outcome::Shown(step.into()))
 }
 
 fn vars(call: &mut Call) -> Result<Outcome> {
     call.exactly::<0>()?;
-    let (variables, mut table) = (&call.session.variables, Table::new(3, ["name", "kind", "holds"]));
+    let (variables, mut table) = (
+        &call.session.variables,
+        Table::new(3, ["name", "kind", "holds"]),
+    );
     for (name, value) in variables.iter() {
         let is_current = value
             .as_frame()
@@ -165,11 +200,18 @@ fn vars(call: &mut Call) -> Result<Outcome> {
         table.row([
             Role::Code.of(name),
             value.kind().into(),
-            format!("{}{}", summary(value), if is_current { " (current)" } else { "" }).into(),
+            format!(
+                "{}{}",
+                summary(value),
+                if is_current { " (current)" } else { "" }
+            )
+            .into(),
         ]);
     }
     let block = if table.rows.is_empty() {
-        Block::Paragraph(vec!["There are no variables yet; try `load penguins`.".into()])
+        Block::Paragraph(vec![
+            "There are no variables yet; try `load penguins`.".into(),
+        ])
     } else {
         Block::Table(table)
     };
@@ -177,10 +219,20 @@ fn vars(call: &mut Call) -> Result<Outcome> {
 }
 
 fn help(call: &mut Call) -> Result<Outcome> {
-    let topic = call.arguments.iter().map(|word| word.label()).collect::<Vec<_>>();
+    let topic = call
+        .arguments
+        .iter()
+        .map(|word| word.label())
+        .collect::<Vec<_>>();
     let document = crate::session::help::on(&topic.iter().map(String::as_str).collect::<Vec<_>>());
     Ok(Outcome::Shown(
-        document.map_err(|error| call.arguments.last().map_or(error.clone(), |word| error.at(&word.span)))?.into(),
+        document
+            .map_err(|error| {
+                call.arguments
+                    .last()
+                    .map_or(error.clone(), |word| error.at(&word.span))
+            })?
+            .into(),
     ))
 }
 

@@ -31,12 +31,17 @@ struct Formulas {
 /// A cell's name, such as `AB12`.
 fn address(row: u32, column: u32) -> String {
     let places = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
-    let letters: Vec<char> = places.map(|place| char::from(b'A' + (place % 26) as u8)).collect();
+    let letters: Vec<char> = places
+        .map(|place| char::from(b'A' + (place % 26) as u8))
+        .collect();
     format!("{}{}", letters.iter().rev().collect::<String>(), row + 1)
 }
 
 pub(super) fn cell_at(cells: &Cells, column: u32) -> Option<&Data> {
-    cells.binary_search_by_key(&column, |(own, _)| *own).ok().map(|place| &cells[place].1)
+    cells
+        .binary_search_by_key(&column, |(own, _)| *own)
+        .ok()
+        .map(|place| &cells[place].1)
 }
 
 fn put(cells: &mut Cells, column: u32, value: Data) {
@@ -82,12 +87,15 @@ impl Sheet {
             Sheets::Xls(book) => book.merge_cells_by_sheet_name(name)?,
             Sheets::Ods(_) => Vec::new(),
         };
-        sheet.merged.retain(|area| area.start.0 <= area.end.0 && area.start.1 <= area.end.1);
+        sheet
+            .merged
+            .retain(|area| area.start.0 <= area.end.0 && area.start.1 <= area.end.1);
         Ok(sheet)
     }
 
     fn add(&mut self, (row, column): (u32, u32), value: Data) {
-        let is_blank = value == Data::Empty || matches!(&value, Data::String(text) if text.trim().is_empty());
+        let is_blank =
+            value == Data::Empty || matches!(&value, Data::String(text) if text.trim().is_empty());
         if !is_blank {
             put(self.rows.entry(row).or_default(), column, value);
         }
@@ -108,8 +116,14 @@ impl Sheet {
 
     /// A note on formulas that were never computed. Libraries that write workbooks save no result, or 0.
     pub fn formula_note(&self) -> Option<String> {
-        const REMEDY: &str = "Open the workbook in a spreadsheet program, recalculate it and save it.";
-        let Formulas { count, zeros, uncomputed, first_uncomputed } = self.formulas;
+        const REMEDY: &str =
+            "Open the workbook in a spreadsheet program, recalculate it and save it.";
+        let Formulas {
+            count,
+            zeros,
+            uncomputed,
+            first_uncomputed,
+        } = self.formulas;
         if let Some((row, column)) = first_uncomputed {
             return Some(format!(
                 "The sheet has {} that no program has computed, starting at {}. Such cells count as missing. {REMEDY}",
@@ -117,8 +131,11 @@ impl Sheet {
                 address(row, column)
             ));
         }
-        (count > 1 && zeros == count)
-            .then(|| format!("Every formula in the sheet gives 0, so they may never have been computed. {REMEDY}"))
+        (count > 1 && zeros == count).then(|| {
+            format!(
+                "Every formula in the sheet gives 0, so they may never have been computed. {REMEDY}"
+            )
+        })
     }
 
     /// The columns in use, each with its number of cells.
@@ -138,25 +155,46 @@ impl Sheet {
         let mut strays = Vec::new();
         for (&row, cells) in &mut self.rows {
             let within = cells.partition_point(|(column, _)| *column < first_empty);
-            strays.extend(cells.drain(within..).map(|(column, _)| address(row, column)));
+            strays.extend(
+                cells
+                    .drain(within..)
+                    .map(|(column, _)| address(row, column)),
+            );
         }
         self.rows.retain(|_, cells| !cells.is_empty());
         while let Some((&row, cells)) = self.rows.last_key_value()
             && let [(column, _)] = cells[..]
             && columns.len() > 1
-            && self.rows.range(..row).next_back().is_some_and(|(above, _)| row - above > STRAY_GAP)
+            && self
+                .rows
+                .range(..row)
+                .next_back()
+                .is_some_and(|(above, _)| row - above > STRAY_GAP)
         {
             strays.push(address(row, column));
             self.rows.pop_last();
         }
-        (!strays.is_empty()).then(|| format!("{} skipped ({})", counted(strays.len(), "stray cell"), listed(strays, 3)))
+        (!strays.is_empty()).then(|| {
+            format!(
+                "{} skipped ({})",
+                counted(strays.len(), "stray cell"),
+                listed(strays, 3)
+            )
+        })
     }
 
     /// Copies each merged cell down the rows that it covers. A row with no cell of its own stays empty.
     pub fn fill_merged_down(&mut self) {
         for area in &self.merged {
             let (top, left) = area.start;
-            let Some(value) = self.rows.get(&top).and_then(|cells| cell_at(cells, left)).cloned() else { continue };
+            let Some(value) = self
+                .rows
+                .get(&top)
+                .and_then(|cells| cell_at(cells, left))
+                .cloned()
+            else {
+                continue;
+            };
             for (_, cells) in self.rows.range_mut(top..=area.end.0) {
                 put(cells, left, value.clone());
             }
@@ -166,9 +204,16 @@ impl Sheet {
     /// Copies each merged cell across those of `columns` that it covers, from `first_row` down. One that is alone in
     /// its row is a remark, and is left as it is.
     pub fn fill_merged_across(&mut self, first_row: u32, columns: &[u32]) {
-        for area in self.merged.iter().filter(|area| area.end.0 >= first_row && area.end.1 > area.start.1) {
+        for area in self
+            .merged
+            .iter()
+            .filter(|area| area.end.0 >= first_row && area.end.1 > area.start.1)
+        {
             let covered = area.start.1..=area.end.1;
-            for (_, cells) in self.rows.range_mut(area.start.0.max(first_row)..=area.end.0) {
+            for (_, cells) in self
+                .rows
+                .range_mut(area.start.0.max(first_row)..=area.end.0)
+            {
                 if cells.len() > 1
                     && let Some(value) = cell_at(cells, area.start.1).cloned()
                 {
