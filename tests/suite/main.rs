@@ -9,6 +9,7 @@ mod files;
 mod formats;
 mod holding_out;
 mod large;
+mod library;
 mod logistic;
 mod markup;
 mod new_rows;
@@ -16,6 +17,7 @@ mod plots;
 mod program;
 mod reading;
 mod safety;
+mod saved_models;
 mod saved_work;
 mod scripts;
 #[cfg(unix)]

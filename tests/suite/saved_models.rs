@@ -1,0 +1,1 @@
+//! Saved models: every format version, and files that are damaged.
