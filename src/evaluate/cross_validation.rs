@@ -2,7 +2,7 @@
 
 use super::Score;
 use super::entrant::Entrant;
-use super::metrics::{Ranking, Tally, mean_and_sd, mean_auc};
+use super::metrics::{Metric, Ranking, Tally, mean_and_sd, mean_auc};
 use super::record::{Contest, Losses, Record, Units, auc_margin, baseline_scores, loss_cap};
 use crate::base::{Control, Result};
 use crate::data::folds::Partition;
@@ -101,14 +101,9 @@ impl FoldResult {
     }
 
     fn losses(&self) -> Losses {
-        let Tally {
-            sums: [hits, log_loss, _],
-            total,
-            ..
-        } = self.tally;
         Losses {
-            error_rate: 1.0 - hits / total,
-            log_loss: log_loss / total,
+            error_rate: 1.0 - self.tally.accuracy(),
+            log_loss: self.tally.sums.log_loss / self.tally.total,
             capped_log_loss: self.capped_log_loss,
         }
     }
@@ -276,12 +271,12 @@ impl CrossValidation {
             .fold(results[0].tally.clone(), |sum, result| {
                 sum.plus(&result.tally)
             });
-        let score = |which: usize| {
+        let score = |metric: Metric| {
             let by_fold: Vec<f64> = results
                 .iter()
-                .filter_map(|result| result.tally.mean(which))
+                .filter_map(|result| result.tally.mean(metric))
                 .collect();
-            pooled.mean(which).map(|value| Score {
+            pooled.mean(metric).map(|value| Score {
                 value,
                 margin: Some(units.mean_and_margin(&by_fold).1),
             })
@@ -315,9 +310,9 @@ impl CrossValidation {
             None
         };
         Record {
-            accuracy: score(0).expect("every model has an accuracy"),
-            log_loss: score(1),
-            brier: score(2),
+            accuracy: score(Metric::Accuracy).expect("every model has an accuracy"),
+            log_loss: score(Metric::LogLoss),
+            brier: score(Metric::Brier),
             auc,
             losses: results.iter().map(|result| result.losses()).collect(),
             separated_folds: results

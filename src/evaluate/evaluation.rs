@@ -1,6 +1,6 @@
 //! One model's scores on one frame.
 
-use super::metrics::{Ranking, Tally, mean_auc};
+use super::metrics::{Metric, Ranking, Tally, mean_auc};
 use crate::base::{Control, Result};
 use crate::data::Frame;
 use crate::model::{Model, Scores};
@@ -99,9 +99,9 @@ impl Model {
             model: self.clone(),
             frame: frame.name().to_owned(),
             rows: count,
-            accuracy: tally.sums[0] / tally.total,
-            log_loss: tally.mean(1),
-            brier: tally.mean(2),
+            accuracy: tally.accuracy(),
+            log_loss: tally.mean(Metric::LogLoss),
+            brier: tally.mean(Metric::Brier),
             auc,
             confusion: tally.confusion,
             notes,

@@ -217,7 +217,7 @@ fn fewest_inputs(
                 control,
             })?;
             let tally = Tally::of(&scores, &test, best.recipe.threshold);
-            errors += tally.total - tally.sums[0];
+            errors += tally.errors();
         }
         Ok(errors)
     };

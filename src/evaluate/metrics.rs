@@ -8,29 +8,79 @@ use rayon::prelude::*;
 /// Rows that one thread sums at a time. It is fixed, so the sums do not depend on the threads.
 const PIECE: usize = 1 << 15;
 
-/// One row's hit (0 or 1), log loss and Brier score. Two classes count (p − y)² once; more sum it over the classes.
-#[inline]
-pub(super) fn row_scores(row: &[f64], label: usize, predicted: usize) -> [f64; 3] {
-    let brier = match row {
-        [_, _] => exp_negative(row[1 - label].min(0.0)).powi(2),
-        _ => row
-            .iter()
-            .enumerate()
-            .map(|(k, &score)| {
-                (exp_negative(score.min(0.0)) - f64::from(u8::from(k == label))).powi(2)
-            })
-            .sum(),
-    };
-    [f64::from(u8::from(predicted == label)), -row[label], brier]
+/// A measure of predictions that is a mean over the rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Metric {
+    Accuracy,
+    LogLoss,
+    Brier,
+}
+
+/// A value for each [`Metric`]: one row's, or a sum over rows.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct MetricValues {
+    /// For one row, 1 if its class was predicted and 0 if not.
+    pub correct: f64,
+    pub log_loss: f64,
+    pub brier: f64,
+}
+
+impl MetricValues {
+    /// The values of one row. With two classes the Brier score counts (p − y)² once; with more it
+    /// is summed over the classes.
+    #[inline]
+    pub fn of_row(log_probabilities: &[f64], label: usize, predicted: usize) -> Self {
+        let probability = |class: usize| exp_negative(log_probabilities[class].min(0.0));
+        let brier = match log_probabilities.len() {
+            2 => probability(1 - label).powi(2),
+            classes => (0..classes)
+                .map(|class| (probability(class) - f64::from(class == label)).powi(2))
+                .sum(),
+        };
+        Self {
+            correct: f64::from(predicted == label),
+            log_loss: -log_probabilities[label],
+            brier,
+        }
+    }
+
+    fn get(&self, metric: Metric) -> f64 {
+        match metric {
+            Metric::Accuracy => self.correct,
+            Metric::LogLoss => self.log_loss,
+            Metric::Brier => self.brier,
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.correct += other.correct;
+        self.log_loss += other.log_loss;
+        self.brier += other.brier;
+    }
+
+    fn scaled(self, weight: f64) -> Self {
+        Self {
+            correct: weight * self.correct,
+            log_loss: weight * self.log_loss,
+            brier: weight * self.brier,
+        }
+    }
+
+    fn times(self, other: Self) -> Self {
+        Self {
+            correct: self.correct * other.correct,
+            log_loss: self.log_loss * other.log_loss,
+            brier: self.brier * other.brier,
+        }
+    }
 }
 
 /// Weighted sums over scored rows.
 #[derive(Clone)]
 pub(crate) struct Tally {
     pub total: f64,
-    /// Of the three [`row_scores`].
-    pub sums: [f64; 3],
-    pub squares: [f64; 3],
+    pub sums: MetricValues,
+    squares: MetricValues,
     /// A row for each true class.
     pub confusion: Vec<Vec<f64>>,
     pub probabilistic: bool,
@@ -41,8 +91,8 @@ impl Tally {
         let confusion = vec![vec![0.0; scores.classes]; scores.classes];
         Self {
             total: 0.0,
-            sums: [0.0; 3],
-            squares: [0.0; 3],
+            sums: MetricValues::default(),
+            squares: MetricValues::default(),
             confusion,
             probabilistic: scores.probabilistic,
         }
@@ -53,17 +103,15 @@ impl Tally {
         let piece = |(number, values): (usize, &[f64])| {
             let mut tally = Self::empty(scores);
             for (position, row) in (number * PIECE..).zip(values.chunks_exact(scores.classes)) {
-                let (label, predicted, weight) = (
-                    rows.labels()[position] as usize,
-                    Scores::decide(row, cut),
-                    rows.weight(position),
-                );
+                let label = rows.labels()[position] as usize;
+                let predicted = Scores::decide(row, cut);
+                let weight = rows.weight(position);
                 tally.total += weight;
                 tally.confusion[label][predicted] += weight;
-                for (i, score) in row_scores(row, label, predicted).into_iter().enumerate() {
-                    tally.sums[i] += weight * score;
-                    tally.squares[i] += weight * score * score;
-                }
+                let values = MetricValues::of_row(row, label, predicted);
+                let weighted = values.scaled(weight);
+                tally.sums.add(weighted);
+                tally.squares.add(weighted.times(values));
             }
             tally
         };
@@ -81,25 +129,34 @@ impl Tally {
 
     pub fn plus(mut self, other: &Self) -> Self {
         self.total += other.total;
-        let mine = self
-            .sums
-            .iter_mut()
-            .chain(&mut self.squares)
-            .chain(self.confusion.iter_mut().flatten());
-        mine.zip(
-            other
-                .sums
-                .iter()
-                .chain(&other.squares)
-                .chain(other.confusion.iter().flatten()),
-        )
-        .for_each(|(a, b)| *a += b);
+        self.sums.add(other.sums);
+        self.squares.add(other.squares);
+        let cells = self.confusion.iter_mut().flatten();
+        for (cell, more) in cells.zip(other.confusion.iter().flatten()) {
+            *cell += more;
+        }
         self
     }
 
-    /// The mean of one of the [`row_scores`]. Without probabilities there is only the first.
-    pub fn mean(&self, which: usize) -> Option<f64> {
-        (which == 0 || self.probabilistic).then(|| self.sums[which] / self.total)
+    pub fn accuracy(&self) -> f64 {
+        self.sums.correct / self.total
+    }
+
+    /// The total weight of the misclassified rows.
+    pub fn errors(&self) -> f64 {
+        self.total - self.sums.correct
+    }
+
+    /// The weighted mean over the rows. A model without probabilities has only an accuracy.
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        let defined = metric == Metric::Accuracy || self.probabilistic;
+        defined.then(|| self.sums.get(metric) / self.total)
+    }
+
+    /// The weighted variance over the rows, E[x²] − E[x]², without Bessel's correction.
+    pub fn variance(&self, metric: Metric) -> f64 {
+        let mean = self.sums.get(metric) / self.total;
+        (self.squares.get(metric) / self.total - mean * mean).max(0.0)
     }
 }
 
@@ -140,10 +197,9 @@ impl Ranking {
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        self.sides
-            .iter_mut()
-            .zip(&other.sides)
-            .for_each(|(side, more)| side.extend(more));
+        for (side, more) in self.sides.iter_mut().zip(&other.sides) {
+            side.extend(more);
+        }
     }
 
     /// Lowers a threshold through the evidence. At each distinct value it calls `visit` with the weight of the other
@@ -154,7 +210,8 @@ impl Ranking {
         if others.len() + own.len() > PIECE {
             rayon::join(|| sort(others), || sort(own));
         } else {
-            (sort(others), sort(own)).0
+            sort(others);
+            sort(own);
         }
         let (mut false_weight, mut true_weight) = (0.0, 0.0);
         while let Some(top) = others
@@ -193,13 +250,7 @@ pub(crate) fn mean_auc(rankings: impl Iterator<Item = Ranking>) -> Option<f64> {
 /// The mean and the sample standard deviation.
 pub(crate) fn mean_and_sd(values: &[f64]) -> (f64, f64) {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
-    (
-        mean,
-        (values
-            .iter()
-            .map(|value| (value - mean).powi(2))
-            .sum::<f64>()
-            / (values.len() as f64 - 1.0))
-            .sqrt(),
-    )
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    let variance = squares / (values.len() as f64 - 1.0);
+    (mean, variance.sqrt())
 }

@@ -1,6 +1,6 @@
 //! The held-out scores of models on the same rows, and the gaps between them with their uncertainty.
 
-use super::metrics::{Ranking, Tally, mean_and_sd, mean_auc, row_scores};
+use super::metrics::{Metric, MetricValues, Ranking, Tally, mean_and_sd, mean_auc};
 use super::{Difference, Score};
 use crate::model::Scores;
 use crate::numeric::Rows;
@@ -151,13 +151,11 @@ impl Record {
     /// The record on test rows that stand for `size` observations.
     pub fn over_rows(scores: &Scores, rows: &Rows, size: f64, threshold: f64) -> Self {
         let tally = Tally::of(scores, rows, threshold);
-        let score = |which: usize| {
-            let variance = |mean: f64| {
-                (tally.squares[which] / tally.total - mean * mean).max(0.0) / (size - 1.0)
-            };
-            tally.mean(which).map(|value| Score {
+        let score = |metric: Metric| {
+            let variance_of_mean = tally.variance(metric) / (size - 1.0);
+            tally.mean(metric).map(|value| Score {
                 value,
-                margin: Some(t_95(size - 1.0) * variance(value).sqrt()),
+                margin: Some(t_95(size - 1.0) * variance_of_mean.sqrt()),
             })
         };
         let class_sizes: Vec<f64> = rows
@@ -169,17 +167,17 @@ impl Record {
         let cut = scores.cut(threshold);
         let cap = loss_cap(size);
         let losses = |(row, &label): (&[f64], &u32)| {
-            let [hit, log_loss, _] = row_scores(row, label as usize, Scores::decide(row, cut));
+            let values = MetricValues::of_row(row, label as usize, Scores::decide(row, cut));
             Losses {
-                error_rate: 1.0 - hit,
-                log_loss,
-                capped_log_loss: log_loss.min(cap),
+                error_rate: 1.0 - values.correct,
+                log_loss: values.log_loss,
+                capped_log_loss: values.log_loss.min(cap),
             }
         };
         Self {
-            accuracy: score(0).expect("every model has an accuracy"),
-            log_loss: score(1),
-            brier: score(2),
+            accuracy: score(Metric::Accuracy).expect("every model has an accuracy"),
+            log_loss: score(Metric::LogLoss),
+            brier: score(Metric::Brier),
             auc: auc.map(|value| Score {
                 value,
                 margin: Some(auc_margin(value, &class_sizes)),

@@ -71,11 +71,7 @@ fn panel(
         Axis::of_levels("true", classes.iter().rev().cloned().collect()),
     );
     Panel {
-        title: format!(
-            "{}: accuracy {:.3}",
-            model.name(),
-            tally.sums[0] / tally.total
-        ),
+        title: format!("{}: accuracy {:.3}", model.name(), tally.accuracy()),
         ..Panel::new(axes.0, axes.1, marks)
     }
 }

@@ -6,7 +6,7 @@ use super::theme::{Marker, Shape, Stroke};
 use super::{Chart, Plot, Series, rows_of};
 use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
-use crate::evaluate::metrics::Tally;
+use crate::evaluate::metrics::{Metric, Tally};
 use crate::model::{Model, Parameters};
 use crate::numeric::Data;
 
@@ -41,7 +41,12 @@ fn loss_on(model: &Model, frame: &Frame, control: &Control) -> Result<Vec<(f64, 
             &rows,
             0.5,
         );
-        match tally.mean(if model.has_squared_loss() { 2 } else { 1 }) {
+        let metric = if model.has_squared_loss() {
+            Metric::Brier
+        } else {
+            Metric::LogLoss
+        };
+        match tally.mean(metric) {
             Some(loss) => Ok((step as f64, loss)),
             None => bail!(
                 "{} has no probabilities, so it has no loss to draw; leave it out",
