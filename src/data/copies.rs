@@ -102,9 +102,9 @@ fn add_cells(keys: &mut [u64], number: usize, input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// Whether enough rows of some class repeat another's key to matter. With `counts`, a row of weight 3 is three rows.
-pub(super) fn repeat_often(keys: &[u64], rows: &Rows, counts: bool) -> bool {
-    let sizes = rows.class_sizes(counts);
+/// Whether enough rows of some class repeat another's key to matter.
+pub(super) fn repeat_often(keys: &[u64], rows: &Rows) -> bool {
+    let sizes = rows.class_observations();
     let class_sample = (SAMPLE_ROWS / sizes.len() as f64).max(MIN_CLASS_SAMPLE);
     let limits: Vec<u64> = sizes
         .iter()
@@ -117,7 +117,7 @@ pub(super) fn repeat_often(keys: &[u64], rows: &Rows, counts: bool) -> bool {
         let key = keys[rows.row(position)];
         let class = label as usize;
         if key <= limits[class] {
-            sampled[class] += rows.size(position, counts);
+            sampled[class] += rows.observations_at(position);
             different[class] += f64::from(seen.insert(key));
         }
     }
@@ -151,7 +151,6 @@ pub(super) fn repeating_keys(
     inputs: &[Input],
     table_rows: usize,
     rows: &Rows,
-    counts: bool,
 ) -> Result<Option<Vec<u64>>> {
     let mut keys = vec![0; table_rows];
     for (number, input) in inputs.iter().enumerate() {
@@ -159,7 +158,7 @@ pub(super) fn repeating_keys(
         // More inputs only part more rows, so most tables are cleared by their first two.
         let read = number + 1;
         let is_checkpoint = read == inputs.len() || read > 1 && read.is_power_of_two();
-        if is_checkpoint && !repeat_often(&keys, rows, counts) {
+        if is_checkpoint && !repeat_often(&keys, rows) {
             return Ok(None);
         }
     }
@@ -171,17 +170,12 @@ pub(super) fn repeating_keys(
 /// Rows that are equal by chance have many neighbours that differ in one input only, and copies do not. So each input
 /// in turn is shuffled among the different rows. The other inputs keep their correlations, and the ties that the
 /// shuffle makes are what chance gives.
-pub(super) fn find(
-    inputs: &[Input],
-    table_rows: usize,
-    rows: &Rows,
-    counts: bool,
-) -> Result<Option<Vec<u64>>> {
+pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows) -> Result<Option<Vec<u64>>> {
     // One input has no others by which to tell a copy from a rounded value.
     if inputs.len() < 2 {
         return Ok(None);
     }
-    let Some(keys) = repeating_keys(inputs, table_rows, rows, counts)? else {
+    let Some(keys) = repeating_keys(inputs, table_rows, rows)? else {
         return Ok(None);
     };
     let mut sizes = PlHashMap::<u64, f64>::default();
@@ -192,7 +186,7 @@ pub(super) fn find(
         if *size == 0.0 {
             different.push((row, keys[row]));
         }
-        *size += rows.size(position, counts);
+        *size += rows.observations_at(position);
     }
     let copied = sizes.values().filter(|&&size| size > 1.0).count() as f64;
     if different.len() < MIN_DIFFERENT_ROWS {

@@ -25,8 +25,8 @@ pub(super) struct Deck {
 }
 
 impl Deck {
-    /// `group_of_row` numbers the groups of the table from 0. With `counts`, a row of weight 3 is three rows.
-    pub fn new(rows: &Rows, group_of_row: &[u32], counts: bool) -> Self {
+    /// `group_of_row` numbers the groups of the table from 0.
+    pub fn new(rows: &Rows, group_of_row: &[u32]) -> Self {
         let mut renumbered = vec![MISSING; group_of_row.len()];
         let mut members: Vec<Vec<Cell>> = Vec::new();
         let mut class_groups = vec![0; rows.classes()];
@@ -40,7 +40,7 @@ impl Deck {
             group_of_position.push(*group);
             let cells = &mut members[*group as usize];
             let class = label as usize;
-            let size = rows.size(position, counts);
+            let size = rows.observations_at(position);
             if let Some(cell) = cells.iter_mut().find(|cell| cell.class == class) {
                 cell.size += size;
             } else {
@@ -56,7 +56,7 @@ impl Deck {
             group_of_position,
             groups: members.len(),
             cells: members.into_iter().flatten().collect(),
-            class_sizes: rows.class_sizes(counts),
+            class_sizes: rows.class_observations(),
             class_groups,
         }
     }

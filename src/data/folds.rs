@@ -98,12 +98,11 @@ impl Wanted {
 
 impl Partition {
     /// Folds that honour the rows' dependence: ten, or as many as they allow, unless `folds` says. Each `repeat` is an
-    /// independent deal, except in order, where there is only one. With `counts`, a row of weight 3 is three rows.
+    /// independent deal, except in order, where there is only one.
     pub fn new(
         rows: &Rows,
         dependence: &Dependence,
         folds: Option<usize>,
-        counts: bool,
         seed: u64,
         repeat: usize,
     ) -> Result<Self> {
@@ -113,19 +112,18 @@ impl Partition {
             REPEAT_STREAMS + repeat as u64
         };
         let wanted = folds.map_or(Wanted::AtMost(USUAL_FOLDS), Wanted::Exactly);
-        Self::deal(rows, dependence, wanted, counts, random(seed, stream))
+        Self::deal(rows, dependence, wanted, random(seed, stream))
     }
 
     /// The folds in which a fit chooses a setting from its own training rows. Rows that are too few to be held out by
     /// group or in order are dealt one by one, which can cost the fit a good setting but never flatters its score.
-    pub fn inner(rows: &Rows, dependence: &Dependence, counts: bool, seed: u64) -> Result<Self> {
+    pub fn inner(rows: &Rows, dependence: &Dependence, seed: u64) -> Result<Self> {
         let independent = Dependence::default();
         let deal = |dependence| {
             Self::deal(
                 rows,
                 dependence,
                 Wanted::AtMost(INNER_FOLDS),
-                counts,
                 random(seed, 1),
             )
         };
@@ -151,23 +149,22 @@ impl Partition {
         rows: &Rows,
         dependence: &Dependence,
         wanted: Wanted,
-        counts: bool,
         mut generator: Random,
     ) -> Result<Self> {
         let name = dependence.column.as_deref().unwrap_or_default();
         let groups = match &dependence.structure {
-            Structure::Independent => return Self::random(rows, wanted, counts, generator),
-            Structure::Ordered(times) => return Self::in_order(rows, times, name, wanted, counts),
+            Structure::Independent => return Self::random(rows, wanted, generator),
+            Structure::Ordered(times) => return Self::in_order(rows, times, name, wanted),
             Structure::Groups(groups) => groups,
         };
-        let deck = Deck::new(rows, groups, counts);
+        let deck = Deck::new(rows, groups);
         let wanted = match wanted {
             Wanted::Exactly(folds) if dependence.is_default() => Wanted::AtMost(folds),
             _ => wanted,
         };
         // The default was judged on all the rows, and these may be fewer.
         if dependence.is_default() && (deck.groups() < 2 || !deck.confined_classes().is_empty()) {
-            return Self::random(rows, wanted, counts, generator);
+            return Self::random(rows, wanted, generator);
         }
         let folds = wanted.among(deck.groups(), "group")?;
         Ok(Self::numbered(
@@ -177,13 +174,7 @@ impl Partition {
     }
 
     /// Forward-chaining folds: blocks of about equal size, which never part rows of one time.
-    fn in_order(
-        rows: &Rows,
-        times: &[f64],
-        name: &str,
-        wanted: Wanted,
-        counts: bool,
-    ) -> Result<Self> {
+    fn in_order(rows: &Rows, times: &[f64], name: &str, wanted: Wanted) -> Result<Self> {
         let time = |position: &u32| times[rows.row(*position as usize)];
         let mut positions: Vec<u32> = (0..rows.len() as u32).collect();
         positions.sort_by(|a, b| time(a).total_cmp(&time(b)));
@@ -196,7 +187,7 @@ impl Partition {
         for (number, moment) in moments.iter().enumerate() {
             let mut size = before[number];
             for &position in *moment {
-                size += rows.size(position as usize, counts);
+                size += rows.observations_at(position as usize);
                 if !std::mem::replace(&mut seen[rows.labels()[position as usize] as usize], true) {
                     learnable = number + 1;
                 }
@@ -237,9 +228,9 @@ impl Partition {
         Ok(Self::numbered(Membership::Ordered(blocks), folds))
     }
 
-    /// Stratified random folds. With `counts`, the three rows that a weight of 3 stands for may fall in different folds.
-    fn random(rows: &Rows, wanted: Wanted, counts: bool, mut generator: Random) -> Result<Self> {
-        let sizes = rows.class_sizes(counts);
+    /// Stratified random folds. The three observations that a count of 3 stands for may fall in different folds.
+    fn random(rows: &Rows, wanted: Wanted, mut generator: Random) -> Result<Self> {
+        let sizes = rows.class_observations();
         let units: f64 = sizes.iter().sum();
         let folds = wanted.among(units as usize, "usable row")?;
         // For each class, a shuffled pack with a card for each of its rows. Dealing goes on from class to class.
@@ -258,7 +249,7 @@ impl Partition {
             packs
         };
         let labels = rows.labels().iter().map(|&label| label as usize);
-        let membership = match rows.weights().filter(|_| counts) {
+        let membership = match rows.counts() {
             None => {
                 let mut packs = packs();
                 Membership::Whole(

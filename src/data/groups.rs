@@ -53,7 +53,6 @@ pub(super) struct Evidence<'a> {
     pub rows: &'a Rows,
     /// The names of the classes that must be both learnt and tested, if any.
     pub classes: &'a [String],
-    pub counts: bool,
 }
 
 /// Numbers keys from 0, in order of first appearance.
@@ -97,15 +96,17 @@ fn sort_by_time(levels: &[String]) -> bool {
 
 impl Evidence<'_> {
     fn deck(&self, groups: &[u32]) -> Deck {
-        Deck::new(self.rows, groups, self.counts)
+        Deck::new(self.rows, groups)
     }
 
     /// The repeating identifier with the fewest groups, which keeps those nested in it whole too, and how many they are.
     fn repeated_identifier(&self) -> Result<Option<(String, Vec<u32>, usize)>> {
+        // A count repeats a row, which is no sign that its identifier names a group.
+        let rows = self.rows.clone().with_counts(false);
         let mut found = Vec::new();
         for name in self.identifiers {
             let keys = copies::keys_of(self.frame.column(name)?)?;
-            if copies::repeat_often(&keys, self.rows, false) {
+            if copies::repeat_often(&keys, &rows) {
                 let groups = numbered(keys);
                 let size = self.deck(&groups).groups();
                 found.push((name.clone(), groups, size));
@@ -118,12 +119,11 @@ impl Evidence<'_> {
 
     /// Groups by a repeating identifier, by copies or by both, as far as that leaves something to learn and to test.
     pub fn default_dependence(&self) -> Result<Dependence> {
-        let copies =
-            copies::find(self.inputs, self.frame.rows(), self.rows, self.counts)?.map(numbered);
+        let copies = copies::find(self.inputs, self.frame.rows(), self.rows)?.map(numbered);
         let (column, mut groups, cause) = match (self.repeated_identifier()?, copies) {
             (None, None) => return Ok(Dependence::default()),
             (None, Some(copies)) => {
-                let size = self.rows.class_sizes(self.counts).iter().sum::<f64>() as usize;
+                let size = self.rows.observations() as usize;
                 let repeats = size - self.deck(&copies).groups();
                 let cause = format!(
                     "{} of {} have the same inputs as another, too many for chance",
@@ -231,7 +231,6 @@ impl Dependence {
             inputs: &problem.inputs,
             rows: &problem.rows,
             classes: &problem.classes,
-            counts: problem.weights_are_counts,
         };
         let dependence = match Self::requested(&problem.frame, &problem.rows, groups, order)? {
             Some(dependence) => dependence,

@@ -206,8 +206,7 @@ pub(crate) struct Problem {
     pub rows: Rows,
     /// The frame's rows that are complete. Unlike `rows`, it counts those of weight zero.
     pub rows_used: usize,
-    /// Whether the weights are numbers of repeats, or absent.
-    pub weights_are_counts: bool,
+
     /// The columns that `.` left out as identifiers, in the frame's order.
     pub identifiers: Vec<String>,
     pub dependences: super::groups::Cache,
@@ -436,7 +435,9 @@ impl Problem {
             classes[place..].rotate_left(1);
         }
         let class_of_code = target.places_in(&classes);
-        let rows = mask.into_rows(&target.codes, &class_of_code, classes.len(), weights);
+        let rows = mask
+            .into_rows(&target.codes, &class_of_code, classes.len(), weights)
+            .with_counts(weights_are_counts);
 
         // From here on the formula may outlive the statement that it was written in.
         for expr in formula
@@ -455,7 +456,6 @@ impl Problem {
             rows,
             rows_used,
             dependences: Default::default(),
-            weights_are_counts,
             identifiers,
             notes,
         })

@@ -98,7 +98,7 @@ impl Split {
             }
         }
         // Text is slow to read, and cannot make copies of rows that differ in their numbers.
-        if copies::repeating_keys(&inputs, frame.rows(), rows, false)?.is_some() {
+        if copies::repeating_keys(&inputs, frame.rows(), rows)?.is_some() {
             for column in categories {
                 inputs.push(Input::Categories(Coded::of(column)?));
             }
@@ -112,7 +112,6 @@ impl Split {
             inputs: &inputs,
             rows,
             classes: &[],
-            counts: false,
         }
         .default_dependence()
     }
@@ -134,7 +133,7 @@ impl Split {
 
     /// Which rows are held out, when whole groups are.
     fn by_group(&self, strata: &Rows, groups: &[u32]) -> Vec<bool> {
-        let parts = Deck::new(strata, groups, false)
+        let parts = Deck::new(strata, groups)
             .deal(&[1.0 - self.test, self.test], &mut random(self.seed, 0));
         parts.into_iter().map(|part| part == 1).collect()
     }

@@ -138,7 +138,7 @@ fn group_count(dependence: &Dependence, rows: &Rows) -> Option<usize> {
 
 /// The number of observations, unless some class has too few to be both learnt and tested.
 fn observations(Entrant { problem, rows, .. }: &Entrant) -> Result<f64> {
-    let sizes = rows.class_sizes(problem.weights_are_counts);
+    let sizes = rows.class_observations();
     let rare: Vec<&String> = problem
         .classes
         .iter()
@@ -312,16 +312,7 @@ impl Compare {
         };
         let dependence = Dependence::of(problem, groups, order)?;
         let seed = self.seed.unwrap_or(DEFAULT_SEED);
-        let deal = |repeat| {
-            Partition::new(
-                rows,
-                &dependence,
-                folds,
-                problem.weights_are_counts,
-                seed,
-                repeat,
-            )
-        };
+        let deal = |repeat| Partition::new(rows, &dependence, folds, seed, repeat);
         let first = deal(0)?;
         let independent = group_count(&dependence, rows).map_or(size, |groups| groups as f64);
         // With a fold for each row or group, or in order of time, every deal is the same.
@@ -457,11 +448,7 @@ fn assumption(Entrant { model, problem, .. }: &Entrant, control: &Control) -> Re
     } else {
         &[]
     };
-    let size = if problem.weights_are_counts {
-        problem.rows.total()
-    } else {
-        problem.rows.len() as f64
-    };
+    let size = problem.rows.observations();
     Assumption::check(data, &encoding, left_out, size)
 }
 

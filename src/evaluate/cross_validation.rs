@@ -221,11 +221,7 @@ impl CrossValidation {
             .partitions
             .iter()
             .all(|partition| partition.spreads_classes(rows));
-        let cap = loss_cap(
-            rows.class_sizes(entrants[0].problem.weights_are_counts)
-                .iter()
-                .sum(),
-        );
+        let cap = loss_cap(rows.observations());
         let mut folds = self.map_folds(entrants, control, |number, control| {
             let keep = |entrant: &Entrant, found| {
                 FoldResult::of(found, entrant.recipe.threshold, cap, pool_auc)

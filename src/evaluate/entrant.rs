@@ -99,7 +99,7 @@ pub(super) fn shared_problems(
         );
         ensure!(
             problem.handling.weight_column() == first.handling.weight_column()
-                && problem.weights_are_counts == first.weights_are_counts,
+                && problem.rows.are_counts() == first.rows.are_counts(),
             "{pair} weigh the rows differently, so their scores cannot be compared; give both the same `weights=` and `counts=`"
         );
     }

@@ -39,8 +39,6 @@ pub(crate) struct Experiment<'a> {
     problems: Vec<Arc<Problem>>,
     rows: Rows,
     dependence: Dependence,
-    /// Whether a row's weight is a number of copies, each drawn on its own.
-    copies: bool,
 }
 
 /// What came of the draws.
@@ -97,14 +95,13 @@ impl<'a> Experiment<'a> {
         )
         .swap_remove(0);
         let dependence = Dependence::of(&problems[0], groups.as_deref(), order.as_deref())?;
-        let copies = problems[0].weights_are_counts && rows.weights().is_some();
+
         Ok(Self {
             models,
             recipes,
             problems,
             rows,
             dependence,
-            copies,
         })
     }
 
@@ -114,11 +111,7 @@ impl<'a> Experiment<'a> {
 
     /// The number of observations.
     pub fn size(&self) -> usize {
-        if self.copies {
-            self.rows.total() as usize
-        } else {
-            self.rows.len()
-        }
+        self.rows.observations() as usize
     }
 
     /// Three quarters of the rows, or fewer to leave room for a whole group or time, or a few thousand of a large table.
@@ -150,10 +143,9 @@ impl<'a> Experiment<'a> {
     /// The positions that the draws choose from, a position once for each of its copies.
     fn pool(&self, size: usize, generator: &mut Random) -> Vec<u32> {
         let positions = 0..self.rows.len() as u32;
-        if self.copies
+        if let Some(counts) = self.rows.counts()
             && self.size() > size
-            && let Ok(weighted) =
-                rand::distr::weighted::WeightedIndex::new(self.rows.weights().unwrap_or_default())
+            && let Ok(weighted) = rand::distr::weighted::WeightedIndex::new(counts)
         {
             return (0..size)
                 .map(|_| generator.sample(&weighted) as u32)
@@ -162,11 +154,7 @@ impl<'a> Experiment<'a> {
         let copies = |position: u32| {
             std::iter::repeat_n(
                 position,
-                if self.copies {
-                    self.rows.weight(position as usize) as usize
-                } else {
-                    1
-                },
+                self.rows.observations_at(position as usize) as usize,
             )
         };
         let mut pool: Vec<u32> = positions.flat_map(copies).collect();
@@ -181,11 +169,12 @@ impl<'a> Experiment<'a> {
                 .iter()
                 .map(|&(place, _)| pool[place as usize] as usize)
         };
-        let weights = self
-            .rows
-            .weights()
-            .filter(|_| !self.copies)
-            .map(|weights| positions().map(|position| weights[position]).collect());
+        // Counts were drawn copy by copy, so each drawn row is one observation.
+        let weights = (!self.rows.are_counts()).then(|| {
+            positions()
+                .map(|position| self.rows.weight(position))
+                .collect()
+        });
         let index = positions()
             .map(|position| self.rows.row(position) as u32)
             .collect();

@@ -42,7 +42,7 @@ fn baseline_errors(totals: &[f64]) -> f64 {
 
 /// The errors of giving each row the commonest class of its level. A level with one observation could not have been
 /// learnt from other rows, so it counts as an error.
-fn errors_by_level(rows: &Rows, counts: bool, level_of: impl Fn(usize) -> u64) -> f64 {
+fn errors_by_level(rows: &Rows, level_of: impl Fn(usize) -> u64) -> f64 {
     let mut cells: Vec<(u64, u32, f64)> = (0..rows.len())
         .map(|position| {
             (
@@ -54,7 +54,7 @@ fn errors_by_level(rows: &Rows, counts: bool, level_of: impl Fn(usize) -> u64) -
         .collect();
     cells.sort_unstable_by_key(|&(level, label, _)| (level, label));
     let errors = |level: &[(u64, u32, f64)]| match level {
-        [(_, _, weight)] if !counts || *weight < 2.0 => *weight,
+        [(_, _, weight)] if !rows.are_counts() || *weight < 2.0 => *weight,
         _ => {
             let classes = level.chunk_by(|a, b| a.1 == b.1);
             baseline_errors(
@@ -101,11 +101,11 @@ fn errors_by_cuts(rows: &Rows, values: &[f64]) -> f64 {
 }
 
 /// The share of the baseline's errors that one input leaves in these rows.
-fn errors_left(input: &Input, rows: &Rows, counts: bool) -> Result<f64> {
+fn errors_left(input: &Input, rows: &Rows) -> Result<f64> {
     let errors = match input {
-        Input::Categories(coded) => errors_by_level(rows, counts, |position| {
-            coded.codes[rows.row(position)].into()
-        }),
+        Input::Categories(coded) => {
+            errors_by_level(rows, |position| coded.codes[rows.row(position)].into())
+        }
         Input::Numbers(column) => {
             let mut values = vec![0.0; rows.len()];
             let pick = rows.index().map_or(
@@ -121,7 +121,7 @@ fn errors_left(input: &Input, rows: &Rows, counts: bool) -> Result<f64> {
             let may_be_codes = (0..rows.len())
                 .all(|position| !codes.insert(code(position)) || codes.len() <= MAX_CODES);
             let by_level = if may_be_codes {
-                errors_by_level(rows, counts, code)
+                errors_by_level(rows, code)
             } else {
                 f64::INFINITY
             };
@@ -135,7 +135,7 @@ fn errors_left(input: &Input, rows: &Rows, counts: bool) -> Result<f64> {
 /// K!·∏nₖ! / n!.
 fn chance_could_part(problem: &Problem, rows: &Rows) -> bool {
     let ln_factorial = |n: f64| ln_gamma(n + 1.0);
-    let sizes = rows.class_sizes(problem.weights_are_counts);
+    let sizes = rows.class_observations();
     let within: f64 = sizes.iter().map(|&size| ln_factorial(size)).sum();
     let ln_chance = ln_factorial(rows.classes() as f64) + within - ln_factorial(sizes.iter().sum());
     ln_chance + (problem.inputs.len() as f64).ln() > CHANCE.ln()
@@ -193,16 +193,8 @@ fn fewest_inputs(
     mut kept: Vec<usize>,
     control: &Control,
 ) -> Result<Vec<usize>> {
-    let counts = best.problem.weights_are_counts;
     let folds = FOLDS.min(sample.len());
-    let partition = Partition::new(
-        sample,
-        &Dependence::default(),
-        Some(folds),
-        counts,
-        DEFAULT_SEED,
-        0,
-    )?;
+    let partition = Partition::new(sample, &Dependence::default(), Some(folds), DEFAULT_SEED, 0)?;
     let errors_with = |inputs: &[usize]| {
         let problem = with_inputs(&best.problem, inputs);
         let mut errors = 0.0;
@@ -258,7 +250,7 @@ pub(super) fn find(
     let record = &contest.models[place];
     let is_perfect = contest.is_all_but_perfect(record);
     let Entrant { problem, rows, .. } = best;
-    let counts = problem.weights_are_counts;
+
     if problem.inputs.is_empty() || !is_perfect && chance_could_part(problem, rows) {
         return Ok(None);
     }
@@ -269,7 +261,7 @@ pub(super) fn find(
     };
     let is_large = problem.inputs.len() * sample.len() > 100_000;
     let left = map_items(&problem.inputs, is_large, |input| {
-        errors_left(input, sample, counts)
+        errors_left(input, sample)
     });
     let left = left.into_iter().collect::<Result<Vec<f64>>>()?;
     let mut ranked: Vec<usize> = (0..left.len()).collect();
@@ -281,7 +273,7 @@ pub(super) fn find(
         .take_while(|&&input| left[input] <= PROMISING_ERRORS)
     {
         control.check()?;
-        let left = errors_left(&problem.inputs[input], rows, counts)?;
+        let left = errors_left(&problem.inputs[input], rows)?;
         if left <= PERFECT_ERRORS {
             alone.push((input, left));
         }

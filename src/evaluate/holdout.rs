@@ -80,11 +80,8 @@ impl TestFrame {
     fn contest(&self, entrants: &[Entrant], control: &Control) -> Result<Contest> {
         let first = &entrants[0];
         let rows = self.read(&first.model)?.rows;
-        let size = if first.problem.weights_are_counts {
-            rows.total()
-        } else {
-            rows.len() as f64
-        };
+        let rows = rows.with_counts(first.rows.are_counts());
+        let size = rows.observations();
         ensure!(
             size >= 2.0,
             "`{}` has {} that every model can score; a comparison needs more",

@@ -71,7 +71,7 @@ impl<'a> Units<'a> {
             units.shuffle(generator);
         }
         let class = |place: &u32| self.pool.labels()[*place as usize] as usize;
-        let mut untested = self.pool.class_sizes(false);
+        let mut untested = self.pool.class_rows();
         let mut tested = vec![false; self.pool.len()];
         let mut taken = 0;
         for unit in units {

@@ -15,8 +15,7 @@ pub(crate) struct Task<'a> {
     /// The terms in their own units. Every class has a row.
     pub data: Data<'a>,
     pub encoding: &'a Encoding,
-    /// Whether the weights are numbers of repeats.
-    pub counts: bool,
+
     /// Whether anyone will read the fit. A fold needs no standard errors, history or notes.
     pub reported: bool,
     pub kinship: Kinship<'a>,
@@ -26,26 +25,17 @@ pub(crate) struct Task<'a> {
 impl Task<'_> {
     /// Folds of this task's rows in which to choose a setting. They keep to the groups or the order of the rows.
     pub fn inner_partition(&self, seed: u64) -> Result<Partition> {
-        Partition::inner(
-            self.origin.rows,
-            &self.origin.dependence()?,
-            self.counts,
-            seed,
-        )
+        Partition::inner(self.origin.rows, &self.origin.dependence()?, seed)
     }
 
     /// The number of observations.
     pub fn size(&self) -> f64 {
-        if self.counts {
-            self.data.rows.total()
-        } else {
-            self.data.rows.len() as f64
-        }
+        self.data.rows.observations()
     }
 
     /// The number of observations in a class.
     pub fn class_size(&self, class: usize) -> f64 {
-        self.data.rows.class_totals()[class] * self.size() / self.data.rows.total()
+        self.data.rows.weighted_class_size(class)
     }
 
     /// Notes that name the columns missing from `varying`, and those of it missing from `kept`. All are ascending.

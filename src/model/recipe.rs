@@ -238,7 +238,7 @@ impl Recipe {
         } else {
             rows
         };
-        let counts = problem.weights_are_counts && !balanced;
+
         let (kinship, data) = (
             purpose.kinship(problem, rows, &encoding),
             Data {
@@ -253,7 +253,6 @@ impl Recipe {
         let task = Task {
             data: copy.as_ref().map_or(data, |copy| copy.data(control)),
             encoding: &encoding,
-            counts,
             reported,
             kinship,
             origin: Origin {
@@ -272,7 +271,7 @@ impl Recipe {
                 .notes
                 .extend(task.origin.dependence()?.note());
         }
-        if !counts {
+        if !rows.are_counts() {
             let note = "The weights are not counts, so the probabilities have moved: they describe the weighted rows, not these.";
             estimate.summary.notes.push(note.into());
         }

@@ -9,6 +9,7 @@ pub(crate) struct Rows {
     labels: Arc<Vec<u32>>,
     weights: Option<Arc<Vec<f64>>>,
     class_totals: Vec<f64>,
+    are_counts: bool,
 }
 
 /// The number of rows of each class.
@@ -28,7 +29,8 @@ fn count_classes(labels: &[u32], classes: usize) -> Vec<f64> {
 }
 
 impl Rows {
-    /// `index` ascends; without one, the rows are the table's first `labels.len()`.
+    /// `index` ascends; without one, the rows are the table's first `labels.len()`. Weights are
+    /// not counts unless [`with_counts`](Self::with_counts) says so.
     pub fn new(
         index: Option<Vec<u32>>,
         labels: Arc<Vec<u32>>,
@@ -49,6 +51,7 @@ impl Rows {
         Self {
             index: index.map(Arc::new),
             labels,
+            are_counts: weights.is_none(),
             weights: weights.map(Arc::new),
             class_totals,
         }
@@ -62,6 +65,15 @@ impl Rows {
             labels: Arc::new(vec![0; length]),
             weights: None,
             class_totals: vec![length as f64],
+            are_counts: true,
+        }
+    }
+
+    /// Says whether the weights, if there are any, are counts.
+    pub fn with_counts(self, are_counts: bool) -> Self {
+        Self {
+            are_counts: are_counts || self.weights.is_none(),
+            ..self
         }
     }
 
@@ -104,18 +116,54 @@ impl Rows {
         &self.class_totals
     }
 
-    /// How many observations a position stands for: its weight if the weights are `counts`, or else one.
-    #[inline]
-    pub fn size(&self, position: usize, counts: bool) -> f64 {
-        if counts { self.weight(position) } else { 1.0 }
+    /// Whether a row of weight 3 is three observations (frequency weights). True without weights.
+    pub fn are_counts(&self) -> bool {
+        self.are_counts
     }
 
-    /// The summed [size](Self::size) of each class.
-    pub fn class_sizes(&self, counts: bool) -> Vec<f64> {
-        if counts || self.weights.is_none() {
+    /// The weights, if there are any and they are counts.
+    pub fn counts(&self) -> Option<&[f64]> {
+        if self.are_counts {
+            self.weights()
+        } else {
+            None
+        }
+    }
+
+    /// The number of observations: the summed weight if the weights are counts, or else the rows.
+    pub fn observations(&self) -> f64 {
+        if self.are_counts {
+            self.total()
+        } else {
+            self.len() as f64
+        }
+    }
+
+    /// The number of observations at a position.
+    #[inline]
+    pub fn observations_at(&self, position: usize) -> f64 {
+        self.counts().map_or(1.0, |counts| counts[position])
+    }
+
+    /// The number of observations in each class.
+    pub fn class_observations(&self) -> Vec<f64> {
+        if self.are_counts {
             self.class_totals.clone()
         } else {
-            count_classes(&self.labels, self.classes())
+            self.class_rows()
+        }
+    }
+
+    /// A class's part of the observations, when they are shared out by weight.
+    pub fn weighted_class_size(&self, class: usize) -> f64 {
+        self.class_totals[class] * self.observations() / self.total()
+    }
+
+    /// The number of rows in each class.
+    pub fn class_rows(&self) -> Vec<f64> {
+        match self.weights {
+            Some(_) => count_classes(&self.labels, self.classes()),
+            None => self.class_totals.clone(),
         }
     }
 
@@ -140,6 +188,7 @@ impl Rows {
                 .for_each(|position| *position = index[*position as usize]);
         }
         Self::new(Some(positions), Arc::new(labels), weights, self.classes())
+            .with_counts(self.are_counts)
     }
 
     /// The rows at the positions for which `keep` holds.
@@ -162,7 +211,7 @@ impl Rows {
         }
     }
 
-    /// The same rows with each class's weights multiplied by its factor.
+    /// The same rows with each class's weights multiplied by its factor. They are no longer counts.
     pub fn reweighted(&self, factors: &[f64]) -> Self {
         let weights = (0..self.len())
             .map(|p| self.weight(p) * factors[self.labels[p] as usize])
@@ -176,6 +225,7 @@ impl Rows {
         Self {
             weights: Some(Arc::new(weights)),
             class_totals,
+            are_counts: false,
             ..self.clone()
         }
     }
@@ -190,7 +240,8 @@ impl Rows {
             .map(|(all, some)| all / some)
             .collect();
         if factors.iter().all(|factor| factor.is_finite()) {
-            sample.reweighted(&factors)
+            // The sample stands for as many observations as these rows do.
+            sample.reweighted(&factors).with_counts(self.are_counts)
         } else {
             self.clone()
         }
@@ -200,8 +251,8 @@ impl Rows {
     /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let share = size as f64 / self.len() as f64;
-        let counts = self.class_sizes(false);
-        let shares: Vec<f64> = counts
+        let shares: Vec<f64> = self
+            .class_rows()
             .iter()
             .map(|count| share.max(per_class as f64 / count))
             .collect();

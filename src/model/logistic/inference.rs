@@ -73,7 +73,7 @@ pub(super) fn standard_errors(
             .sums(
                 end.theta.clone(),
                 Some(Curvature::Residuals {
-                    counts: terms.task.counts,
+                    counts: terms.task.data.rows.are_counts(),
                 }),
             )?
             .hessian;
@@ -114,9 +114,9 @@ pub(super) fn standard_errors(
 
 /// The test against the intercepts alone, AIC and BIC. They hold only at the maximum of a true likelihood.
 pub(super) fn overall(task: Task, summary: &Summary) -> Option<Inference> {
-    let log_lik = summary
-        .log_lik
-        .filter(|_| summary.estimator == EstimatorKind::Mle && summary.converged && task.counts)?;
+    let log_lik = summary.log_lik.filter(|_| {
+        summary.estimator == EstimatorKind::Mle && summary.converged && task.data.rows.are_counts()
+    })?;
     let (totals, size, parameters) = (
         task.data.rows.class_totals(),
         task.size(),

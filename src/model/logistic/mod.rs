@@ -105,7 +105,7 @@ impl Estimator for Logistic {
             inference::standard_errors(
                 &terms,
                 &mut solution,
-                self.se == StandardErrors::Robust || !task.counts,
+                self.se == StandardErrors::Robust || !task.data.rows.are_counts(),
                 &mut summary,
             )?;
         }
