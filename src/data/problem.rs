@@ -9,15 +9,13 @@ use crate::base::words::{count, counted, listed, suggestion};
 use crate::base::{Error, Result, bail, ensure, memory};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// A row's class, its place among the usable rows, its weight, and its key in the search for identifiers.
 const BYTES_PER_ROW: f64 = 24.0;
 
 /// How much each row counts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Weights {
     /// A column of weights. With [`Handling::counts`], a weight of 2 is the row twice.
     Column(String),
@@ -32,8 +30,7 @@ impl From<&str> for Weights {
 }
 
 /// What to do with rows that lack an input.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Missing {
     /// Leave them out, however many they are.
     Drop,
@@ -42,22 +39,19 @@ pub enum Missing {
 }
 
 /// How a model treats the rows of a frame. Every model takes these.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Handling {
     /// How much each row counts.
     pub weights: Option<Weights>,
     /// Whether a column of weights holds numbers of repeats. Whole weights above 1 need this said.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<bool>,
     /// Without a choice, incomplete rows are left out, up to half of them. Past that, `.` leaves out columns.
     pub missing: Option<Missing>,
     /// The class to move last, which makes it the positive one.
     pub positive: Option<String>,
     /// The column whose values mark rows that belong together, and so are never parted for testing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub groups: Option<String>,
     /// The column that puts the rows in order of time, so that tests are on later rows than the training.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<String>,
 }
 

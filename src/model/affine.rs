@@ -2,11 +2,10 @@
 
 use super::Scorer;
 use crate::numeric::{Design, Matrix};
-use serde::{Deserialize, Serialize};
 
 /// zₖ = weights[k][0] + Σⱼ weights[k][j]·(xⱼ − centre[j]). Keeping the centre apart saves the digits that a large
 /// offset would cancel. If there is one output fewer than classes, the first class scores zero.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Affine {
     pub centre: Vec<f64>,
     pub weights: Vec<Vec<f64>>,

@@ -10,16 +10,15 @@ use super::quadratic::LevelTable;
 use super::{Covariance, Estimate, Estimator, Parameters, Priors, Task};
 use crate::base::{Result, ensure, setters};
 use crate::numeric::Scatter;
-use serde::{Deserialize, Serialize};
 
 /// Stands in for a probability of zero, whose logarithm no sum of scores could take back.
 const IMPOSSIBLE: f64 = 1e-300;
 
 /// Naive Bayes: a Gaussian for each number and class, and counts for each text or boolean column.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Bayes {
-    priors: Priors,
-    smoothing: f64,
+    pub(super) priors: Priors,
+    pub(super) smoothing: f64,
 }
 
 impl Default for Bayes {

@@ -16,7 +16,6 @@ use crate::numeric::{
 };
 use crate::solver::{Objective, Point, Preconditioner, QuasiNewton, Run, Trace};
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
 const STARTS: usize = 24;
 const BRIEF_STEPS: usize = 40;
@@ -26,12 +25,12 @@ const FINALIST_STEPS: usize = 300;
 const SEARCH_ROWS: usize = 3000;
 
 /// A small neural network: logistic units feeding a logistic output, the best of several seeded starts.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Cascade {
-    hidden: usize,
-    l2: Option<f64>,
-    steps: usize,
-    seed: u64,
+    pub(super) hidden: usize,
+    pub(super) l2: Option<f64>,
+    pub(super) steps: usize,
+    pub(super) seed: u64,
 }
 
 impl Default for Cascade {
@@ -58,7 +57,7 @@ impl Cascade {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Parameters {
     /// An output for each unit.
     pub hidden: Affine,

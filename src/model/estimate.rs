@@ -1,13 +1,12 @@
 //! What a model must do (`Estimator`, `Rule`), what it is given (`Task`) and what it gives back (`Estimate`).
 
 use super::recipe::Origin;
-use super::{Affine, Gaussians, Kinship, Model, Parameters, Section};
+use super::{Affine, CoefficientCovariance, Gaussians, Kinship, Model, Parameters, Section};
 use crate::base::{Control, Result};
 use crate::data::encoding::Encoding;
 use crate::data::folds::Partition;
 use crate::numeric::{Block, Data, Design, Tile};
 use crate::solver::{Step, Trace};
-use serde::{Deserialize, Serialize};
 
 /// The training rows of one fit.
 #[derive(Clone, Copy)]
@@ -120,7 +119,7 @@ pub(crate) trait Rule {
 }
 
 /// The principle by which a model's parameters were chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EstimatorKind {
     /// Maximum likelihood.
@@ -141,7 +140,7 @@ pub enum EstimatorKind {
 }
 
 /// What is known about a fit beyond its parameters.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Summary {
     pub estimator: EstimatorKind,
     /// How it was fitted, as the heading says it.
@@ -150,6 +149,8 @@ pub(crate) struct Summary {
     pub left_out: Vec<usize>,
     /// For each output of the linear rule, each column's standard error.
     pub std_err: Option<Vec<Vec<f64>>>,
+    /// The covariance behind those standard errors. A loaded model may have them without it.
+    pub covariance: Option<CoefficientCovariance>,
     pub log_lik: Option<f64>,
     /// How many numbers were estimated.
     pub parameter_count: usize,
@@ -161,13 +162,12 @@ pub(crate) struct Summary {
     /// The ridge penalty, if cross-validation chose it.
     pub chosen_l2: Option<f64>,
     /// Whether a penalty or shrinkage that nobody asked for was used, because the textbook fit does not exist.
-    #[serde(skip)]
     pub fallback: bool,
     pub notes: Vec<String>,
 }
 
 /// A maximum-likelihood logistic fit as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inference {
     /// Twice the log-likelihood gained over the intercepts alone.
     pub lr_statistic: f64,

@@ -10,14 +10,13 @@ use super::{
 };
 use crate::base::{Result, ensure, limits};
 use crate::numeric::{Cholesky, Matrix, Scatter, Vector, product};
-use serde::{Deserialize, Serialize};
 
 gaussian_settings! {
     /// Linear discriminant analysis: Gaussian classes that share one covariance, reduced to w and b.
     Lda
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Parameters {
     pub(super) scores: Affine,
     pub(super) gaussians: Gaussians,

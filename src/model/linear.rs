@@ -8,16 +8,15 @@ use super::gaussian::Moments;
 use super::{Affine, Estimate, Estimator, EstimatorKind, Model, Rule, Scorer, Section, Task};
 use crate::base::{Control, Result, limits};
 use crate::numeric::{Cholesky, Design, Matrix, Scatter, Vector, product};
-use serde::{Deserialize, Serialize};
 
 /// Linear regression on class indicators; the largest fitted value wins. It has no probabilities.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Linear {}
 
 /// With two classes, only the positive one's indicator is kept: the other is one minus it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Parameters {
-    scores: Affine,
+    pub(super) scores: Affine,
 }
 
 /// When terms outnumber rows, the smallest standardised w that fits: w = Zᵀ(ZZᵀ)⁺y.

@@ -6,6 +6,7 @@
 mod affine;
 mod bayes;
 mod cascade;
+mod covariance;
 mod estimate;
 mod explain;
 mod fitted;
@@ -24,6 +25,7 @@ mod tuned;
 pub(crate) use affine::Affine;
 pub use bayes::Bayes;
 pub use cascade::Cascade;
+pub(crate) use covariance::CoefficientCovariance;
 pub(crate) use estimate::{Estimate, Estimator, History, Rule, Scorer, Summary, Task};
 pub use estimate::{EstimatorKind, Inference};
 pub use explain::{Explanation, Section};

@@ -7,20 +7,18 @@
 use super::{Affine, Gaussians, Model, Rule, Scorer, Section};
 use crate::base::{Control, Result, memory};
 use crate::numeric::{Cholesky, Design, Matrix, Vector, vectorised};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Quadratic {
     /// Everything but the squared distance, an output for each class.
     pub(super) offsets: Affine,
     pub(super) gaussians: Gaussians,
     /// The levels' probabilities that went into the offsets, kept only to be shown.
-    #[serde(default)]
     pub(super) levels: Vec<LevelTable>,
 }
 
 /// P(level | class) of one categorical variable, a list for each class.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct LevelTable {
     pub variable: usize,
     pub probabilities: Vec<Vec<f64>>,

@@ -13,19 +13,18 @@ use crate::data::problem::Problem;
 use crate::data::{Frame, Handling, Missing, Weights};
 use crate::numeric::{Data, Design, Rows};
 use crate::syntax::parse_expression;
-use serde::{Deserialize, Serialize};
 
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
         /// A kind of model with its own settings.
-        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug)]
         pub enum Method {
-            $(#[doc = $about] #[serde(rename = $name)] $settings($settings),)*
+            $(#[doc = $about] $settings($settings),)*
         }
 
-        #[derive(Clone, Serialize, Deserialize)]
+        #[derive(Clone)]
         pub(crate) enum Parameters {
-            $(#[serde(rename = $name)] $settings($parameters),)*
+            $($settings($parameters),)*
         }
 
         impl Method {
@@ -77,7 +76,7 @@ register! {
 const TRAINING_BYTES_PER_ROW: f64 = 24.0;
 
 /// A model's settings together with those that all models share.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Recipe {
     /// The kind of model and its own settings.
     pub method: Method,

@@ -12,14 +12,12 @@ use crate::base::{Result, bail, ensure, limits};
 use crate::numeric::{Categories, Design, Factor, MISSING, Rows, map_items};
 use crate::syntax::Expr;
 use polars::prelude::PlHashSet;
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The level that `lump` pools rare levels into.
 const POOLED: &str = "(other)";
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Coding {
     /// `fill` stands in for a missing value, if those are imputed.
     Number { fill: Option<f64> },
@@ -31,22 +29,20 @@ pub(crate) enum Coding {
     },
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Variable {
     pub expression: Expr,
-    #[serde(flatten)]
     pub coding: Coding,
 }
 
 /// One factor of a term: a numeric variable, or the indicator of one of a variable's levels.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Part {
     pub variable: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub level: Option<u32>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Encoding {
     pub formula: Expr,
     pub target: Expr,
@@ -55,11 +51,9 @@ pub(crate) struct Encoding {
     /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a design.
     pub terms: Vec<Vec<Part>>,
     /// The columns that were text though all their levels look like numbers, truth values or dates.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    verbatim: Vec<String>,
+    pub verbatim: Vec<String>,
     /// For each variable, the least `min` at which `lump` would pool some of its levels but not all. A saved model has none.
-    #[serde(skip)]
-    lump_minimums: Vec<Option<f64>>,
+    pub lump_minimums: Vec<Option<f64>>,
 }
 
 /// `expr` without any `factor` or `lump` around it.

@@ -3,10 +3,9 @@
 use crate::model::saved::has_shape;
 use crate::model::{Model, Section};
 use crate::numeric::Matrix;
-use serde::{Deserialize, Serialize};
 
 /// The fitted class distributions, over the design's `columns`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Gaussians {
     pub priors: Vec<f64>,
     pub columns: Vec<usize>,
@@ -14,6 +13,8 @@ pub(crate) struct Gaussians {
     pub means: Vec<Vec<f64>>,
     /// One for all classes or one for each, row after row. One of a single row holds just the variances.
     pub covariances: Vec<Vec<Vec<f64>>>,
+    /// Each column that was replaced by a linear combination of the design's columns, with a weight for each of those.
+    pub basis: Vec<(usize, Vec<f64>)>,
 }
 
 impl Gaussians {
@@ -34,6 +35,7 @@ impl Gaussians {
             columns: columns.to_vec(),
             means: lists(means),
             covariances: covariances.iter().map(lists).collect(),
+            basis: Vec::new(),
         }
     }
 
@@ -50,6 +52,10 @@ impl Gaussians {
                 .covariances
                 .iter()
                 .all(|rows| has_shape(rows, 1, size) || has_shape(rows, size, size))
+            && self
+                .basis
+                .iter()
+                .all(|(column, weights)| self.columns.contains(column) && weights.len() == width)
     }
 
     /// Entry (i, j) of a class's covariance.

@@ -13,11 +13,8 @@ pub use priors::Priors;
 pub use shrinkage::Shrinkage;
 pub(super) use strength::fit_with_fallback;
 
-use serde::{Deserialize, Serialize};
-
 /// How a covariance is estimated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Covariance {
     /// Divided by the number of rows, as scikit-learn does.
     #[default]
@@ -32,14 +29,13 @@ pub enum Covariance {
 macro_rules! gaussian_settings {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, Default)]
         pub struct $name {
-            priors: $crate::model::Priors,
-            covariance: $crate::model::Covariance,
-            shrinkage: $crate::model::Shrinkage,
+            pub(in crate::model) priors: $crate::model::Priors,
+            pub(in crate::model) covariance: $crate::model::Covariance,
+            pub(in crate::model) shrinkage: $crate::model::Shrinkage,
             /// Whether cross-validation chooses how strongly a singular covariance is mended.
-            #[serde(skip)]
-            tuned: bool,
+            pub(in crate::model) tuned: bool,
         }
 
         impl $name {

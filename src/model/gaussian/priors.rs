@@ -6,11 +6,9 @@ use crate::data::Frame;
 use crate::data::input::read_target;
 use crate::model::Task;
 use crate::syntax::parse_expression;
-use serde::{Deserialize, Serialize};
 
 /// The probabilities of the classes before any input is seen. They move only the intercepts.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Priors {
     /// The classes' shares of the training rows.
     #[default]

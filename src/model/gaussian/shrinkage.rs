@@ -3,14 +3,12 @@
 use super::{Covariance, Moments};
 use crate::base::{Result, ensure};
 use crate::numeric::Matrix;
-use serde::{Deserialize, Serialize};
 
 /// The least shrinkage of a covariance that has too few rows. Ledoit and Wolf's estimate is zero for two rows.
 const MIN_SHRINKAGE: f64 = 0.05;
 
 /// How far a covariance S moves towards its diagonal: Σ = (1 − α)·S + α·diag(S). Units change nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shrinkage {
     /// This α, from 0 to 1.
     Amount(f64),

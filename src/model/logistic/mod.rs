@@ -27,7 +27,6 @@ use super::{
 use crate::base::Result;
 use crate::base::words::{brief, counted};
 use plan::Plan;
-use serde::{Deserialize, Serialize};
 
 impl Logistic {
     /// What to change in a fit that had not converged after `taken` steps. Each remedy goes with the other settings.
@@ -161,9 +160,9 @@ impl Estimator for Logistic {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Parameters {
-    pub(super) scores: Affine,
+    pub(in crate::model) scores: Affine,
 }
 
 impl Rule for Parameters {

@@ -1,11 +1,9 @@
 //! The settings of a logistic fit, and which of them go together.
 
 use crate::base::{Result, ensure, limits, setters};
-use serde::{Deserialize, Serialize};
 
 /// How the optimum is reached.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Solver {
     /// The fastest way.
     #[default]
@@ -17,8 +15,7 @@ pub enum Solver {
 }
 
 /// What is estimated when the classes may be separated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Estimation {
     /// Maximum likelihood where it exists, and otherwise a weak ridge penalty.
     #[default]
@@ -30,8 +27,7 @@ pub enum Estimation {
 }
 
 /// Which standard errors a fit computes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum StandardErrors {
     /// From the Hessian; robust ones if the weights are not counts.
     #[default]
@@ -43,8 +39,7 @@ pub enum StandardErrors {
 }
 
 /// The strength of a ridge penalty.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ridge {
     /// This one.
     Amount(f64),
@@ -65,8 +60,7 @@ impl From<f64> for Ridge {
 }
 
 /// What a logistic fit minimises.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Criterion {
     /// −ln P(y | x).
     #[default]
@@ -76,21 +70,20 @@ pub enum Criterion {
 }
 
 /// Logistic regression, and softmax regression for more than two classes. By default it is unpenalised.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct Logistic {
-    pub(super) solver: Solver,
-    pub(super) estimator: Estimation,
-    pub(super) se: StandardErrors,
+    pub(in crate::model) solver: Solver,
+    pub(in crate::model) estimator: Estimation,
+    pub(in crate::model) se: StandardErrors,
     pub(crate) loss: Criterion,
-    pub(super) l2: Ridge,
-    pub(super) l1: f64,
-    pub(super) steps: Option<usize>,
-    pub(super) start: Option<Vec<f64>>,
-    pub(super) rate: Option<f64>,
-    pub(super) scale: Option<bool>,
-    pub(super) batch: Option<usize>,
-    pub(super) seed: Option<u64>,
+    pub(in crate::model) l2: Ridge,
+    pub(in crate::model) l1: f64,
+    pub(in crate::model) steps: Option<usize>,
+    pub(in crate::model) start: Option<Vec<f64>>,
+    pub(in crate::model) rate: Option<f64>,
+    pub(in crate::model) scale: Option<bool>,
+    pub(in crate::model) batch: Option<usize>,
+    pub(in crate::model) seed: Option<u64>,
 }
 
 impl Logistic {

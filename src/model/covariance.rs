@@ -1,0 +1,101 @@
+//! The covariance of a linear model's coefficients, which its standard errors, tests and intervals come from.
+
+use super::saved::MAX_SAVED_COVARIANCE;
+use super::{Affine, EstimatorKind, Model};
+use crate::base::{Control, Error, Result, memory};
+use crate::numeric::{Matrix, product};
+
+/// The covariance Σ of an [`Affine`]'s weights, about its centre.
+///
+/// It is kept as a square root R, with Σ = R·Rᵀ. The variance of a combination aᵀw is then the sum of squares ‖Rᵀa‖²,
+/// which stays accurate where nearly dependent terms make aᵀΣa cancel.
+#[derive(Clone)]
+pub(crate) struct CoefficientCovariance {
+    /// A row for each weight, output after output.
+    pub root: Matrix,
+}
+
+impl CoefficientCovariance {
+    /// The root for the weights in the terms' own units. Only the intercepts differ: b = w₀ − Σⱼ wⱼ·centreⱼ.
+    pub fn raw_root(&self, affine: &Affine) -> Matrix {
+        let mut root = self.root.clone();
+        for weights in root.as_mut_slice().chunks_exact_mut(affine.centre.len()) {
+            let slopes = weights.iter().zip(&affine.centre).skip(1);
+            weights[0] -= slopes.map(|(slope, centre)| slope * centre).sum::<f64>();
+        }
+        root
+    }
+}
+
+impl Model {
+    /// The covariance of the [coefficients](Self::coefficients) in the terms' own units, as R's `vcov` gives it.
+    ///
+    /// It has a row and a column for each coefficient, class after class. Those that are not estimated, such as a
+    /// left-out term's and the reference class's, have zeros. The diagonal holds the squared standard errors.
+    ///
+    /// ```
+    /// use logitlab::prelude::*;
+    /// let model = Logistic::default().fit(&load("penguins")?, "sex ~ bill_depth_mm + body_mass_g")?;
+    /// assert_eq!(model.covariance()?.shape(), (3, 3));
+    /// # Ok::<(), logitlab::Error>(())
+    /// ```
+    pub fn covariance(&self) -> Result<Matrix> {
+        let affine = self.parameters().rule().linear();
+        let Some((covariance, affine)) = self.summary().covariance.as_ref().zip(affine) else {
+            return Err(self.lacks_covariance());
+        };
+        let reference_rows = if self.has_reference_class(affine) {
+            affine.centre.len()
+        } else {
+            0
+        };
+        let size = reference_rows + covariance.root.nrows();
+        memory::claim(
+            (size * (size + 2 * covariance.root.ncols()) * size_of::<f64>()) as f64,
+            "this covariance",
+            "fit fewer terms",
+        )?;
+        let root = covariance
+            .raw_root(affine)
+            .insert_rows(0, reference_rows, 0.0);
+        product(&root, &root.transpose(), &Control::default())
+    }
+
+    /// Whether the coefficients start with a row of zeros, for a class that the others are measured against.
+    pub(super) fn has_reference_class(&self, affine: &Affine) -> bool {
+        let classes = self.classes().len();
+        classes > 2 && affine.weights.len() < classes
+    }
+
+    /// Says why there is no covariance, and how to get one.
+    fn lacks_covariance(&self) -> Error {
+        let summary = self.summary();
+        let weights = summary.std_err.iter().flatten().flatten().count();
+        let reason = if weights > MAX_SAVED_COVARIANCE {
+            format!(
+                "it was loaded from a file, which holds one for at most {MAX_SAVED_COVARIANCE} coefficients; fit it again"
+            )
+        } else if weights > 0 {
+            "it was loaded from a file that was saved without one; fit it again".to_owned()
+        } else if !["logistic", "probit"].contains(&self.kind()) {
+            format!(
+                "a {} model has no standard errors; fit a logistic model",
+                self.kind()
+            )
+        } else if summary.estimator == EstimatorKind::Lasso {
+            "a lasso fit has no standard errors; fit it again without `l1=`".to_owned()
+        } else if summary.estimator == EstimatorKind::LeastSquares {
+            "a fit by squared error has no standard errors; fit it again without `loss=`".to_owned()
+        } else if !summary.converged {
+            "its fit stopped short of the optimum; fit it again with the default solver and steps"
+                .to_owned()
+        } else {
+            "it was fitted without standard errors; fit it again without `se=none`, or with fewer terms"
+                .to_owned()
+        };
+        Error::new(format!(
+            "`{}` has no covariance of its coefficients, because {reason}",
+            self.name()
+        ))
+    }
+}
