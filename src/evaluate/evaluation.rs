@@ -32,11 +32,9 @@ pub struct Evaluation {
 impl Evaluation {
     /// The share of the rows predicted as a class that belong to it.
     pub fn precision(&self, class: usize) -> Option<f64> {
-        Some(
-            self.confusion.get(class)?[class]
-                / self.confusion.iter().map(|row| row[class]).sum::<f64>(),
-        )
-        .filter(|share| share.is_finite())
+        let correct = self.confusion.get(class)?[class];
+        let predicted: f64 = self.confusion.iter().map(|row| row[class]).sum();
+        Some(correct / predicted).filter(|share| share.is_finite())
     }
 
     /// The share of a class's rows that are predicted as it.
@@ -56,15 +54,12 @@ impl Model {
         let (design, rows, notes) = self
             .encoding()
             .apply_labelled(frame, self.recipe().handling.weight_column())?;
-        Ok((
-            self.parameters().scores(Data {
-                design: &design,
-                rows: &rows,
-                control,
-            })?,
-            rows,
-            notes,
-        ))
+        let scores = self.parameters().scores(Data {
+            design: &design,
+            rows: &rows,
+            control,
+        })?;
+        Ok((scores, rows, notes))
     }
 
     /// Whether `frame` is the one that this was fitted to.
@@ -83,18 +78,20 @@ impl Model {
         let (scores, rows, mut notes) = self.scores_labelled(frame, control)?;
         if self.was_fitted_to(frame) {
             notes.push(
-                "These are the training rows, so the scores flatter the model; `split` or `compare` gives honest ones."
+                "These are the training rows, so the scores flatter the model; `split` or \
+                 `compare` gives honest ones."
                     .into(),
             );
         }
-        let (count, threshold) = (rows.len(), self.recipe().threshold);
-        let judge = move || {
+        let count = rows.len();
+        let threshold = self.recipe().threshold;
+        let measure = move || {
             Ok((
                 Tally::of(&scores, &rows, threshold),
                 mean_auc(Ranking::for_auc(&scores, &rows)),
             ))
         };
-        let (tally, auc) = control.abandonable(judge)?;
+        let (tally, auc) = control.abandonable(measure)?;
         Ok(Evaluation {
             model: self.clone(),
             frame: frame.name().to_owned(),

@@ -1,7 +1,8 @@
 //! Held-out error as the training set grows, or as its labels are spoilt.
 //!
-//! The draws are paired: in one draw every model gets the same training and test rows, and each training set holds the
-//! smaller ones. So the differences between models are much steadier than the curves themselves.
+//! The draws are paired: in one draw every model gets the same training and test rows, and each
+//! training set holds the smaller ones. So the differences between models are much steadier than
+//! the curves themselves.
 
 use super::common_rows;
 use super::entrant::shared_problems;
@@ -22,8 +23,20 @@ use std::sync::Arc;
 /// The most rows that one draw tests on, and the usual most that it trains on.
 const MAX_TEST_ROWS: usize = 10_000;
 const USUAL_TRAINING_ROWS: usize = 5_000;
-/// Draws come from this many rows, or from four times the largest training set.
+/// Draws come from a pool of this many rows, or of `POOL_PER_TRAINING_ROW` times the largest
+/// training set if that is more. A draw then costs the same however large the table is.
 const POOL: usize = 200_000;
+const POOL_PER_TRAINING_ROW: usize = 4;
+/// By default a quarter of the rows or more are left to test on.
+const MAX_USUAL_TRAINING_SHARE: f64 = 0.75;
+/// The default curve has this many points. It starts at a few rows of each class, since fits to
+/// fewer say nothing.
+const USUAL_POINTS: u32 = 10;
+const MIN_USUAL_SIZE: f64 = 10.0;
+const MIN_USUAL_ROWS_PER_CLASS: f64 = 3.0;
+/// The seed's random streams: one fills the pool, and each draw has its own.
+const POOL_STREAM: u64 = 5;
+const FIRST_DRAW_STREAM: u64 = 1000;
 
 /// One point of the curves: how many training rows, and what share of their labels is flipped.
 #[derive(Clone, Copy)]
@@ -39,6 +52,107 @@ pub(crate) struct Experiment<'a> {
     problems: Vec<Arc<Problem>>,
     rows: Rows,
     dependence: Dependence,
+}
+
+/// A row of the pool, with the label that a draw gives it. They sort in the table's order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct PoolRow {
+    /// Its index in the pool.
+    place: u32,
+    label: u32,
+}
+
+/// One draw's random division of the pool.
+struct Split {
+    /// A training set of n rows takes the first n of these.
+    training: Vec<PoolRow>,
+    /// For each training row, the label that it gets if it is flipped.
+    wrong_labels: Vec<u32>,
+    held_out: Vec<PoolRow>,
+}
+
+impl Split {
+    /// Draws `largest` training rows, and test rows that share none of the `units` with them.
+    fn draw(
+        pool: &[PoolRow],
+        units: Option<&Units>,
+        largest: usize,
+        classes: usize,
+        generator: &mut Random,
+    ) -> Self {
+        let tested = units.map(|units| units.tested(largest, generator));
+        let is_tested = |row: &PoolRow| {
+            tested
+                .as_ref()
+                .is_some_and(|tested| tested[row.place as usize])
+        };
+        let (mut set_aside, mut order): (Vec<_>, Vec<_>) =
+            pool.iter().copied().partition(is_tested);
+        // When the rows are independent, the test rows follow the training rows in the shuffle.
+        let drawn = if tested.is_some() {
+            largest
+        } else {
+            order.len().min(largest + MAX_TEST_ROWS)
+        };
+        for next in 0..drawn {
+            let other = generator.random_range(next as u32..order.len() as u32);
+            order.swap(next, other as usize);
+        }
+        // One row of each class goes first and is never flipped, so that every draw can be fitted.
+        for class in 0..classes {
+            let found = order[class..]
+                .iter()
+                .position(|row| row.label as usize == class)
+                .unwrap_or(0);
+            order[class..=class + found].rotate_right(1);
+        }
+        let wrong_labels = order[..largest]
+            .iter()
+            .map(|row| (row.label + generator.random_range(1..classes as u32)) % classes as u32)
+            .collect();
+        let held_out = if tested.is_some() {
+            let (chosen, _) = set_aside.partial_shuffle(generator, MAX_TEST_ROWS);
+            chosen.to_vec()
+        } else {
+            order[largest..drawn].to_vec()
+        };
+        order.truncate(largest);
+        Self {
+            training: order,
+            wrong_labels,
+            held_out,
+        }
+    }
+
+    /// The training rows of one setting, the last of which have their labels flipped.
+    fn training_rows(&self, setting: &Setting, classes: usize) -> Vec<PoolRow> {
+        let mut rows = self.training[..setting.size].to_vec();
+        let wanted_flips = (setting.flipped * setting.size as f64).round() as usize;
+        let unflipped = setting.size - wanted_flips.min(setting.size - classes);
+        for (row, &wrong) in rows.iter_mut().zip(&self.wrong_labels).skip(unflipped) {
+            row.label = wrong;
+        }
+        rows
+    }
+}
+
+/// How one model did at one setting in one draw.
+#[derive(Clone, Copy)]
+struct Trial {
+    error_rate: f64,
+    separated: bool,
+}
+
+/// For each row and class, how much more often predicting that class is wrong than the best
+/// prediction is: maxₖ P(k | x) − P(class | x).
+fn regrets(log_posteriors: &[f64], classes: usize) -> Vec<f64> {
+    log_posteriors
+        .chunks(classes)
+        .flat_map(|row| {
+            let best = row.iter().copied().fold(f64::MIN, f64::max).exp();
+            row.iter().map(move |own| best - own.exp())
+        })
+        .collect()
 }
 
 /// What came of the draws.
@@ -57,12 +171,13 @@ pub(crate) struct Results {
 
 /// The mean, and half the width of its 95% interval.
 pub(crate) fn mean_and_margin(values: &[f64]) -> (f64, f64) {
-    let ((mean, sd), size) = (mean_and_sd(values), values.len() as f64);
+    let (mean, sd) = mean_and_sd(values);
+    let size = values.len() as f64;
     (mean, t_95(size - 1.0) * sd / size.sqrt())
 }
 
 impl<'a> Experiment<'a> {
-    /// Without `groups` or `order`, it keeps to those of the first model that has one.
+    /// Without `groups` or `order`, it uses those of the first model that has either.
     pub fn new(
         models: &'a [&'a Model],
         frame: Option<&Frame>,
@@ -114,7 +229,8 @@ impl<'a> Experiment<'a> {
         self.rows.observations() as usize
     }
 
-    /// Three quarters of the rows, or fewer to leave room for a whole group or time, or a few thousand of a large table.
+    /// The default size of the largest training set. It is three quarters of the rows, but fewer if
+    /// a whole group or time would not be left to test on, and at most a few thousand.
     pub fn usual_size(&self) -> usize {
         let room =
             Units::of(&self.rows, &self.dependence).map_or(1.0, |units| units.training_share());
@@ -124,24 +240,28 @@ impl<'a> Experiment<'a> {
         } else {
             room.max(0.5)
         };
-        ((self.size() as f64 * room.min(0.75)) as usize)
+        ((self.size() as f64 * room.min(MAX_USUAL_TRAINING_SHARE)) as usize)
             .min(USUAL_TRAINING_ROWS)
             .max(self.rows.classes())
     }
 
-    /// Ten sizes, evenly spaced on a logarithmic scale.
+    /// The default training sizes, evenly spaced on a logarithmic scale.
     pub fn usual_sizes(&self) -> Vec<usize> {
         let largest = self.usual_size() as f64;
-        let smallest = (3.0 * self.rows.classes() as f64).max(10.0).min(largest);
-        (0..10)
+        let smallest = (MIN_USUAL_ROWS_PER_CLASS * self.rows.classes() as f64)
+            .max(MIN_USUAL_SIZE)
+            .min(largest);
+        (0..USUAL_POINTS)
             .map(|step| {
-                (smallest * (largest / smallest).powf(f64::from(step) / 9.0)).round() as usize
+                let fraction = f64::from(step) / f64::from(USUAL_POINTS - 1);
+                (smallest * (largest / smallest).powf(fraction)).round() as usize
             })
             .collect()
     }
 
-    /// The positions that the draws choose from, a position once for each of its copies.
-    fn pool(&self, size: usize, generator: &mut Random) -> Vec<u32> {
+    /// Up to `size` random positions among the rows. A row whose weight counts copies can appear
+    /// once for each.
+    fn sample_positions(&self, size: usize, generator: &mut Random) -> Vec<u32> {
         let positions = 0..self.rows.len() as u32;
         if let Some(counts) = self.rows.counts()
             && self.size() > size
@@ -158,17 +278,28 @@ impl<'a> Experiment<'a> {
             )
         };
         let mut pool: Vec<u32> = positions.flat_map(copies).collect();
-        pool.partial_shuffle(generator, size).0.to_vec()
+        let (chosen, _) = pool.partial_shuffle(generator, size);
+        chosen.to_vec()
     }
 
-    /// Rows in table order from (place in the pool, label) pairs, which are sorted to match.
-    fn gather(&self, pool: &[u32], picked: &mut [(u32, u32)]) -> Rows {
+    /// The sorted positions that the draws choose from. Every class is among them.
+    fn pool(&self, largest: usize, seed: u64) -> Vec<u32> {
+        let size = POOL.max(POOL_PER_TRAINING_ROW * largest);
+        let mut pool = self.sample_positions(size, &mut random(seed, POOL_STREAM));
+        for class in 0..self.rows.classes() as u32 {
+            let is_of_class = |position: &u32| self.rows.labels()[*position as usize] == class;
+            if !pool.iter().any(is_of_class) {
+                pool.extend((0..self.rows.len() as u32).find(is_of_class));
+            }
+        }
+        pool.sort_unstable();
+        pool
+    }
+
+    /// The `picked` rows in the table's order. It sorts `picked` into the same order.
+    fn gather(&self, pool: &[u32], picked: &mut [PoolRow]) -> Rows {
         picked.sort_unstable();
-        let positions = || {
-            picked
-                .iter()
-                .map(|&(place, _)| pool[place as usize] as usize)
-        };
+        let positions = || picked.iter().map(|row| pool[row.place as usize] as usize);
         // Counts were drawn copy by copy, so each drawn row is one observation.
         let weights = (!self.rows.are_counts()).then(|| {
             positions()
@@ -180,13 +311,15 @@ impl<'a> Experiment<'a> {
             .collect();
         Rows::new(
             Some(index),
-            Arc::new(picked.iter().map(|&(_, label)| label).collect()),
+            Arc::new(picked.iter().map(|row| row.label).collect()),
             weights,
             self.rows.classes(),
         )
     }
 
-    /// The pool's groups or times, if there are any that can be held out from `largest` rows, and a note on the default.
+    /// The groups or times to hold out, and a note for the user. If `largest` training rows leave
+    /// none to test on, groups that were only guessed are dropped, and those that the user named
+    /// are an error.
     fn units<'p>(
         &self,
         pool: &'p Rows,
@@ -215,19 +348,16 @@ impl<'a> Experiment<'a> {
         Ok((
             None,
             Some(format!(
-                "The rows come in groups, but {cause}, so they are held out one by one and the errors may flatter."
+                "The rows come in groups, but {cause}, so they are held out one by one and the \
+                 errors may flatter."
             )),
         ))
     }
 
-    pub fn run(
-        &self,
-        settings: &[Setting],
-        repeats: usize,
-        seed: u64,
-        control: &Control,
-    ) -> Result<Results> {
-        let (classes, size) = (self.rows.classes(), self.size());
+    /// Fails on settings that cannot be run. Returns the largest training size.
+    fn check(&self, settings: &[Setting], repeats: usize) -> Result<usize> {
+        let classes = self.rows.classes();
+        let size = self.size();
         ensure!(
             repeats >= 2,
             "`repeats=` must be 2 or more, to show how much the draws vary"
@@ -265,89 +395,46 @@ impl<'a> Experiment<'a> {
             "give smaller sizes",
         )?;
 
-        let mut pool = self.pool(POOL.max(4 * largest), &mut random(seed, 5));
-        let label = |position: u32| self.rows.labels()[position as usize];
-        for class in (0..classes as u32)
-            .filter(|&class| !pool.iter().any(|&position| label(position) == class))
-            .collect::<Vec<_>>()
-        {
-            pool.extend((0..self.rows.len() as u32).find(|&position| label(position) == class));
-        }
-        pool.sort_unstable();
-        let labelled = || {
-            (0..)
-                .zip(&pool)
-                .map(|(place, &position)| (place, label(position)))
-        };
-        let everything = self.gather(&pool, &mut labelled().collect::<Vec<_>>());
+        Ok(largest)
+    }
+
+    /// Fits and tests every model at every setting, in each of `repeats` draws.
+    pub fn run(
+        &self,
+        settings: &[Setting],
+        repeats: usize,
+        seed: u64,
+        control: &Control,
+    ) -> Result<Results> {
+        let largest = self.check(settings, repeats)?;
+        let classes = self.rows.classes();
+        let pool = self.pool(largest, seed);
+        let mut labelled: Vec<PoolRow> = (0..)
+            .zip(&pool)
+            .map(|(place, &position)| PoolRow {
+                place,
+                label: self.rows.labels()[position as usize],
+            })
+            .collect();
+        let everything = self.gather(&pool, &mut labelled);
         let (units, note) = self.units(&everything, largest)?;
-        // With the truth known, a prediction is charged what it gives away against the best one. That estimates the
-        // same error rate without the noise of the test labels.
+        // When the true distribution is known, the error rate is the Bayes error plus the mean
+        // regret. That estimates the same quantity without the noise of the test labels.
         let truth = self.frame().truth_of(&self.problems[0].formula.target);
         let posterior = truth.and_then(|truth| {
             truth.log_posteriors(self.frame(), &everything, &self.problems[0].classes)
         });
-        let regrets = posterior.map(|all| {
-            all.chunks(classes)
-                .flat_map(|row| {
-                    row.iter()
-                        .map(|own| row.iter().copied().fold(f64::MIN, f64::max).exp() - own.exp())
-                })
-                .collect::<Vec<f64>>()
-        });
-        let bayes_error = truth
-            .filter(|_| regrets.is_some())
-            .map(|truth| truth.bayes_error());
+        let regrets = posterior.map(|all| regrets(&all, classes));
+        let bayes_error = regrets.as_ref().and(truth).map(|truth| truth.bayes_error());
 
         let draw = |number: usize, control: &Control| {
-            let mut generator = random(seed, 1000 + number as u64);
-            let tested = units
-                .as_ref()
-                .map(|units| units.tested(largest, &mut generator));
-            let (mut set_aside, mut order): (Vec<(u32, u32)>, Vec<_>) =
-                labelled().partition(|&(place, _)| {
-                    tested.as_ref().is_some_and(|tested| tested[place as usize])
-                });
-            // Independent rows are tested on those that follow the training rows in the shuffle.
-            let drawn = if tested.is_some() {
-                largest
-            } else {
-                order.len().min(largest + MAX_TEST_ROWS)
-            };
-            for next in 0..drawn {
-                let other = generator.random_range(next as u32..order.len() as u32);
-                order.swap(next, other as usize);
-            }
-            // One row of each class goes first and is never flipped, so that every draw can be fitted.
-            for class in 0..classes {
-                let found = order[class..]
-                    .iter()
-                    .position(|&(_, label)| label as usize == class)
-                    .unwrap_or(0);
-                order[class..=class + found].rotate_right(1);
-            }
-            let wrong: Vec<u32> = order[..largest]
-                .iter()
-                .map(|(_, label)| {
-                    (label + generator.random_range(1..classes as u32)) % classes as u32
-                })
-                .collect();
-            let mut held_out = match tested {
-                Some(_) => set_aside
-                    .partial_shuffle(&mut generator, MAX_TEST_ROWS)
-                    .0
-                    .to_vec(),
-                None => order[largest..drawn].to_vec(),
-            };
-            let test = self.gather(&pool, &mut held_out);
-            let mut outcomes = Vec::new();
+            let mut generator = random(seed, FIRST_DRAW_STREAM + number as u64);
+            let mut split =
+                Split::draw(&labelled, units.as_ref(), largest, classes, &mut generator);
+            let test = self.gather(&pool, &mut split.held_out);
+            let mut trials = Vec::new();
             for setting in settings {
-                let mut picked = order[..setting.size].to_vec();
-                let flips = ((setting.flipped * setting.size as f64).round() as usize)
-                    .min(setting.size - classes);
-                (setting.size - flips..setting.size)
-                    .for_each(|place| picked[place].1 = wrong[place]);
-                let train = self.gather(&pool, &mut picked);
+                let train = self.gather(&pool, &mut split.training_rows(setting, classes));
                 for ((model, recipe), problem) in
                     self.models.iter().zip(&self.recipes).zip(&self.problems)
                 {
@@ -367,64 +454,42 @@ impl<'a> Experiment<'a> {
                         control,
                     })?;
                     let cut = scores.cut(recipe.threshold);
-                    let cost =
-                        |(position, (row, &(place, label))): (usize, (&[f64], &(u32, u32)))| {
-                            let predicted = Scores::decide(row, cut);
-                            test.weight(position)
-                                * regrets
-                                    .as_ref()
-                                    .map_or(f64::from(predicted != label as usize), |all| {
-                                        all[place as usize * classes + predicted]
-                                    })
+                    let mut total_cost = 0.0;
+                    for (position, (row, tested)) in scores.rows().zip(&split.held_out).enumerate()
+                    {
+                        let predicted = Scores::decide(row, cut);
+                        let cost = match &regrets {
+                            Some(regrets) => regrets[tested.place as usize * classes + predicted],
+                            None => f64::from(predicted != tested.label as usize),
                         };
-                    let error = bayes_error.unwrap_or(0.0)
-                        + scores
-                            .rows()
-                            .zip(&held_out)
-                            .enumerate()
-                            .map(cost)
-                            .sum::<f64>()
-                            / test.total();
-                    outcomes.push((error, estimate.summary.separated == Some(true)));
+                        total_cost += test.weight(position) * cost;
+                    }
+                    trials.push(Trial {
+                        error_rate: bayes_error.unwrap_or(0.0) + total_cost / test.total(),
+                        separated: estimate.summary.separated == Some(true),
+                    });
                 }
             }
-            Ok((outcomes, test.len()))
+            Ok((trials, test.len()))
         };
-        let cells = largest
-            * self
-                .models
-                .iter()
-                .map(|model| model.encoding().terms.len())
-                .max()
-                .unwrap_or(1);
+        let terms = self.models.iter().map(|model| model.encoding().terms.len());
+        let cells = largest * terms.max().unwrap_or(1);
         let (draws, test_sizes): (Vec<_>, Vec<usize>) =
             map_tasks("drawing training sets", repeats, cells, control, draw)?
                 .into_iter()
                 .unzip();
-        let of = |model: usize, setting: usize| {
-            draws
-                .iter()
-                .map(move |outcomes| outcomes[setting * self.models.len() + model])
-        };
-        let (models, points) = (0..self.models.len(), 0..settings.len());
+        let mut errors = vec![Vec::new(); self.models.len()];
+        let mut separated = vec![Vec::new(); self.models.len()];
+        // Each draw lists its trials by setting, and within a setting by model.
+        for index in 0..settings.len() * self.models.len() {
+            let model = index % self.models.len();
+            let trials = || draws.iter().map(|trials| trials[index]);
+            errors[model].push(trials().map(|trial| trial.error_rate).collect());
+            separated[model].push(trials().filter(|trial| trial.separated).count());
+        }
         Ok(Results {
-            errors: models
-                .clone()
-                .map(|model| {
-                    points
-                        .clone()
-                        .map(|setting| of(model, setting).map(|outcome| outcome.0).collect())
-                        .collect()
-                })
-                .collect(),
-            separated: models
-                .map(|model| {
-                    points
-                        .clone()
-                        .map(|setting| of(model, setting).filter(|outcome| outcome.1).count())
-                        .collect()
-                })
-                .collect(),
+            errors,
+            separated,
             test_rows: test_sizes.iter().sum::<usize>() / repeats,
             held_out: units.and(self.dependence.describe()),
             notes: Vec::from_iter(note),
@@ -434,8 +499,9 @@ impl<'a> Experiment<'a> {
 }
 
 impl Results {
-    /// Where the first two models change places: the setting before it, how far towards the next it lies, and the model
-    /// that leads afterwards. Each must be clearly ahead on its own side, or noise would make crossings everywhere.
+    /// Where the first two models change places: the setting before it, how far towards the next it
+    /// lies, and the model that leads afterwards. Each must be clearly ahead on its own side, or
+    /// noise would make crossings everywhere.
     pub fn crossover(&self) -> Option<(usize, f64, usize)> {
         let [first, second, ..] = &self.errors[..] else {
             return None;
@@ -443,17 +509,15 @@ impl Results {
         let gap = |(a, b): (&Vec<f64>, &Vec<f64>)| {
             mean_and_margin(&a.iter().zip(b).map(|(a, b)| a - b).collect::<Vec<_>>())
         };
-        let gaps: Vec<(f64, f64)> = first.iter().zip(second).map(gap).collect();
+        let (gaps, margins): (Vec<f64>, Vec<f64>) = first.iter().zip(second).map(gap).unzip();
         let mut clear = (0..gaps.len())
             .rev()
-            .filter(|&i| gaps[i].0.abs() > gaps[i].1);
+            .filter(|&i| gaps[i].abs() > margins[i]);
         let last = clear.next()?;
-        let opposite = |&i: &usize| gaps[i].0 * gaps[last].0 < 0.0;
+        let opposite = |&i: &usize| gaps[i] * gaps[last] < 0.0;
         let before = (clear.find(opposite)?..last).rfind(opposite)?;
-        Some((
-            before,
-            gaps[before].0 / (gaps[before].0 - gaps[before + 1].0),
-            usize::from(gaps[last].0 > 0.0),
-        ))
+        let fraction = gaps[before] / (gaps[before] - gaps[before + 1]);
+        let leader = usize::from(gaps[last] > 0.0);
+        Some((before, fraction, leader))
     }
 }

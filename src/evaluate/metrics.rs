@@ -160,13 +160,16 @@ impl Tally {
     }
 }
 
-/// The evidence for one class and the weight of each row, for that class's rows and for the others.
+/// The rows as (evidence for one class, weight), from which its ROC curve is drawn.
 #[derive(Clone, Default)]
 pub(crate) struct Ranking {
-    sides: [Vec<(i64, f64)>; 2],
+    /// The rows of the other classes.
+    negatives: Vec<(i64, f64)>,
+    /// The rows of the class itself.
+    positives: Vec<(i64, f64)>,
 }
 
-/// An integer that sorts as `evidence` does, which sorts faster. It is its own inverse on the bits.
+/// Turns a float's bits into an integer with the same order, since integers sort faster.
 fn sortable(bits: i64) -> i64 {
     bits ^ (((bits >> 63) as u64) >> 1) as i64
 }
@@ -178,34 +181,42 @@ impl Ranking {
             .iter()
             .filter(|&&label| label as usize == class)
             .count();
-        let mut sides = [
-            Vec::with_capacity(rows.len() - own),
-            Vec::with_capacity(own),
-        ];
+        let mut negatives = Vec::with_capacity(rows.len() - own);
+        let mut positives = Vec::with_capacity(own);
         for (position, (row, &label)) in scores.rows().zip(rows.labels()).enumerate() {
             // Adding zero makes −0 tie with 0.
             let key = sortable((scores.evidence(row, class) + 0.0).to_bits() as i64);
-            sides[usize::from(label as usize == class)].push((key, rows.weight(position)));
+            let side = if label as usize == class {
+                &mut positives
+            } else {
+                &mut negatives
+            };
+            side.push((key, rows.weight(position)));
         }
-        Self { sides }
+        Self {
+            negatives,
+            positives,
+        }
     }
 
-    /// The rankings that make up the AUC: the positive class's, or with more classes each against the rest.
+    /// The rankings that make up the AUC: the positive class's, or with more classes each against
+    /// the rest.
     pub fn for_auc<'a>(scores: &'a Scores, rows: &'a Rows) -> impl Iterator<Item = Self> + 'a {
         (usize::from(scores.classes == 2)..scores.classes)
             .map(|class| Self::of(scores, rows, class))
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        for (side, more) in self.sides.iter_mut().zip(&other.sides) {
-            side.extend(more);
-        }
+        self.negatives.extend(&other.negatives);
+        self.positives.extend(&other.positives);
     }
 
-    /// Lowers a threshold through the evidence. At each distinct value it calls `visit` with the weight of the other
-    /// classes' rows and of the class's own rows that lie at or above it. Returns the two totals.
+    /// Lowers a threshold through the evidence. At each distinct value it calls `visit` with the
+    /// weight of the other classes' rows and of the class's own rows that lie at or above it.
+    /// Returns the two totals.
     pub fn sweep(mut self, mut visit: impl FnMut(f64, f64)) -> (f64, f64) {
-        let [others, own] = &mut self.sides;
+        let others = &mut self.negatives;
+        let own = &mut self.positives;
         let sort = |side: &mut Vec<(i64, f64)>| side.sort_unstable_by_key(|entry| entry.0);
         if others.len() + own.len() > PIECE {
             rayon::join(|| sort(others), || sort(own));
@@ -213,7 +224,8 @@ impl Ranking {
             sort(others);
             sort(own);
         }
-        let (mut false_weight, mut true_weight) = (0.0, 0.0);
+        let mut false_weight = 0.0;
+        let mut true_weight = 0.0;
         while let Some(top) = others
             .last()
             .map(|entry| entry.0)
@@ -232,7 +244,8 @@ impl Ranking {
 
     /// The area under the ROC curve, in which ties count half. Nothing if either side is empty.
     pub fn auc(self) -> Option<f64> {
-        let (mut area, mut last) = (0.0, (0.0, 0.0));
+        let mut area = 0.0;
+        let mut last = (0.0, 0.0);
         let (others, own) = self.sweep(|x, y| {
             area += (x - last.0) * (y + last.1) / 2.0;
             last = (x, y);

@@ -1,4 +1,5 @@
-//! Which rows of an experiment's pool a draw may train on, and which it tests on, when the rows depend on each other.
+//! Which rows of an experiment's pool a draw may train on, and which it tests on, when the rows
+//! depend on each other.
 
 use crate::base::Random;
 use crate::data::groups::Dependence;
@@ -12,13 +13,13 @@ const TEST_SHARE: f64 = 0.25;
 /// The rows of a pool in units that must stay on one side: groups, or the rows of one time.
 pub(super) struct Units<'a> {
     pool: &'a Rows,
-    /// Each unit's places in the pool. In order, the latest unit is first.
+    /// Each unit's places in the pool. When the rows are ordered in time, the latest unit is first.
     members: Vec<Vec<u32>>,
     is_ordered: bool,
 }
 
 impl<'a> Units<'a> {
-    /// Nothing, if the rows are independent.
+    /// Returns `None` if the rows are independent.
     pub fn of(pool: &'a Rows, dependence: &Dependence) -> Option<Self> {
         let is_ordered = dependence.is_ordered();
         let mut members = Vec::new();
@@ -52,7 +53,8 @@ impl<'a> Units<'a> {
         })
     }
 
-    /// The share of the pool that is left to train on when the latest unit, or the largest group, is tested.
+    /// The share of the pool that is left to train on when the latest unit, or the largest group,
+    /// is tested.
     pub fn training_share(&self) -> f64 {
         let mut sizes = self.members.iter().map(Vec::len);
         let tested = if self.is_ordered {
@@ -63,8 +65,9 @@ impl<'a> Units<'a> {
         1.0 - tested.unwrap_or(0) as f64 / self.pool.len() as f64
     }
 
-    /// Which places are tested: random groups, or the latest times. The others are at least `training` and have every
-    /// class. Whether any place is tested does not depend on the generator.
+    /// Which places are tested: random groups, or the latest times. At least `training` places stay
+    /// untested, and they include every class. Whether any place is tested does not depend on the
+    /// generator.
     pub fn tested(&self, training: usize, generator: &mut Random) -> Vec<bool> {
         let mut units: Vec<&Vec<u32>> = self.members.iter().collect();
         if !self.is_ordered {
@@ -78,15 +81,21 @@ impl<'a> Units<'a> {
             if taken as f64 >= TEST_SHARE * self.pool.len() as f64 {
                 break;
             }
-            unit.iter().for_each(|place| untested[class(place)] -= 1.0);
+            for place in unit {
+                untested[class(place)] -= 1.0;
+            }
             let leaves_enough = taken + unit.len() + training <= self.pool.len();
             if leaves_enough && unit.iter().all(|place| untested[class(place)] > 0.0) {
-                unit.iter().for_each(|&place| tested[place as usize] = true);
+                for &place in unit {
+                    tested[place as usize] = true;
+                }
                 taken += unit.len();
             } else if self.is_ordered {
                 break;
             } else {
-                unit.iter().for_each(|place| untested[class(place)] += 1.0);
+                for place in unit {
+                    untested[class(place)] += 1.0;
+                }
             }
         }
         tested
