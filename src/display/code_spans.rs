@@ -1,7 +1,8 @@
 //! Finds the code in a message, which marks it with backticks: "write `derive twice as x * 2`".
 //!
-//! The language quotes awkward names with the same mark, so Markdown's rules do not serve. A quoted name that is part
-//! of some code keeps its backticks, or the advice would not work when it is copied.
+//! The language quotes awkward names with the same mark, so Markdown's rules do not serve. A quoted
+//! name that is part of some code keeps its backticks, or the advice would not work when it is
+//! copied.
 
 use super::{Role, Text};
 
@@ -10,7 +11,8 @@ const OPERATORS: [char; 9] = ['~', '+', '-', '*', '/', '^', '<', '>', '='];
 /// What a sentence may put straight after a piece of code.
 const PUNCTUATION: [char; 9] = ['.', ',', ';', ':', '?', '!', ')', '\'', '…'];
 
-/// Whether a backtick after `before` can start code. One inside a word, a call or quotes is the user's own.
+/// Whether a backtick after `before` can start code. One inside a word, a call or quotes is the
+/// user's own.
 fn can_open(before: &str) -> bool {
     let before = before.strip_suffix('(').unwrap_or(before);
     before.is_empty() || before.ends_with(' ')
@@ -40,7 +42,7 @@ fn is_operator(word: Option<&str>) -> bool {
     word.is_some_and(|word| word.trim_matches(OPERATORS).is_empty())
 }
 
-/// A sentence in pieces, with its code in the role of code and without the backticks that marked it.
+/// Splits a sentence into prose and code, dropping the backticks that marked the code.
 pub(super) fn split(sentence: &Text) -> Vec<Text> {
     let Text { text, role } = sentence;
     if *role == Role::Code {

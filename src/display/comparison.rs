@@ -63,10 +63,12 @@ fn scores(comparison: &Comparison) -> Table {
     table
 }
 
-/// Each linear model's log-odds of the last class against the first, and every model's count of parameters.
+/// Each linear model's log-odds of the last class against the first, and every model's count of
+/// parameters.
 fn weights(models: &[Model]) -> Table {
     let classes = models[0].classes();
-    let (first, last) = (&classes[0], &classes[classes.len() - 1]);
+    let first = &classes[0];
+    let last = &classes[classes.len() - 1];
     let of_model = |model: &Model| -> Vec<(String, Option<f64>)> {
         let (Some(rows), Some(from), Some(to)) = (
             model.coefficients(),
@@ -161,7 +163,8 @@ fn weights(models: &[Model]) -> Table {
 }
 
 pub(super) fn document(comparison: &Comparison) -> Document {
-    let (mut document, models) = (Document::default(), &comparison.models);
+    let mut document = Document::default();
+    let models = &comparison.models;
     let method = format!(
         "{}{}",
         if comparison.folds.is_some() {
@@ -222,7 +225,8 @@ pub(super) fn document(comparison: &Comparison) -> Document {
             .map(Model::name)
             .collect::<Vec<_>>()
     };
-    let (generative, assumption) = (named(true), &comparison.assumption);
+    let generative = named(true);
+    let assumption = &comparison.assumption;
     let holds = match assumption.holds {
         Holds::Well => "holds well",
         Holds::Roughly => "holds roughly",

@@ -48,7 +48,8 @@ pub(super) fn number(value: Option<f64>, digits: usize) -> Text {
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     pub header: Vec<Text>,
-    /// Whether each column is set to the left, as words are. Columns past the list's end are numbers.
+    /// Whether each column is left-aligned, as text is. Columns past the list's end are
+    /// right-aligned numbers.
     pub left: Vec<bool>,
     pub rows: Vec<Vec<Text>>,
 }
@@ -82,11 +83,11 @@ impl Table {
 
 #[derive(Clone)]
 pub(crate) enum Block {
-    /// A line of names and formulas, whose backticks are the user's own.
+    /// A line of names and formulas. Its backticks are literal and do not mark code.
     Heading(Vec<Text>),
     /// Sentences, in which backticks mark code.
     Paragraph(Vec<Text>),
-    /// A paragraph set in from the margin.
+    /// An indented paragraph.
     Item(Vec<Text>),
     Table(Table),
     /// Terms and their meanings, which wrap.
@@ -136,7 +137,8 @@ impl Document {
         }
     }
 
-    /// An error's message, with the line of `source` that it points at. `first_line` numbers the source's lines.
+    /// An error's message, with the line of `source` that it points at. `first_line` numbers the
+    /// source's lines.
     pub fn of_error(error: &Error, source: &str, first_line: Option<usize>) -> Self {
         use crate::base::words::printable;
         use unicode_width::UnicodeWidthStr;

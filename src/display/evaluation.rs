@@ -4,7 +4,8 @@ use super::{Block, Document, Role, Table, Text};
 use crate::base::words::{brief, count, counted};
 use crate::evaluate::Evaluation;
 
-/// With more classes, the matrix gives way to each class's precision and recall alone.
+/// With more classes the confusion matrix is left out, and only each class's precision and recall
+/// are shown.
 const MAX_CLASSES: usize = 30;
 
 fn share(value: Option<f64>) -> Text {
@@ -12,7 +13,8 @@ fn share(value: Option<f64>) -> Text {
 }
 
 pub(super) fn document(evaluation: &Evaluation) -> Document {
-    let (mut document, model) = (Document::default(), &evaluation.model);
+    let mut document = Document::default();
+    let model = &evaluation.model;
     let classes = model.classes();
     let rule = match classes {
         [_, positive] => format!(

@@ -25,15 +25,17 @@ fn cell(cell: Cell, blank: &str) -> Text {
     }
 }
 
-/// With `whole`, as a table that was asked for; otherwise as a preview with the columns' types.
+/// Shows a frame. With `whole` it is a table that the user asked for; otherwise it is a preview
+/// with the columns' types.
 pub(super) fn document(frame: &Frame, whole: bool) -> Document {
-    let (names, types) = (frame.columns(), frame.types());
+    let names = frame.columns();
+    let types = frame.types();
     let width = names
         .len()
         .min(if whole { MAX_COLUMNS } else { PREVIEW_COLUMNS });
     let mut table = Table::new(0, names[..width].iter().copied());
     table.left = types.iter().map(|name| name == "text").collect();
-    // Of a long table the end is shown too, since that is where a solver's steps arrive.
+    // A long table also shows its last rows, since a solver's history ends with its result.
     let (head, tail) = match frame.rows() {
         rows if rows <= if whole { MAX_ROWS } else { SHORT } => (rows, 0),
         _ if whole => (20, 5),
@@ -52,9 +54,13 @@ pub(super) fn document(frame: &Frame, whole: bool) -> Document {
                 .map(|value| cell(value, if whole { "–" } else { "NA" })),
         )
     };
-    (0..head).for_each(|row| add(&mut table, row));
+    for row in 0..head {
+        add(&mut table, row);
+    }
     table.more(frame.rows() - head - tail);
-    (frame.rows() - tail..frame.rows()).for_each(|row| add(&mut table, row));
+    for row in frame.rows() - tail..frame.rows() {
+        add(&mut table, row);
+    }
 
     let mut document = Document::default();
     document.heading(

@@ -1,11 +1,12 @@
-//! Renders a document as HTML. Styles are inline and take their colours from the page, so they survive a notebook's
-//! sanitiser and read well in light and dark themes.
+//! Renders a document as HTML. Styles are inline and take their colours from the page, so they
+//! survive a notebook's sanitiser and read well in light and dark themes.
 
 use super::{Block, Document, Role, Table, Text, code_spans, markdown};
 use crate::base::words::printable;
 
 const RULE: &str = "1px solid rgba(128,128,128,.45)";
-/// Opens a box in which wide content scrolls. An exported page shades the edge of it that hides something.
+/// Opens a box in which wide content scrolls. An exported page shades the edge of it that hides
+/// something.
 pub(super) const SCROLLING_BOX: &str = "<div class=\"scrolls\" style=\"overflow-x:auto\">";
 
 pub(super) fn printable_lines(text: &str) -> String {
@@ -51,7 +52,8 @@ fn table(table: &Table) -> String {
                 "right"
             };
             format!(
-                "<{tag} style=\"text-align:{side};padding:.2em .7em;white-space:nowrap{border}\">{}</{tag}>",
+                "<{tag} style=\"text-align:{side};padding:.2em \
+                 .7em;white-space:nowrap{border}\">{}</{tag}>",
                 span(cell)
             )
         };
@@ -66,9 +68,11 @@ fn table(table: &Table) -> String {
         .iter()
         .map(|cells| row(cells, "td", ""))
         .collect();
-    let style = "border-collapse:collapse;margin:.3em 0;font-size:inherit;font-variant-numeric:tabular-nums";
+    let style = "border-collapse:collapse;margin:.3em 0;font-size:inherit;\
+                 font-variant-numeric:tabular-nums";
     format!(
-        "{SCROLLING_BOX}<table style=\"{style}\">\n<thead>{head}</thead>\n<tbody>{body}</tbody></table></div>"
+        "{SCROLLING_BOX}<table style=\"{style}\">\n<thead>{head}</thead>\n\
+         <tbody>{body}</tbody></table></div>"
     )
 }
 

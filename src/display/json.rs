@@ -7,7 +7,9 @@ use crate::evaluate::{Comparison, Contender, Evaluation, Score};
 use crate::model::{Coefficient, Model};
 use serde_json::{Value as Json, json};
 
+/// A frame's JSON is a preview; `save` writes all of its rows.
 const HEAD_ROWS: usize = 20;
+const MAX_EXACT_COUNT: f64 = 1e15;
 
 fn frame(frame: &Frame) -> Json {
     let cell = |cell: Cell| match cell {
@@ -23,7 +25,14 @@ fn frame(frame: &Frame) -> Json {
         .filter_map(|row| frame.row(row))
         .map(|row| row.into_iter().map(cell).collect())
         .collect();
-    json!({"name": frame.name(), "rows": frame.rows(), "columns": frame.columns(), "types": frame.types(), "head": head, "notes": frame.notes()})
+    json!({
+        "name": frame.name(),
+        "rows": frame.rows(),
+        "columns": frame.columns(),
+        "types": frame.types(),
+        "head": head,
+        "notes": frame.notes(),
+    })
 }
 
 fn model(model: &Model) -> Json {
@@ -40,21 +49,39 @@ fn model(model: &Model) -> Json {
             .any(Option::is_some)
             .then_some(picked)
     };
+    let lr_test = model
+        .inference()
+        .map(|i| json!({"statistic": i.lr_statistic, "df": i.lr_df, "p": i.lr_p}));
     json!({
-        "name": model.name(), "model": model.kind(), "estimator": model.estimator(), "formula": model.formula(),
-        "classes": model.classes(), "terms": model.terms(),
-        "coef": field(|c| c.estimate), "std_err": field(|c| c.std_err), "p_value": field(|c| c.p_value),
-        "log_lik": model.log_lik(), "parameters": model.parameter_count(), "l2": model.chosen_l2(),
-        "aic": model.inference().map(|i| i.aic), "bic": model.inference().map(|i| i.bic),
-        "lr_test": model.inference().map(|i| json!({"statistic": i.lr_statistic, "df": i.lr_df, "p": i.lr_p})), "data": model.frame_name(), "rows": model.rows(),
-        "converged": model.converged(), "iterations": model.iterations(), "separated": model.separated(), "notes": model.notes(),
+        "name": model.name(),
+        "model": model.kind(),
+        "estimator": model.estimator(),
+        "formula": model.formula(),
+        "classes": model.classes(),
+        "terms": model.terms(),
+        "coef": field(|c| c.estimate),
+        "std_err": field(|c| c.std_err),
+        "p_value": field(|c| c.p_value),
+        "log_lik": model.log_lik(),
+        "parameters": model.parameter_count(),
+        "l2": model.chosen_l2(),
+        "aic": model.inference().map(|i| i.aic),
+        "bic": model.inference().map(|i| i.bic),
+        "lr_test": lr_test,
+        "data": model.frame_name(),
+        "rows": model.rows(),
+        "converged": model.converged(),
+        "iterations": model.iterations(),
+        "separated": model.separated(),
+        "notes": model.notes(),
     })
 }
 
 fn evaluation(evaluation: &Evaluation) -> Json {
     let classes = evaluation.model.classes();
+    // Whole counts are written as integers, up to the size at which floats stay exact.
     let amount = |&weight: &f64| {
-        if weight.fract() == 0.0 && weight < 1e15 {
+        if weight.fract() == 0.0 && weight < MAX_EXACT_COUNT {
             Json::from(weight as u64)
         } else {
             weight.into()
@@ -66,22 +93,39 @@ fn evaluation(evaluation: &Evaluation) -> Json {
         .map(|row| row.iter().map(amount).collect())
         .collect();
     json!({
-        "name": evaluation.model.name(), "data": evaluation.frame, "rows": evaluation.rows, "classes": classes,
-        "accuracy": evaluation.accuracy, "log_loss": evaluation.log_loss, "brier": evaluation.brier, "auc": evaluation.auc,
+        "name": evaluation.model.name(),
+        "data": evaluation.frame,
+        "rows": evaluation.rows,
+        "classes": classes,
+        "accuracy": evaluation.accuracy,
+        "log_loss": evaluation.log_loss,
+        "brier": evaluation.brier,
+        "auc": evaluation.auc,
         "precision": (0..classes.len()).map(|k| evaluation.precision(k)).collect::<Vec<_>>(),
         "recall": (0..classes.len()).map(|k| evaluation.recall(k)).collect::<Vec<_>>(),
-        "confusion": confusion, "notes": evaluation.notes,
+        "confusion": confusion,
+        "notes": evaluation.notes,
     })
 }
 
 fn contender(contender: &Contender) -> Json {
-    let scores = |pick: fn(Score) -> Option<f64>| json!({"accuracy": pick(contender.accuracy), "log_loss": contender.log_loss.and_then(pick), "brier": contender.brier.and_then(pick), "auc": contender.auc.and_then(pick)});
+    let scores = |pick: fn(Score) -> Option<f64>| {
+        json!({
+            "accuracy": pick(contender.accuracy),
+            "log_loss": contender.log_loss.and_then(pick),
+            "brier": contender.brier.and_then(pick),
+            "auc": contender.auc.and_then(pick),
+        })
+    };
     merged(
         merged(
             json!({"name": contender.name}),
             scores(|score| Some(score.value)),
         ),
-        json!({"margins": scores(|score| score.margin), "separated_folds": contender.separated_folds}),
+        json!({
+            "margins": scores(|score| score.margin),
+            "separated_folds": contender.separated_folds,
+        }),
     )
 }
 
@@ -92,12 +136,29 @@ fn comparison(comparison: &Comparison) -> Json {
             json!({"parameters": fitted.parameter_count(), "coef": model(fitted)["coef"]}),
         )
     };
+    let models: Vec<Json> = comparison
+        .contenders
+        .iter()
+        .zip(&comparison.models)
+        .map(entry)
+        .collect();
     json!({
-        "data": comparison.frame, "rows": comparison.rows, "folds": comparison.folds, "repeats": comparison.repeats,
-        "models": comparison.contenders.iter().zip(&comparison.models).map(entry).collect::<Vec<_>>(),
-        "baseline": contender(&comparison.baseline), "angle": comparison.angle, "bayes_error": comparison.bayes_error, "assumption": comparison.assumption,
-        "difference": comparison.difference, "finding": comparison.finding, "winner": comparison.winner,
-        "ruled_out": comparison.ruled_out, "giveaway": comparison.giveaway, "verdict": comparison.verdict, "notes": comparison.notes,
+        "data": comparison.frame,
+        "rows": comparison.rows,
+        "folds": comparison.folds,
+        "repeats": comparison.repeats,
+        "models": models,
+        "baseline": contender(&comparison.baseline),
+        "angle": comparison.angle,
+        "bayes_error": comparison.bayes_error,
+        "assumption": comparison.assumption,
+        "difference": comparison.difference,
+        "finding": comparison.finding,
+        "winner": comparison.winner,
+        "ruled_out": comparison.ruled_out,
+        "giveaway": comparison.giveaway,
+        "verdict": comparison.verdict,
+        "notes": comparison.notes,
     })
 }
 
@@ -117,12 +178,21 @@ impl Value {
             Self::Evaluation(value) => evaluation(value),
             Self::Comparison(value) => comparison(value),
             Self::Plot(plot, path) => {
-                json!({"path": path, "title": plot.title(), "caption": plot.caption(), "series": plot.series(), "notes": plot.notes()})
+                json!({
+                    "path": path,
+                    "title": plot.title(),
+                    "caption": plot.caption(),
+                    "series": plot.series(),
+                    "notes": plot.notes(),
+                })
             }
             Self::Explanation(_) | Self::Text(_) => match &self.document().blocks[..] {
                 [Block::Markdown(text)] => json!({"text": text, "notes": []}),
                 _ => {
-                    json!({"text": self.document().text(Terminal::default()).trim_end(), "notes": []})
+                    json!({
+                        "text": self.document().text(Terminal::default()).trim_end(),
+                        "notes": [],
+                    })
                 }
             },
         };
@@ -139,5 +209,11 @@ pub fn error_json(error: &Error, source: &str, seconds: f64) -> Json {
         .span()
         .and_then(|span| source.get(..span.start))
         .map(|before| before.matches('\n').count() + 1);
-    json!({"kind": "error", "message": error.message(), "line": line, "notes": [], "seconds": seconds})
+    json!({
+        "kind": "error",
+        "message": error.message(),
+        "line": line,
+        "notes": [],
+        "seconds": seconds,
+    })
 }

@@ -1,11 +1,12 @@
-//! Markdown as HTML that runs none of its author's markup and makes no request.
+//! Converts Markdown to HTML that runs none of its author's markup and makes no network request.
 
 use super::html::{SCROLLING_BOX, escaped, printable_lines};
 use super::math;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use pulldown_latex::config::DisplayMode;
 
-/// Whether an address is the image itself, which needs no request. In an `img`, even SVG runs and fetches nothing.
+/// Whether an address is a `data:` image, which needs no request. Inside an `img`, even an SVG
+/// cannot run scripts or fetch anything.
 fn is_embedded(address: &str) -> bool {
     address.starts_with("data:image/")
 }
@@ -56,12 +57,13 @@ fn is_safe_link(address: &str) -> bool {
             .any(|scheme| address.starts_with(scheme))
 }
 
-/// Embedded images are kept, and any other becomes a link. Only web and relative links lead anywhere.
+/// Embedded images are kept, and any other becomes a link. Only web and relative links lead
+/// anywhere.
 pub(crate) fn html(source: &str) -> String {
     let source = printable_lines(source);
     let options = Options::ENABLE_MATH | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut events = Vec::new();
-    // How each image or link that is open must end.
+    // A stack of the closing markup for the images and links that are open.
     let mut ends = Vec::new();
     for event in Parser::new_ext(&source, options) {
         match event {

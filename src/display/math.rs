@@ -8,7 +8,8 @@ use pulldown_latex::{Parser, RenderConfig, Storage, push_mathml};
 /// TeX's space between words, in ems.
 const WORD_SPACE: f32 = 0.333;
 
-/// The parser gives `~` and `\ ` as the text of an entity, which the writer would escape and so print.
+/// The parser gives `~` and `\ ` as the text of an entity, which the writer would escape and so
+/// print.
 fn with_real_space(event: Event) -> Event {
     match event {
         Event::Content(Content::Text("&nbsp;")) => Event::Space {
@@ -50,7 +51,8 @@ fn mathml(latex: &str, display_mode: DisplayMode) -> Option<String> {
     Some(mathml)
 }
 
-/// An equation in a box that can scroll, since browsers never wrap one. What cannot be converted is shown as written.
+/// An equation in a box that can scroll, since browsers never wrap one. What cannot be converted is
+/// shown as written.
 pub(super) fn html(latex: &str, mode: DisplayMode) -> String {
     match mathml(latex, mode) {
         Some(mathml) => format!("<span class=\"scrolls math-{mode}\">{mathml}</span>"),

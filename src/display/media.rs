@@ -1,4 +1,4 @@
-//! A document as Jupyter shows it: pieces that each come in several forms.
+//! A document as Jupyter's MIME bundles, each of which holds one output in several formats.
 
 use super::html::escaped;
 use super::{Block, Document, Role, Terminal, Text, code_spans};
@@ -23,8 +23,9 @@ pub(super) fn svg_address(svg: &str) -> String {
 
 /// Browsers show the SVG, which is sharp and can move, and LaTeX takes the PNG.
 ///
-/// The SVG goes inside HTML because nbconvert hands every `image/svg+xml` to Inkscape, and fails without it. It is an
-/// `img` because Jupyter strips an `svg` element from a notebook that is not yet trusted.
+/// The SVG goes inside HTML because nbconvert hands every `image/svg+xml` to Inkscape, and fails
+/// without it. It is an `img` because Jupyter strips an `svg` element from a notebook that is not
+/// yet trusted.
 fn plot_media(plot: &Plot) -> Media {
     let image = format!(
         "<img src=\"{}\" alt=\"{}\" style=\"max-width:100%\">",
@@ -54,8 +55,8 @@ fn uncoloured(text: &Text) -> Text {
 }
 
 impl Document {
-    /// An error as the lines of a Jupyter traceback. They have no colour: JupyterLab puts them on pink or on dark red,
-    /// by its theme, and no one colour can be read on both.
+    /// An error as the lines of a Jupyter traceback. They have no colour: JupyterLab puts them on
+    /// pink or on dark red, by its theme, and no one colour can be read on both.
     pub fn traceback(&self) -> Vec<String> {
         let restyled = |block: &Block| match block {
             Block::Paragraph(parts) => Block::Paragraph(
@@ -78,7 +79,8 @@ impl Document {
         document.text(terminal).lines().map(str::to_owned).collect()
     }
 
-    /// A plot, a note or Rust's output stands alone; the blocks between go together as HTML and plain text.
+    /// A plot, a note or Rust's output stands alone; the blocks between go together as HTML and
+    /// plain text.
     pub(crate) fn media(&self) -> Vec<Media> {
         let alone =
             |block: &Block| matches!(block, Block::Plot(_) | Block::Markdown(_) | Block::Media(_));

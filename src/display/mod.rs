@@ -1,4 +1,5 @@
-//! Turns a value into a neutral [`Document`], and a document into text or HTML. JSON is made from the value itself.
+//! Turns a value into a neutral [`Document`], and a document into text or HTML. JSON is made from
+//! the value itself.
 //!
 //! Users' text enters a document as it is. Each renderer makes it harmless in its own medium.
 

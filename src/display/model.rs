@@ -18,7 +18,9 @@ pub(super) fn p_value(p: f64) -> String {
 
 /// A row for each coefficient, with its uncertainty.
 fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
-    let (classes, terms, several) = (model.classes(), model.terms(), rows.len() > 1);
+    let classes = model.classes();
+    let terms = model.terms();
+    let several = rows.len() > 1;
     let tested = rows
         .iter()
         .flatten()
@@ -46,10 +48,11 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         .collect();
     for &(class, column, coefficient) in entries.iter().take(MAX_ROWS) {
         // The exponential of an intercept is odds, not a ratio of odds.
-        let ratio = coefficient
-            .estimate
-            .zip(coefficient.interval())
-            .filter(|_| column > 0);
+        let ratio = if column > 0 {
+            coefficient.estimate.zip(coefficient.interval())
+        } else {
+            None
+        };
         // Enough digits to tell a ratio near 1 from 1.
         let digits = ratio.map_or(3, |(_, (low, high))| {
             (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize
@@ -106,7 +109,8 @@ fn matrix_table(
 }
 
 pub(super) fn summary(model: &Model) -> Document {
-    let (mut document, classes) = (Document::default(), model.classes());
+    let mut document = Document::default();
+    let classes = model.classes();
     let kind = if model.name() == model.kind() {
         String::new()
     } else {
@@ -145,7 +149,8 @@ pub(super) fn summary(model: &Model) -> Document {
         }
         None => {
             document.say(Role::Faint.of(format!(
-                "Its boundary is curved, so it has no single w and b; `explain {}` shows its parameters.",
+                "Its boundary is curved, so it has no single w and b; `explain {}` shows its \
+                 parameters.",
                 model.name()
             )));
         }

@@ -1,14 +1,15 @@
-//! The text of a cell of a saved notebook, made to stand alone.
+//! Reads a saved notebook's cell as self-contained text, with its attachments embedded.
 
 use super::media::svg_address;
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
 const SCHEME: &str = "attachment:";
-/// What can follow an address in Markdown or in a tag. A name may hold these too, as "plot (1).png" does.
+/// What can follow an address in Markdown or in a tag. A name may hold these too, as "plot (1).png"
+/// does.
 const ADDRESS_ENDS: [char; 5] = [')', '"', '\'', '>', ' '];
 
-/// Text that a notebook holds whole or as a list of lines.
+/// Text that a notebook stores either as one string or as a list of lines.
 fn joined(text: &Json) -> String {
     match text {
         Json::Array(lines) => lines.iter().filter_map(Json::as_str).collect(),
@@ -33,7 +34,8 @@ fn image_address(forms: &Json) -> Option<String> {
     ))
 }
 
-/// `text` with the attachment's name that it starts with, which may be percent-encoded, replaced by the image.
+/// Replaces the attachment's name at the start of `text`, which may be percent-encoded, with the
+/// image itself.
 fn with_image(text: &str, attachments: &Json) -> Option<String> {
     let line = text.lines().next()?;
     let mut ends = line

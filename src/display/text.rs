@@ -45,9 +45,10 @@ impl Terminal {
         format!("\x1b[{code}m{text}\x1b[0m")
     }
 
-    /// Wraps texts that follow one another, setting lines after the first in by `hang`.
+    /// Wraps consecutive texts as one paragraph, indenting the lines after the first by `hang`.
     fn paragraph(self, parts: &[Text], lead: &str, hang: usize, out: &mut String) {
-        let (width, mut used) = (self.columns.min(LONGEST_PROSE), lead.width());
+        let width = self.columns.min(LONGEST_PROSE);
+        let mut used = lead.width();
         *out += lead;
         for part in parts {
             let mut pending = String::new();
@@ -93,7 +94,8 @@ impl Terminal {
         let widths: Vec<usize> = (0..table.header.len()).map(width).collect();
         let mut next = 1;
         while !widths.is_empty() {
-            let (mut columns, mut used) = (vec![0], widths[0]);
+            let mut columns = vec![0];
+            let mut used = widths[0];
             while next < widths.len()
                 && (columns.len() == 1 || used + GUTTER + widths[next] <= self.columns)
             {
@@ -168,9 +170,10 @@ impl Terminal {
                 }
             }
             Block::Verbatim(Text { text, role }) => {
-                text.lines().for_each(|line| {
-                    *out += &(self.paint(&printable(&line.replace('\t', "    ")), *role) + "\n")
-                });
+                for line in text.lines() {
+                    *out += &self.paint(&printable(&line.replace('\t', "    ")), *role);
+                    out.push('\n');
+                }
             }
             Block::Markdown(text) => {
                 for line in text.lines() {
@@ -182,9 +185,10 @@ impl Terminal {
                     let lines = wrapped(&printable(line), |line| {
                         line.width() <= self.columns.min(LONGEST_PROSE)
                     });
-                    lines
-                        .iter()
-                        .for_each(|line| *out += &(self.paint(line, role) + "\n"));
+                    for line in &lines {
+                        *out += &self.paint(line, role);
+                        out.push('\n');
+                    }
                 }
             }
             Block::Plot(plot) => {
@@ -212,9 +216,9 @@ impl Document {
     /// The document as lines of text.
     pub fn text(&self, terminal: Terminal) -> String {
         let mut out = String::new();
-        self.blocks
-            .iter()
-            .for_each(|block| terminal.block(block, &mut out));
+        for block in &self.blocks {
+            terminal.block(block, &mut out);
+        }
         out
     }
 }

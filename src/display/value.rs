@@ -90,7 +90,8 @@ macro_rules! shown_as {
 
         impl fmt::Display for $kind {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(Value::from(self.clone()).document().text(Terminal::default()).trim_end())
+                let document = Value::from(self.clone()).document();
+                f.write_str(document.text(Terminal::default()).trim_end())
             }
         }
 

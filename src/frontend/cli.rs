@@ -13,7 +13,8 @@ use std::process::ExitCode;
 
 /// Does a generative or a discriminative classifier suit your table, and why?
 ///
-/// Without arguments it opens the REPL, or runs the script on standard input when that is no terminal.
+/// Without arguments it opens the REPL, or runs the script on standard input when that is no
+/// terminal.
 #[derive(Parser)]
 #[command(name = "logitlab", version)]
 struct Arguments {
@@ -73,7 +74,8 @@ fn read_text(bytes: std::io::Result<Vec<u8>>, name: impl std::fmt::Display) -> R
     Ok(crate::data::decode(&bytes).0.into_owned())
 }
 
-/// Runs a script or a notebook. The result is written only if all of it ran, so a failure leaves an old one whole.
+/// Runs a script or a notebook. The result is written only if all of it ran, so a failure leaves an
+/// old one whole.
 fn run_file(
     console: &mut Console,
     session: &mut Session,
@@ -94,7 +96,9 @@ fn run_file(
         Some(notebook) => console.watch(|control, show| notebook.run(session, control, show)),
         None => console.run(session, &text),
     };
-    if let Some(out) = out.filter(|_| status == ExitCode::SUCCESS) {
+    if let Some(out) = out
+        && status == ExitCode::SUCCESS
+    {
         write_bytes(
             out,
             &notebook
@@ -159,7 +163,7 @@ pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(usage) if usage.use_stderr() => usage.exit(),
-        // The help or the version, which clap would take for written even if it was not.
+        // Print the help or the version ourselves, since clap ignores a failure to write them.
         Err(text) => {
             print(&text.to_string());
             return final_status(ExitCode::SUCCESS);

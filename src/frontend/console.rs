@@ -12,6 +12,8 @@ use std::process::ExitCode;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+/// Wrapping to a narrower terminal would leave a word or two on each line.
+const MIN_COLUMNS: usize = 30;
 /// The status of a process that Ctrl-C stopped, by the shells' convention.
 const INTERRUPTED: u8 = 130;
 
@@ -36,13 +38,13 @@ pub(super) fn terminal_of(stream: impl IsTerminal) -> Terminal {
         "truecolor" | "24bit" => Colours::Full,
         _ => Colours::Palette,
     };
-    match terminal_size::terminal_size().filter(|_| stream.is_terminal()) {
-        Some((width, height)) => Terminal {
-            columns: usize::from(width.0).max(30),
+    match terminal_size::terminal_size() {
+        Some((width, height)) if stream.is_terminal() => Terminal {
+            columns: usize::from(width.0).max(MIN_COLUMNS),
             rows: usize::from(height.0),
             colours,
         },
-        None => Terminal {
+        _ => Terminal {
             colours,
             ..Terminal::default()
         },
@@ -52,9 +54,10 @@ pub(super) fn terminal_of(stream: impl IsTerminal) -> Terminal {
 /// Why standard output stopped taking text, once it has.
 static OUTPUT_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
 
-/// Writes to standard output. If that fails the statements still run, since a later one may save their results.
+/// Writes to standard output. If that fails the statements still run, since a later one may save
+/// their results.
 pub(super) fn print(text: &str) {
-    // Output with a hole in it would mislead, so nothing follows a failure.
+    // Nothing more is written after a failure, since output with a gap in it would mislead.
     if OUTPUT_FAILURE.get().is_some() {
         return;
     }
@@ -64,7 +67,8 @@ pub(super) fn print(text: &str) {
     }
 }
 
-/// The program's `status`, or a failure if output was lost. A reader that left early, as `head` does, lost nothing.
+/// The program's `status`, or a failure if output was lost. A reader that left early, as `head`
+/// does, lost nothing.
 pub(super) fn final_status(status: ExitCode) -> ExitCode {
     let Some(error) = OUTPUT_FAILURE
         .get()
@@ -102,7 +106,10 @@ impl Bar {
         bar.set_style(
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
-        bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).0);
+        bar.update(|state| {
+            state.set_len(total as u64);
+            state.set_pos(done as u64);
+        });
         bar.set_message(task);
         bar.tick();
     }
@@ -133,10 +140,8 @@ impl Console {
         if self.json {
             return print(&format!("{}\n", output.value.json(output.seconds)));
         }
-        let (terminal, mut text) = (
-            terminal_of(std::io::stdout()),
-            String::from(if self.shown { "\n" } else { "" }),
-        );
+        let terminal = terminal_of(std::io::stdout());
+        let mut text = String::from(if self.shown { "\n" } else { "" });
         for block in &output.document.blocks {
             match if let Block::Plot(plot) = block {
                 self.graphics.image(plot, terminal)
@@ -151,12 +156,12 @@ impl Console {
         print(&text);
     }
 
-    /// Shows an error, and gives the status that it deserves.
+    /// Shows an error, and returns the exit status for it.
     pub fn complain(&self, error: &Error, source: &str, seconds: f64) -> ExitCode {
         if self.json {
             print(&format!("{}\n", error_json(error, source, seconds)));
         }
-        // An error that standard output could not take is still told.
+        // If standard output has failed, the error still goes to standard error.
         if !self.json || OUTPUT_FAILURE.get().is_some() {
             let first_line = (self.numbers_lines && source.trim_end().contains('\n')).then_some(1);
             let document = Document::of_error(
@@ -174,12 +179,15 @@ impl Console {
         })
     }
 
-    /// Runs `work` with Ctrl-C and a progress bar, showing its values as they come, and then any error with its source.
+    /// Runs `work` with Ctrl-C and a progress bar, showing its values as they come, and then any
+    /// error with its source.
     pub fn watch(
         &mut self,
         work: impl FnOnce(&Control, &mut dyn FnMut(&Output)) -> Result<(), (Error, String)>,
     ) -> ExitCode {
-        let (control, bar, mut start) = (interrupt::control(), Bar::default(), Instant::now());
+        let control = interrupt::control();
+        let bar = Bar::default();
+        let mut start = Instant::now();
         let run = || {
             work(&control, &mut |output| {
                 (
@@ -190,10 +198,9 @@ impl Console {
             })
         };
         let tick = || {
-            control
-                .progress()
-                .into_iter()
-                .for_each(|progress| bar.tick(progress))
+            if let Some(progress) = control.progress() {
+                bar.tick(progress);
+            }
         };
         let outcome = if std::io::stderr().is_terminal() {
             interrupt::with_ticks(tick, run)

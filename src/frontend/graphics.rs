@@ -15,7 +15,19 @@ enum Protocol {
     Text,
 }
 
-/// The terminal's protocol. It is found out at the first plot, so starting up never waits for a terminal's answer.
+/// A cell's width and height in pixels, for a terminal that does not report them.
+const ASSUMED_CELL_SIZE: (f64, f64) = (10.0, 20.0);
+/// With cells of this many pixels, a plot of the usual size is about a hundred cells wide.
+const UNZOOMED_CELL_WIDTH: f64 = 8.0;
+/// The rows kept free below a plot, so that the prompt does not scroll its top away.
+const PROMPT_ROWS: usize = 2;
+/// A plot with fewer rows cannot be read, so in a shorter window it scrolls.
+const MIN_PLOT_ROWS: usize = 10;
+/// The most base64 that the kitty protocol allows in one escape sequence.
+const KITTY_CHUNK: usize = 4096;
+
+/// The terminal's protocol. It is found out at the first plot, so starting up never waits for a
+/// terminal's answer.
 #[derive(Default)]
 pub(super) struct Graphics(Option<Protocol>);
 
@@ -27,7 +39,8 @@ fn is_set(name: &str) -> bool {
     !variable(name).is_empty()
 }
 
-/// The protocol when there is nothing to ask: the user chose one, or only text can be shown.
+/// The protocol, if it is known without asking the terminal: the user chose one, or only text can
+/// be shown.
 fn settled() -> Option<Protocol> {
     let term = variable("TERM");
     Some(match variable("LOGITLAB_GRAPHICS").as_str() {
@@ -39,7 +52,7 @@ fn settled() -> Option<Protocol> {
         // A multiplexer may claim sixel whether or not the terminal around it can show that.
         _ if term.starts_with("screen") || term.starts_with("tmux") => Protocol::Text,
         _ if ["TMUX", "STY", "ZELLIJ"].into_iter().any(is_set) => Protocol::Text,
-        // It would print the question in place of answering it.
+        // This terminal would print the query instead of answering it.
         _ if variable("TERM_PROGRAM") == "Apple_Terminal" => Protocol::Text,
         _ => return None,
     })
@@ -65,8 +78,9 @@ fn from_reply(reply: &str) -> Protocol {
     }
 }
 
-/// A guess for a terminal that gave no reply. Variables are inherited by an editor that is started from a terminal, and
-/// so by the editor's own terminal, where an image would vanish. So a program's name counts only if nothing denies it.
+/// Guesses from environment variables, for a terminal that gave no reply. An editor's built-in
+/// terminal inherits the variables of the terminal that started the editor, but may show no images.
+/// So a terminal's name is trusted only if no other variable contradicts it.
 fn from_variables() -> Protocol {
     let is_in_editor = ["NVIM", "VIM_TERMINAL", "INSIDE_EMACS", "TERMINAL_EMULATOR"]
         .into_iter()
@@ -105,26 +119,26 @@ impl Graphics {
         if protocol == Protocol::Text {
             return None;
         }
-        // A plot of the usual size takes about a hundred cells, at the screen's own resolution, and fit the window.
-        let ((cell_width, cell_height), (width, height)) =
-            (cell_size().unwrap_or((10.0, 20.0)), plot.size());
+        // Enlarge the plot on a high-resolution screen, but never past the size of the window.
+        let (cell_width, cell_height) = cell_size().unwrap_or(ASSUMED_CELL_SIZE);
+        let (width, height) = plot.size();
+        let rows = terminal.rows.saturating_sub(PROMPT_ROWS).max(MIN_PLOT_ROWS);
         let fitting = (terminal.columns as f64 * cell_width / f64::from(width))
-            .min(terminal.rows.saturating_sub(2).max(10) as f64 * cell_height / f64::from(height));
-        let zoom = (cell_width / 8.0).max(1.0).min(fitting);
-        let (width, height) = (
-            (f64::from(width) * zoom) as usize,
-            (f64::from(height) * zoom) as usize,
-        );
+            .min(rows as f64 * cell_height / f64::from(height));
+        let zoom = (cell_width / UNZOOMED_CELL_WIDTH).max(1.0).min(fitting);
+        let width = (f64::from(width) * zoom) as usize;
+        let height = (f64::from(height) * zoom) as usize;
         let plot = plot
             .clone()
             .sized(width, height)
             .unwrap_or_else(|_| plot.clone());
         let columns = ((f64::from(plot.size().0) / cell_width) as usize).clamp(1, terminal.columns);
         if protocol == Protocol::Sixel {
+            let (width, height) = plot.size();
             let image = icy_sixel::SixelImage::try_from_rgba(
                 plot.rgba().ok()?,
-                plot.size().0 as usize,
-                plot.size().1 as usize,
+                width as usize,
+                height as usize,
             )
             .ok()?;
             let flat = icy_sixel::EncodeOptions {
@@ -137,13 +151,14 @@ impl Graphics {
         let encoded = STANDARD.encode(&png);
         if protocol == Protocol::Iterm2 {
             return Some(format!(
-                "\x1b]1337;File=inline=1;size={};width={columns};preserveAspectRatio=1:{encoded}\x07\n",
+                "\x1b]1337;File=inline=1;size={};width={columns};\
+                 preserveAspectRatio=1:{encoded}\x07\n",
                 png.len()
             ));
         }
-        // kitty takes 4,096 bytes at a time; m=1 says that more follow, and q=2 that no reply is wanted.
+        // In kitty's protocol, m=1 says that more follow, and q=2 that no reply is wanted.
         let chunk = |start: usize| {
-            let end = (start + 4096).min(encoded.len());
+            let end = (start + KITTY_CHUNK).min(encoded.len());
             let keys = if start == 0 {
                 format!("a=T,f=100,q=2,c={columns},")
             } else {
@@ -157,7 +172,7 @@ impl Graphics {
         };
         Some(
             (0..encoded.len())
-                .step_by(4096)
+                .step_by(KITTY_CHUNK)
                 .map(chunk)
                 .collect::<String>()
                 + "\n",

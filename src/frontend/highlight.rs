@@ -5,11 +5,20 @@ use crate::syntax::{Lexer, Token, TokenKind};
 
 pub(super) fn highlighted(line: &str) -> String {
     let tokens: Vec<Token> = Lexer::new(line).collect();
-    let (mut text, mut written, mut awaiting_verb) = (String::new(), 0, true);
+    let mut text = String::new();
+    let mut written = 0;
+    let mut awaiting_verb = true;
     for (place, token) in tokens.iter().enumerate() {
-        let before_symbol = |symbols: &[&str]| matches!(tokens.get(place + 1), Some(Token { kind: TokenKind::Symbol(next), .. }) if symbols.contains(next));
+        let next = tokens.get(place + 1).map(|token| &token.kind);
+        let before_symbol = |symbols: &[&str]| match next {
+            Some(TokenKind::Symbol(symbol)) => symbols.contains(symbol),
+            _ => false,
+        };
         let colour = match &token.kind {
-            TokenKind::Newline | TokenKind::Symbol(";") => (awaiting_verb = true, "").1,
+            TokenKind::Newline | TokenKind::Symbol(";") => {
+                awaiting_verb = true;
+                ""
+            }
             TokenKind::Word(_) if awaiting_verb && before_symbol(&["=", ","]) => "",
             TokenKind::Word(word) if awaiting_verb => {
                 (

@@ -1,4 +1,5 @@
-//! The program's faces: the command line, the REPL, the Jupyter kernel and the Rust host. Only this module prints.
+//! The front ends: the command line, the REPL, the Jupyter kernel and the Rust host. Only this
+//! module prints.
 
 mod caps;
 mod cli;

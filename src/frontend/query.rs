@@ -1,4 +1,5 @@
-//! Asks the terminal which images it shows. The reply comes as if it were typed, so a late one is kept from the prompt.
+//! Asks the terminal which image protocols it supports. The reply arrives as keystrokes, so a late
+//! one must be filtered out of the prompt.
 
 use rustyline::{
     Cmd, ConditionalEventHandler, Event, EventContext, KeyCode, KeyEvent, Modifiers, RepeatCount,
@@ -9,15 +10,17 @@ use std::sync::{Mutex, PoisonError};
 /// Whether the terminal still owes a reply.
 static OWED: AtomicBool = AtomicBool::new(false);
 
-/// The terminal's reply to three questions: whether it takes a kitty image, its name (XTVERSION), and its attributes
-/// (DA1), which all terminals give and which therefore end the reply. Gives nothing if the terminal cannot be asked or
-/// is silent, or if the user has typed ahead, since reading the reply would swallow that.
+/// The terminal's reply to three questions: whether it takes a kitty image, its name (XTVERSION),
+/// and its attributes (DA1), which all terminals give and which therefore end the reply. Gives
+/// nothing if the terminal cannot be asked or is silent, or if the user has typed ahead, since
+/// reading the reply would swallow that.
 #[cfg(unix)]
 pub(super) fn ask() -> Option<String> {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
     use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcgetpgrp, tcsetattr};
     const QUESTIONS: &str = "\x1b_Gi=31,s=1,v=1,a=q,t=d,f=24;AAAA\x1b\\\x1b[>q\x1b[c";
-    /// Enough for a slow remote connection. Only a terminal that never replies costs this long, and only once.
+    /// Enough for a slow remote connection. Only a terminal that never replies costs this long, and
+    /// only once.
     const PATIENCE_SECONDS: i64 = 2;
 
     let input = std::io::stdin();
@@ -65,7 +68,7 @@ pub(super) fn ask() -> Option<String> {
     None
 }
 
-/// Where the line editor's keys have come to in a reply.
+/// How much of a late reply the line editor has read.
 #[derive(Clone, Copy, Default)]
 enum Part {
     #[default]

@@ -52,7 +52,7 @@ impl Highlighter for Helper {
 
 impl Validator for Helper {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        // Two empty lines give up on a statement, and show what it lacks.
+        // Two empty lines submit an unfinished statement, so that its error shows what is missing.
         let waits = is_incomplete(context.input()) && !context.input().ends_with("\n\n");
         Ok(if waits {
             ValidationResult::Incomplete
@@ -94,8 +94,8 @@ fn banner() -> Document {
     document
 }
 
-/// The history file, which `LOGITLAB_HISTORY` can name. It exists afterwards: rustyline locks a file that it adds to,
-/// but would make a new one without a lock.
+/// The history file, which `LOGITLAB_HISTORY` can name. It exists afterwards: rustyline locks a
+/// file that it adds to, but would make a new one without a lock.
 fn history_file() -> Option<PathBuf> {
     let path = std::env::var_os("LOGITLAB_HISTORY")
         .map(PathBuf::from)
@@ -129,7 +129,8 @@ pub(super) fn run(session: Session, console: &mut Console) -> Result<()> {
         .map_err(failed)?;
     let mut editor: Editor<Helper, FileHistory> =
         Editor::with_config(config.build()).map_err(failed)?;
-    // After the editor, which sets a handler of its own.
+    // This must follow the editor's creation, since the editor installs a signal handler of its
+    // own.
     interrupt::listen();
     editor.bind_sequence(
         Event::Any,

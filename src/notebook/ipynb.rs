@@ -1,4 +1,5 @@
-//! Jupyter's notebook format, version 4. A notebook is held as its JSON, so whatever is not ours stays as it was.
+//! Jupyter's notebook format, version 4. A notebook is held as its JSON, so fields that logitlab
+//! does not use are preserved.
 
 use crate::base::files::extension;
 use crate::base::{Control, Error, Result, bail, ensure};
@@ -34,7 +35,8 @@ pub(crate) fn language_info() -> Json {
     })
 }
 
-/// The type and the content of the Jupyter output for a piece of a document. Notebooks and the kernel share it.
+/// The type and the content of the Jupyter output for a piece of a document. Notebooks and the
+/// kernel share it.
 pub(crate) fn output(media: Media, count: usize) -> (&'static str, Json) {
     match media.get("text/plain") {
         Some(text) if media.len() == 1 => (
@@ -73,7 +75,12 @@ impl Notebook {
             } else {
                 "code"
             };
-            json!({"cell_type": kind, "id": format!("cell-{number}"), "metadata": {}, "source": lines(entry.note.as_ref().unwrap_or(&entry.source))})
+            json!({
+                "cell_type": kind,
+                "id": format!("cell-{number}"),
+                "metadata": {},
+                "source": lines(entry.note.as_ref().unwrap_or(&entry.source)),
+            })
         };
         let metadata = json!({
             "kernelspec": {"display_name": "logitlab", "language": "logitlab", "name": "logitlab"},
@@ -139,7 +146,9 @@ impl Notebook {
             .cells()
             .map(|cell| (cell.kind.to_owned(), cell.source))
             .collect();
-        self.shown.iter_mut().for_each(Vec::clear);
+        for shown in &mut self.shown {
+            shown.clear();
+        }
         let mut any_ran = false;
         for (number, ((kind, source), shown)) in (1..).zip(cells.into_iter().zip(&mut self.shown)) {
             if kind == "markdown" {

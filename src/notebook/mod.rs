@@ -1,4 +1,5 @@
-//! Saved work: a transcript as a `.lab` script, a Jupyter notebook or one HTML page, and a notebook run again.
+//! Saved work: a transcript as a `.lab` script, a Jupyter notebook or one HTML page, and a notebook
+//! run again.
 
 mod ipynb;
 mod page;

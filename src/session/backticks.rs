@@ -1,4 +1,4 @@
-//! Explains an error that comes of a column's name being typed without the backticks that it needs.
+//! Explains errors caused by typing a column's name without the backticks that it needs.
 
 use crate::base::words::listed;
 use crate::base::{Error, Span};
@@ -18,7 +18,8 @@ fn starts_with_name(text: &str, name: &str) -> bool {
         .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(name) && !continues(rest))
 }
 
-/// Whether a name means something as it is, as `a-b` does beside columns `a` and `b`.
+/// Whether a name is also a valid expression without backticks, as `a-b` is when there are columns
+/// `a` and `b`.
 fn is_expression(name: &str, frame: &Frame) -> bool {
     let names = parse_expression(name)
         .map(|expr| expr.names())
@@ -26,7 +27,8 @@ fn is_expression(name: &str, frame: &Frame) -> bool {
     !names.is_empty() && names.iter().all(|name| frame.column(name).is_ok())
 }
 
-/// The bare names in the statement that holds `fault` and starts at or after `start`, and that statement's span.
+/// The bare names in the statement that holds `fault` and starts at or after `start`, and that
+/// statement's span.
 fn bare_names<'a>(
     source: &str,
     start: usize,
@@ -51,7 +53,8 @@ fn bare_names<'a>(
             }
             _ => {}
         }
-        // A name of one token, such as `2020` or `in`, is most often meant as a number or a keyword.
+        // A name of one token, such as `2020` or `in`, is most often meant as a number or a
+        // keyword.
         let is_meant = |name: &&str| {
             starts_with_name(&source[span.start..], name)
                 && (name.len() > span.len() || span == *fault)
@@ -69,14 +72,18 @@ fn bare_names<'a>(
     (found, statement.unwrap_or_default())
 }
 
-/// `error`, or the advice to quote names if it points at a bare name of a column of one of `frames`.
+/// Replaces `error` with advice to use backticks if it points at an unquoted name of a column in
+/// `frames`.
 pub(super) fn explain<'a>(
     error: Error,
     source: &str,
     start: usize,
     frames: impl Iterator<Item = &'a Frame>,
 ) -> Error {
-    let Some(fault) = error.span().filter(|_| !error.is_interrupted()) else {
+    if error.is_interrupted() {
+        return error;
+    }
+    let Some(fault) = error.span() else {
         return error;
     };
     for frame in frames {

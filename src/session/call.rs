@@ -1,4 +1,5 @@
-//! One call of a verb: its arguments and options, converted to the library's types with errors that point at them.
+//! One call of a verb: its arguments and options, converted to the library's types with errors that
+//! point at them.
 
 use super::Session;
 use super::outputs::Content;
@@ -27,7 +28,7 @@ impl<'a> Call<'a> {
         ))
     }
 
-    /// The arguments, which must be `N`.
+    /// The arguments, of which there must be exactly `N`.
     pub fn exactly<const N: usize>(&self) -> Result<&'a [Expr; N]> {
         self.arguments.try_into().map_err(|_| {
             self.arguments
@@ -65,15 +66,14 @@ impl<'a> Call<'a> {
         }) else {
             return Ok(());
         };
-        let (name, owners): (&str, Vec<&str>) = (
-            &key.text,
-            self.verb
-                .kinds
-                .iter()
-                .filter(|kind| kind.takes(&key.text))
-                .map(|kind| kind.name)
-                .collect(),
-        );
+        let name: &str = &key.text;
+        let owners: Vec<&str> = self
+            .verb
+            .kinds
+            .iter()
+            .filter(|kind| kind.takes(name))
+            .map(|kind| kind.name)
+            .collect();
         let subject = if kinds.len() == 1 && self.verb.shape == Shape::KindFirst {
             format!("{} {}", self.verb.name, kinds[0].name)
         } else {
@@ -164,7 +164,7 @@ impl<'a> Call<'a> {
         self.word(key)?.zip(self.option(key)).map(spelt).transpose()
     }
 
-    /// One of some words; `true` and `false` count as words.
+    /// The choice that an option names. `true` and `false` can be names of choices.
     pub fn choice<T: Clone>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(value) = self.option(key) else {
             return Ok(None);
@@ -175,7 +175,8 @@ impl<'a> Call<'a> {
         match choices.iter().find(|(name, _)| *name == word) {
             Some((_, choice)) => Ok(Some(choice.clone())),
             None => {
-                bail!(at value.span, "`{key}=` cannot be `{word}`; {}", suggestion(&word, choices.iter().map(|(name, _)| *name)))
+                let remedy = suggestion(&word, choices.iter().map(|(name, _)| *name));
+                bail!(at value.span, "`{key}=` cannot be `{word}`; {remedy}")
             }
         }
     }
@@ -219,7 +220,8 @@ impl<'a> Call<'a> {
         Ok(models)
     }
 
-    /// The one model that the arguments name, or else that of the last `fit`, at the `threshold=` if one is given.
+    /// The one model that the arguments name, or else that of the last `fit`, at the `threshold=`
+    /// if one is given.
     pub fn model(&self) -> Result<Model> {
         let [model] = &self.models(self.arguments)?[..] else {
             return Err(self.usage());
@@ -230,7 +232,8 @@ impl<'a> Call<'a> {
         )
     }
 
-    /// Writes a file atomically. Changing one that is not this work's own output takes `replace=true`.
+    /// Writes a file atomically. Overwriting a file that this script or notebook did not write
+    /// needs `replace=true`.
     pub fn write(&mut self, path: &str, content: Content) -> Result<()> {
         let path = self.session.folder.join(expand_home(path));
         let replace = self.flag("replace")?.unwrap_or(false);

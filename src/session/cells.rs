@@ -1,6 +1,8 @@
-//! A transcript as the cells of a live notebook, which are run again, deleted and moved, with Markdown between them.
+//! A transcript as the cells of a live notebook, which are run again, deleted and moved, with
+//! Markdown between them.
 //!
-//! Jupyter sends a kernel only code. The order of the cells and their Markdown come from the notebook as last saved.
+//! Jupyter sends a kernel only code. The order of the cells and their Markdown come from the
+//! notebook as last saved.
 
 use super::Entry;
 use crate::base::Result;
@@ -35,7 +37,7 @@ fn read_notebook(path: &Path) -> Result<Json> {
 #[derive(Default)]
 pub(super) struct Transcript {
     entries: Vec<Entry>,
-    /// In the order of their entries. There are none outside a live notebook.
+    /// The runs, in the order of their entries. It is empty outside a live notebook.
     runs: Vec<Run>,
     /// The run that new entries belong to.
     current: Option<usize>,
@@ -91,8 +93,9 @@ impl Transcript {
         self.current = Some(place);
     }
 
-    /// The entries in the order of the notebook at `path`, among its Markdown. There are none if that file cannot be
-    /// read or has none of these cells, as when the notebook has been renamed.
+    /// The entries in the order of the notebook at `path`, with its Markdown cells between them.
+    /// Returns `None` if that file cannot be read or has none of these cells, as when the notebook
+    /// has been renamed.
     pub fn within_notebook(&self, path: &Path) -> Option<Vec<Entry>> {
         let notebook = read_notebook(path).ok()?;
         let cells = notebook["cells"].as_array()?;
@@ -110,7 +113,8 @@ impl Transcript {
                 unsaved.push(place);
                 continue;
             };
-            // A cell that is newer than the file stays before the cell that was first run after it.
+            // A cell added since the last save is not in the file. It goes just before the cell
+            // that was first run after it.
             runs_at[cell].retain(|&earlier| !self.runs[earlier].is_of(&cells[cell]));
             runs_at[cell].append(&mut unsaved);
             runs_at[cell].push(place);

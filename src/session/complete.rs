@@ -31,7 +31,8 @@ fn is(token: &Token, symbol: &'static str) -> bool {
 
 /// The tokens of the statement that `source` ends in, from its verb on.
 fn last_statement(source: &str) -> Vec<Token> {
-    let (mut tokens, mut depth): (Vec<Token>, i32) = (Vec::new(), 0);
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut depth: i32 = 0;
     for token in Lexer::new(source) {
         depth += i32::from(is(&token, "(") || is(&token, "["))
             - i32::from(is(&token, ")") || is(&token, "]"));
@@ -65,7 +66,7 @@ fn statement_at(source: &str, cursor: usize) -> Vec<Token> {
     )
 }
 
-/// A candidate that opens with `quote` and leaves the closing to the one that is there already.
+/// A candidate without its closing `quote`, for when the editor has already typed one.
 fn left_open(candidate: &str, quote: char) -> String {
     let inside = candidate.strip_prefix(quote).unwrap_or(candidate);
     format!("{quote}{}", inside.strip_suffix(quote).unwrap_or(inside))
@@ -95,7 +96,8 @@ fn paths(typed: &str) -> Vec<String> {
 }
 
 impl Session {
-    /// What stands for each placeholder in `values`, a verb's arguments or an option's values.
+    /// The candidates for the placeholders in `values`, which describes a verb's arguments or an
+    /// option's values.
     fn offers(
         &self,
         values: &str,
@@ -114,14 +116,13 @@ impl Session {
             |names: &mut dyn Iterator<Item = &str>| names.map(str::to_owned).collect::<Vec<_>>();
         let offer = |placeholder: &str| match placeholder {
             "COLUMN" => columns().collect(),
-            "EXPR" | "FORMULA" => columns()
-                .chain(
-                    FUNCTIONS
-                        .iter()
-                        .filter(|_| started)
-                        .map(|function| format!("{}(", function.name)),
-                )
-                .collect(),
+            "EXPR" | "FORMULA" if started => {
+                let calls = FUNCTIONS
+                    .iter()
+                    .map(|function| format!("{}(", function.name));
+                columns().chain(calls).collect()
+            }
+            "EXPR" | "FORMULA" => columns().collect(),
             "FRAME" => owned(&mut self.variables.names_of("frame")),
             "MODEL" => owned(&mut self.variables.names_of("model")),
             "VALUE" => owned(&mut self.variables.names()),
@@ -198,15 +199,17 @@ impl Session {
                 } else {
                     verb.arguments
                 };
-                self.offers(arguments, verb, frame, started)
-                    .into_iter()
-                    .chain(keys().filter(|_| !after_operator))
-                    .collect()
+                let mut offers = self.offers(arguments, verb, frame, started);
+                if !after_operator {
+                    offers.extend(keys());
+                }
+                offers
             }
         }
     }
 
-    /// The verbs, options, names, columns or paths that could be meant at byte `cursor` of `source`.
+    /// The verbs, options, names, columns or paths that could be meant at byte `cursor` of
+    /// `source`.
     pub fn complete(&self, source: &str, cursor: usize) -> Completions {
         let Some(typed) = source.get(..cursor) else {
             return Completions::default();
@@ -271,7 +274,8 @@ impl Session {
             .or_else(|| help::on(&[name]).ok())
     }
 
-    /// The option, value, column or help for the word at byte `cursor` of `source`, or else the help for its statement.
+    /// The option, value, column or help for the word at byte `cursor` of `source`, or else the
+    /// help for its statement.
     pub fn inspect(&self, source: &str, cursor: usize) -> Option<Document> {
         source.get(..cursor)?;
         let touches = |token: &Token| token.span.start <= cursor && cursor <= token.span.end;
@@ -287,7 +291,7 @@ impl Session {
         let Some(verb) = tokens.first().and_then(word).and_then(Verb::named) else {
             return about_word().or_else(|| self.about(word(tokens.first()?)?));
         };
-        // Alone, a name is a variable before it is a verb.
+        // A name on its own means a variable if there is one, and otherwise a verb.
         if let ([_], Some(value)) = (&tokens[..], self.variables.get(verb.name)) {
             return Some(value.document());
         }

@@ -167,33 +167,31 @@ pub(super) fn on(words: &[&str]) -> Result<Document> {
     let kind = kinds()
         .find(|(verb, kind)| kind.name == topic && (words.len() == 1 || verb.name == words[0]));
     let dataset = DATASETS.iter().find(|dataset| dataset.name == topic);
-    Ok(
-        match (
-            Verb::named(topic).filter(|_| words.len() == 1),
-            kind,
-            dataset,
-            topic,
-        ) {
-            (Some(verb), ..) => entry(verb, None),
-            (_, Some((verb, kind)), ..) => entry(verb, Some(kind)),
-            (_, _, Some(dataset), _) => Document::default()
-                .heading(
-                    topic,
-                    format!(": {}. From {}.", dataset.about, dataset.credit),
-                )
-                .clone(),
-            (.., "formula" | "formulas") => Document::of(Block::Definitions(pairs(FORMULAS))),
-            _ if matches!(topic, "expressions" | "functions")
-                || FUNCTIONS.iter().any(|function| function.name == topic) =>
-            {
-                Document::of(Block::Definitions(expressions()))
-            }
-            _ => bail!(
-                "there is no help on `{topic}`; {}",
-                suggestion(topic, topics())
-            ),
-        },
-    )
+    let verb = if words.len() == 1 {
+        Verb::named(topic)
+    } else {
+        None
+    };
+    Ok(match (verb, kind, dataset, topic) {
+        (Some(verb), ..) => entry(verb, None),
+        (_, Some((verb, kind)), ..) => entry(verb, Some(kind)),
+        (_, _, Some(dataset), _) => Document::default()
+            .heading(
+                topic,
+                format!(": {}. From {}.", dataset.about, dataset.credit),
+            )
+            .clone(),
+        (.., "formula" | "formulas") => Document::of(Block::Definitions(pairs(FORMULAS))),
+        _ if matches!(topic, "expressions" | "functions")
+            || FUNCTIONS.iter().any(|function| function.name == topic) =>
+        {
+            Document::of(Block::Definitions(expressions()))
+        }
+        _ => bail!(
+            "there is no help on `{topic}`; {}",
+            suggestion(topic, topics())
+        ),
+    })
 }
 
 /// The Markdown of `docs/reference.md`: every verb, kind, option and function.
@@ -215,7 +213,10 @@ pub fn reference() -> String {
             format!("| {heading} | Meaning |\n|---|---|\n{rows}\n")
         }
     };
-    let mut page = "# Reference\n\nThis page is made from the verb table that also drives `help`. [The language](language.md) has the rules around it.\n\n".to_owned();
+    let mut page = "# Reference\n\n\
+        This page is made from the verb table that also drives `help`. \
+        [The language](language.md) has the rules around it.\n\n"
+        .to_owned();
     for (group, verbs) in GROUPS {
         page += &format!("## {group}\n\n");
         for verb in verbs {
@@ -226,7 +227,10 @@ pub fn reference() -> String {
                 verb.example,
                 table("Option", options(verb.all_options()))
             );
-            for kind in verb.kinds.iter().filter(|_| verb.shape == Shape::KindFirst) {
+            if verb.shape != Shape::KindFirst {
+                continue;
+            }
+            for kind in verb.kinds {
                 page += &format!(
                     "#### `{} {}`\n\n{}\n\n```text\n{}\n```\n\n{}",
                     verb.name,

@@ -1,7 +1,7 @@
 //! Runs statements. The REPL, scripts and the kernel all go through [`Session::execute`].
 //!
-//! A verb reads the variables and returns values; only after it succeeds does the session bind them. So a statement
-//! that fails or is interrupted has nothing to roll back.
+//! A verb reads the variables and returns values; only after it succeeds does the session bind
+//! them. So a statement that fails or is interrupted has nothing to roll back.
 
 mod backticks;
 mod call;
@@ -63,7 +63,7 @@ pub struct Session {
     exporter: Option<Exporter>,
     rust: Option<Box<dyn RustHost>>,
     tour: Option<Box<tour::Tour>>,
-    /// What relative paths start from. It is empty but in a tour.
+    /// The folder that relative paths start from. It is empty except in a tour.
     folder: PathBuf,
     finished: bool,
 }
@@ -77,7 +77,8 @@ pub fn is_verb(word: &str) -> bool {
     Verb::named(word).is_some()
 }
 
-/// Whether `source` ends in the middle of a statement, so that a front end should ask for another line.
+/// Whether `source` ends in the middle of a statement, so that a front end should ask for another
+/// line.
 pub fn is_incomplete(source: &str) -> bool {
     syntax_error(source).is_some_and(|error| error.is_incomplete())
 }
@@ -87,7 +88,7 @@ pub fn syntax_error(source: &str) -> Option<Error> {
     Script::new(source, shape_of).find_map(Result::err)
 }
 
-/// `error`, in words that stay true if it is an interrupt that came after `earlier` statements had run.
+/// Rewords an interrupt so that its message stays true when `earlier` statements have already run.
 fn after_statements(error: Error, earlier: usize) -> Error {
     if !error.is_interrupted() || earlier == 0 {
         return error;
@@ -97,7 +98,7 @@ fn after_statements(error: Error, earlier: usize) -> Error {
     } else {
         format!("the first {earlier} statements")
     };
-    // Rust code has words of its own, since an interrupt loses its variables.
+    // Rust code keeps its own message, since an interrupt loses its variables.
     let message = if error.message() == Error::interrupted().message() {
         format!("interrupted; {ran} ran, and the rest changed nothing")
     } else {
@@ -107,7 +108,8 @@ fn after_statements(error: Error, earlier: usize) -> Error {
 }
 
 impl Session {
-    /// With a way to write files for `export`. [`crate::notebook::session`] has one.
+    /// Sets the function that writes files for `export`. [`crate::notebook::session`] sets it for
+    /// you.
     #[must_use]
     pub fn with_exporter(self, exporter: Exporter) -> Self {
         Self {
@@ -116,7 +118,7 @@ impl Session {
         }
     }
 
-    /// With a way to run Rust code.
+    /// Sets the host that runs Rust code.
     #[must_use]
     pub fn with_rust(self, host: Box<dyn RustHost>) -> Self {
         Self {
@@ -125,18 +127,19 @@ impl Session {
         }
     }
 
-    /// The statements that succeeded, but for those that only export or leave.
+    /// The statements that succeeded, except those that only export or quit.
     pub fn transcript(&self) -> &[Entry] {
         self.transcript.entries()
     }
 
-    /// Names the script or notebook that is being run, which may then replace the files that its earlier runs wrote.
+    /// Names the script or notebook that is being run, which may then replace the files that its
+    /// earlier runs wrote.
     pub fn set_author(&mut self, author: Author) {
         self.outputs.author = Some(author);
     }
 
-    /// Says that the statements to come are a cell of a live notebook. In the transcript they take the place of an
-    /// earlier run of the cell with this `id`.
+    /// Says that the statements to come are a cell of a live notebook. In the transcript they take
+    /// the place of an earlier run of the cell with this `id`.
     pub fn begin_cell(&mut self, id: Option<&str>, source: &str) {
         self.transcript.begin_cell(id, source);
     }
@@ -156,7 +159,7 @@ impl Session {
         self.tour.is_some()
     }
 
-    /// Takes back a `quit`, and says whether there was one.
+    /// Clears a pending `quit`, and returns whether there was one.
     pub fn resume(&mut self) -> bool {
         std::mem::take(&mut self.finished)
     }
@@ -170,8 +173,8 @@ impl Session {
         Ok(outputs)
     }
 
-    /// Runs statements, handing `show` each value as it is made. It stops at the first error, whose span points into
-    /// `source`. The statement that fails changes nothing.
+    /// Runs statements, handing `show` each value as it is made. It stops at the first error, whose
+    /// span points into `source`. The statement that fails changes nothing.
     pub fn execute(
         &mut self,
         source: &str,
@@ -191,7 +194,7 @@ impl Session {
             let values = values
                 .map_err(|error| after_statements(error, earlier))
                 .map_err(|error| match statement.body {
-                    // The compiler's messages carry pointers of their own.
+                    // The Rust compiler's messages already point at the code.
                     Body::Rust(_) if error.message().contains('\n') => error,
                     Body::Rust(_) => error.at(&statement.span),
                     Body::Call { .. } => {
@@ -210,7 +213,9 @@ impl Session {
                     seconds,
                 })
                 .collect();
-            outputs.iter().for_each(&mut *show);
+            for output in &outputs {
+                show(output);
+            }
             self.record(
                 &statement,
                 transcript::with_comments(source, consumed, &statement.span),
@@ -224,7 +229,8 @@ impl Session {
         Ok(())
     }
 
-    /// `error`, unless its cause is a column's name without backticks in the statement from `start` on.
+    /// Replaces `error` with advice if its cause is a column's name without backticks in the
+    /// statement at `start`.
     fn explain_bare_names(&self, error: Error, source: &str, start: usize) -> Error {
         let named = self
             .variables
@@ -252,7 +258,12 @@ impl Session {
     }
 
     fn record(&mut self, statement: &Statement, source: String, outputs: Vec<Output>) {
-        let exports = matches!(&statement.body, Body::Call { verb, arguments, .. } if verb.text == "export" && !arguments.is_empty());
+        let exports = match &statement.body {
+            Body::Call {
+                verb, arguments, ..
+            } => verb.text == "export" && !arguments.is_empty(),
+            _ => false,
+        };
         let shown: Vec<Document> = outputs.into_iter().map(|output| output.document).collect();
         let note = match shown.first().map(|document| &document.blocks[..]) {
             Some([Block::Markdown(text)]) if statement.names.is_empty() => Some(text.clone()),
@@ -276,7 +287,10 @@ impl Session {
             [] => code.to_owned(),
             [name] => format!("lab::put({:?}, {{\n{code}\n}})?;", name.text),
             [_, second, ..] => {
-                bail!(at second.span, "Rust code gives one frame; hand back more with `lab::put(\"name\", table)?`")
+                bail!(
+                    at second.span,
+                    "Rust code gives one frame; hand back more with `lab::put(\"name\", table)?`"
+                )
             }
         };
         let find = |kind: &str, name: &str| match kind {
@@ -315,22 +329,26 @@ impl Session {
         names: usize,
         control: &Control,
     ) -> Result<Outcome> {
-        let (alone, variable) = (
-            arguments.is_empty() && options.is_empty(),
-            self.variables.get(&word.text),
-        );
+        let alone = arguments.is_empty() && options.is_empty();
+        let variable = self.variables.get(&word.text);
         let verb = match (Verb::named(&word.text), variable) {
             (_, Some(value)) if alone => return Ok(Outcome::Shown(value.clone())),
             (Some(verb), _) => verb,
             (None, Some(value)) => {
-                bail!(at word.span, "`{0}` is a {1}, not a verb; a statement starts with its verb, as in `{2} {0}`",
-                word.text, value.kind(), if value.kind() == "model" { "evaluate" } else { "head" })
+                let kind = value.kind();
+                let verb = if kind == "model" { "evaluate" } else { "head" };
+                bail!(
+                    at word.span,
+                    "`{0}` is a {kind}, not a verb; a statement starts with its verb, as in \
+                     `{verb} {0}`",
+                    word.text
+                )
             }
             (None, None) => {
-                let known = VERBS
-                    .iter()
-                    .map(|verb| verb.name)
-                    .chain(self.variables.names().filter(|_| alone));
+                let mut known: Vec<&str> = VERBS.iter().map(|verb| verb.name).collect();
+                if alone {
+                    known.extend(self.variables.names());
+                }
                 let remedy = match nearest(&word.text, known) {
                     _ if crate::model::Method::named(&word.text).is_ok() => {
                         format!("to fit one, write `fit {} y ~ .`", word.text)
@@ -339,7 +357,8 @@ impl Session {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "`help` lists the verbs and `vars` the variables".to_owned(),
                 };
-                bail!(at word.span, "there is no {} `{}`; {remedy}", if alone { "verb or variable" } else { "verb" }, word.text)
+                let expected = if alone { "verb or variable" } else { "verb" };
+                bail!(at word.span, "there is no {expected} `{}`; {remedy}", word.text)
             }
         };
         ensure!(

@@ -266,7 +266,11 @@ fn priors(call: &Call, formula: &Expr) -> Result<Priors> {
                 .map_err(|error| error.at(&value.span))
         }
         _ => {
-            bail!(at value.span, "`priors=` takes a list such as [0.9, 0.1], `equal`, or a frame to count the classes in")
+            bail!(
+                at value.span,
+                "`priors=` takes a list such as [0.9, 0.1], `equal`, or a frame to count the \
+                 classes in"
+            )
         }
     }
 }

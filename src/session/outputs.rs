@@ -1,7 +1,7 @@
-//! Which files the running work wrote itself, and so may replace unasked.
+//! Tracks which files a script or notebook wrote, so that it can replace them without asking.
 //!
-//! A script or a notebook is run again and again, so each file that it writes gets a receipt in the user's data folder:
-//! who wrote it, and a checksum that shows whether it has been edited since.
+//! A script or a notebook is run again and again, so each file that it writes gets a receipt in the
+//! user's data folder: who wrote it, and a checksum that shows whether it has been edited since.
 
 use crate::base::files::{extension, write_atomically, write_bytes};
 use crate::base::{Control, Result, bail};
@@ -36,10 +36,11 @@ impl Author {
         }
     }
 
-    /// Whether this is the work that `earlier` was, as far as can be told.
+    /// Whether this is the same script or notebook as `earlier`, as far as can be told.
     fn continues(&self, earlier: &Self) -> bool {
         match (self, earlier) {
-            // A notebook whose path is gone has been renamed, as every Untitled.ipynb is.
+            // If the earlier notebook's file is gone, assume that it was renamed, as every
+            // Untitled.ipynb is.
             (Self::Notebook(Some(path)), Self::Notebook(Some(earlier))) => {
                 path == earlier || !earlier.exists()
             }
@@ -125,14 +126,15 @@ fn holds(path: &Path, content: Content) -> Result<bool> {
 /// The files that a session has written.
 #[derive(Default)]
 pub(super) struct Outputs {
-    /// Statements that are typed have none, and own only what this run wrote.
+    /// Statements typed at the prompt have no author, and may replace only what this run wrote.
     pub author: Option<Author>,
-    /// By canonical path.
+    /// What this run wrote, by canonical path.
     written: HashMap<PathBuf, Checksum>,
 }
 
 impl Outputs {
-    /// Writes a file atomically. Changing one that is not this work's own, unedited output takes `replace`.
+    /// Writes a file atomically. Overwriting needs `replace`, unless this author wrote the file and
+    /// nobody has edited it since.
     pub fn write(
         &mut self,
         path: &Path,
@@ -188,7 +190,8 @@ impl Outputs {
             return;
         };
         if let Some(author) = self.author.clone() {
-            // The output itself is written. Without its receipt, a later run only has to ask before replacing it.
+            // A failure to save the receipt is ignored. The output is already written, and a later
+            // run will only ask before replacing it.
             let _ = Receipt { author, checksum }.store(&path);
         }
         self.written.insert(path, checksum);

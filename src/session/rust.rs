@@ -24,8 +24,8 @@ pub trait RustHost: Send {
     ) -> Result<RustOutput>;
 }
 
-/// The module that Rust code in the REPL or the kernel knows as `lab`. It runs in evcxr's process, and passes values
-/// through files that the host names when asked by way of evcxr's input request.
+/// The module that Rust code in the REPL or the kernel knows as `lab`. It runs in evcxr's process,
+/// so values travel through files. It asks the host for each file's path by evcxr's input request.
 pub mod lab {
     use crate::base::{Error, Result};
     use crate::model::Model;

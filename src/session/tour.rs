@@ -14,7 +14,12 @@ pub struct Lesson {
 }
 
 macro_rules! lessons {
-    ($($name:literal),*) => { &[$(Lesson { name: $name, script: include_str!(concat!("lessons/", $name, ".lab")) }),*] };
+    ($($name:literal),*) => {
+        &[$(Lesson {
+            name: $name,
+            script: include_str!(concat!("lessons/", $name, ".lab")),
+        }),*]
+    };
 }
 
 /// Every walkthrough, in order.
@@ -44,7 +49,8 @@ impl Lesson {
     }
 }
 
-/// A lesson under way. It has variables and a folder of its own, so it touches nothing of the user's.
+/// A lesson under way. It has variables and a folder of its own, so it touches nothing of the
+/// user's.
 pub(super) struct Tour {
     number: usize,
     session: Session,
@@ -71,7 +77,8 @@ impl Tour {
             "the lessons are 1 to {}; `tour` lists them",
             LESSONS.len()
         );
-        let (script, folder) = (LESSONS[number - 1].script, tempfile::tempdir()?);
+        let script = LESSONS[number - 1].script;
+        let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join(LESSON_FILE.0), LESSON_FILE.1)?;
         let mut left = Script::new(script, shape_of)
             .map(|statement| Ok(&script[statement?.span]))
@@ -92,7 +99,8 @@ impl Tour {
         self.left.is_empty()
     }
 
-    /// Runs the next note and the statements up to the one after, or `all` that is left.
+    /// Runs the next note and the statements before the following note. With `all`, runs the rest
+    /// of the lesson.
     pub fn step(&mut self, all: bool, control: &Control) -> Result<Document> {
         let mut document = Document::default();
         while let Some(&statement) = self

@@ -5,7 +5,8 @@ use crate::display::{Block, Document};
 use crate::syntax::quote_text;
 use std::path::Path;
 
-/// One statement of a transcript. It keeps documents and not values, so it holds no frame in memory.
+/// One statement of a transcript. It keeps documents and not values, so it holds no frame in
+/// memory.
 #[derive(Clone)]
 pub struct Entry {
     /// The statement as it was written, with its comments.
@@ -31,7 +32,8 @@ impl Entry {
 /// Turns a transcript into the bytes of the file that a path names.
 pub type Exporter = fn(&[Entry], &Path) -> Result<Vec<u8>>;
 
-/// The statement at `span`, with the comment lines since byte `from` and the comment that ends its own line.
+/// The statement at `span`, with the comment lines since byte `from` and the comment that ends its
+/// own line.
 pub(super) fn with_comments(source: &str, from: usize, span: &Span) -> String {
     let before = source[from..span.start]
         .lines()

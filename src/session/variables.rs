@@ -15,11 +15,12 @@ pub(super) struct Variables {
     /// In the order of their first binding.
     values: Vec<(String, Value)>,
     pub current: Option<Frame>,
-    /// Those of the last `fit` or `compare`.
+    /// The models of the last `fit` or `compare`.
     pub last_models: Vec<Model>,
-    /// The latest comparison, whose held-out predictions the plots of its models draw.
+    /// The latest comparison. Plots of its models reuse its held-out predictions.
     pub last_comparison: Option<Arc<Comparison>>,
-    /// The last split's parent and first part, so that running it again does not split that part.
+    /// The frame that was last split, and its first part. That part becomes the current frame, so
+    /// without this a repeated `split` would divide it again.
     pub last_split: Option<(Frame, Frame)>,
 }
 
@@ -56,13 +57,18 @@ impl Variables {
         match self.get(name) {
             Some(value) if value.kind() == kind => Ok(value),
             Some(value) => {
-                bail!(at expr.span, "`{name}` is a {}, but a {kind} is needed here; `vars` lists them", value.kind())
+                bail!(
+                    at expr.span,
+                    "`{name}` is a {}, but a {kind} is needed here; `vars` lists them",
+                    value.kind()
+                )
             }
             None if self.names_of(kind).next().is_none() => {
                 bail!(at expr.span, "there is no {kind} `{name}`; {making}")
             }
             None => {
-                bail!(at expr.span, "there is no {kind} `{name}`; {}", suggestion(name, self.names_of(kind)))
+                let remedy = suggestion(name, self.names_of(kind));
+                bail!(at expr.span, "there is no {kind} `{name}`; {remedy}")
             }
         }
     }
@@ -106,11 +112,20 @@ impl Variables {
         value
     }
 
-    /// Applies a verb's outcome, under the names given or the usual ones. Returns what is to be shown.
+    /// Applies a verb's outcome, under the names given or the usual ones. Returns what is to be
+    /// shown.
     pub fn bind(&mut self, names: &[Name], outcome: Outcome) -> Result<Vec<Value>> {
         if let [first, second, ..] = names {
-            ensure!(matches!(outcome, Outcome::Split { .. }), at second.span, "this gives one value, so it takes one name");
-            ensure!(first.text != second.text, at second.span, "the two parts need different names, as in `train, test = split`");
+            ensure!(
+                matches!(outcome, Outcome::Split { .. }),
+                at second.span,
+                "this gives one value, so it takes one name"
+            );
+            ensure!(
+                first.text != second.text,
+                at second.span,
+                "the two parts need different names, as in `train, test = split`"
+            );
         }
         let name = |place: usize| names.get(place).map(|name| name.text.as_str());
         let mut keep = |value: Value| {
@@ -145,8 +160,10 @@ impl Variables {
                 vec![self.set(name, model.into())]
             }
             Outcome::Compared { comparison, fresh } => {
-                for model in comparison.models.iter().filter(|_| fresh) {
-                    self.set(model.name(), model.clone().into());
+                if fresh {
+                    for model in &comparison.models {
+                        self.set(model.name(), model.clone().into());
+                    }
                 }
                 self.last_models.clone_from(&comparison.models);
                 self.last_comparison = Some(comparison.clone());

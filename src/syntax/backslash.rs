@@ -1,14 +1,19 @@
-//! Strings in which a backslash is itself: the names of files, and the mathematics in a note.
+//! Strings in which a backslash is literal: file names, and the mathematics in a note.
 //!
-//! Doubling it, as any other string needs, means the same here. So `"a\b"` is `"a\\b"`, and `"$\theta$"` is `"$\\theta$"`.
+//! A doubled backslash, which other strings need, also means one backslash here. So `"a\b"` equals
+//! `"a\\b"`, and `"$\theta$"` equals `"$\\theta$"`.
 
 use super::lexer::unescaped;
 
-/// The LaTeX commands that start with `n`. Any other `\n` in mathematics is a line break, as in `"$$\nx = 1\n$$"`.
-const N_COMMANDS: &str = "nabla natural ncong ne nearrow neg negmedspace negthickspace negthinspace neq newcommand newline \
-    nexists ngeq ngeqq ngeqslant ngtr ni nleftarrow nLeftarrow nleftrightarrow nLeftrightarrow nleq nleqq nleqslant nless \
-    nmid nobreak nobreakspace nolimits nonumber norm normalsize not notag notin notni nparallel nprec npreceq nrightarrow \
-    nRightarrow nsim nsubset nsubseteq nsucc nsucceq nsupset nsupseteq ntriangleleft ntriangleright nu nvdash nvDash nwarrow";
+/// The LaTeX commands that start with `n`. Any other `\n` in mathematics is a line break, as in
+/// `"$$\nx = 1\n$$"`.
+const N_COMMANDS: &str = "\
+    nabla natural ncong ne nearrow neg negmedspace negthickspace negthinspace neq newcommand \
+    newline nexists ngeq ngeqq ngeqslant ngtr ni nleftarrow nLeftarrow nleftrightarrow \
+    nLeftrightarrow nleq nleqq nleqslant nless nmid nobreak nobreakspace nolimits nonumber norm \
+    normalsize not notag notin notni nparallel nprec npreceq nrightarrow nRightarrow nsim \
+    nsubset nsubseteq nsucc nsucceq nsupset nsupseteq ntriangleleft ntriangleright nu nvdash \
+    nvDash nwarrow";
 
 fn leading_letters(text: &str) -> &str {
     &text[..text
@@ -30,7 +35,8 @@ pub(super) fn starts_command(escape: char, rest: &str) -> bool {
 /// A file's name, from what was typed between the quotes.
 pub(super) fn file_name(typed: &str) -> String {
     let parts: Vec<&str> = typed.split(r"\\").collect();
-    // A network path that is typed as it is, like \\server\share, keeps both of its first backslashes.
+    // A network path that is typed as it is, like \\server\share, keeps both of its first
+    // backslashes.
     let is_network = matches!(parts[..], ["", host, ..] if host.contains('\\'));
     let name = parts
         .iter()
@@ -55,7 +61,8 @@ pub(super) fn note(mut typed: &str) -> String {
     text + &unescaped(typed, '"')
 }
 
-/// The first `$…$` or `$$…$$`, with its signs. The signs of prices, as in `$5 or $6` and `5$ or 6$`, open none.
+/// The first `$…$` or `$$…$$`, including its dollar signs. Prices, as in `$5 or $6` and `5$ or 6$`,
+/// are not taken for mathematics.
 fn next_mathematics(typed: &str) -> Option<std::ops::Range<usize>> {
     let is_digit = |c: char| c.is_ascii_digit();
     let mut signs = typed
@@ -82,7 +89,8 @@ fn next_mathematics(typed: &str) -> Option<std::ops::Range<usize>> {
     None
 }
 
-/// What a single backslash and the first character of `rest` stand for, if they are an escape in mathematics.
+/// What a single backslash and the first character of `rest` stand for, if they are an escape in
+/// mathematics.
 fn escape(rest: &str) -> Option<char> {
     match rest.chars().next()? {
         '"' => Some('"'),
@@ -93,7 +101,8 @@ fn escape(rest: &str) -> Option<char> {
 }
 
 fn mathematics(typed: &str) -> String {
-    // Someone who leaves a backslash single means LaTeX's end of a row by `\\`, unless a command's name follows.
+    // An author who writes single backslashes means LaTeX's row break by `\\`, unless a command's
+    // name follows it.
     let is_verbatim = typed
         .split(r"\\")
         .any(|part| part.split('\\').skip(1).any(|rest| escape(rest).is_none()));

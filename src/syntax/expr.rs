@@ -68,7 +68,7 @@ pub(crate) struct Expr {
     pub span: Span,
 }
 
-/// Two expressions are equal when they say the same, wherever they were written.
+/// Equality compares the trees and ignores their positions in the source.
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
         self.node == other.node
@@ -90,12 +90,13 @@ pub(crate) enum Node {
     },
     Negate(Box<Expr>),
     Not(Box<Expr>),
-    /// Operators of one precedence, applied left to right. It is flat so that a sum of 5,000 terms is not 5,000 deep.
+    /// Operators of one precedence, applied left to right. It is flat so that a sum of 5,000 terms
+    /// is not 5,000 deep.
     Chain(Box<Expr>, Vec<(Op, Expr)>),
 }
 
 impl Expr {
-    /// A column's name, written nowhere in the source.
+    /// A reference to a column, with no position in the source.
     pub fn name(name: &str) -> Self {
         Self {
             node: Node::Name(name.to_owned()),
@@ -132,19 +133,27 @@ impl Expr {
     pub fn walk(&mut self, visit: &mut impl FnMut(&mut Expr)) {
         visit(self);
         match &mut self.node {
-            Node::List(items) => items.iter_mut().for_each(|item| item.walk(visit)),
+            Node::List(items) => {
+                for item in items {
+                    item.walk(visit);
+                }
+            }
             Node::Call {
                 arguments, options, ..
             } => {
-                arguments
-                    .iter_mut()
-                    .chain(options.iter_mut().map(|(_, value)| value))
-                    .for_each(|item| item.walk(visit));
+                for argument in arguments {
+                    argument.walk(visit);
+                }
+                for (_, value) in options {
+                    value.walk(visit);
+                }
             }
             Node::Negate(inner) | Node::Not(inner) => inner.walk(visit),
             Node::Chain(first, rest) => {
                 first.walk(visit);
-                rest.iter_mut().for_each(|(_, item)| item.walk(visit));
+                for (_, operand) in rest {
+                    operand.walk(visit);
+                }
             }
             _ => {}
         }
@@ -161,7 +170,8 @@ impl Expr {
         names
     }
 
-    /// A copy that can outlive its source: errors in it point nowhere, not at some later statement's text.
+    /// A copy without source positions, for keeping after its statement has run. Otherwise its
+    /// errors would point into some later statement's text.
     pub fn detached(&self) -> Self {
         let mut copy = self.clone();
         copy.walk(&mut |expr| expr.span = 0..0);

@@ -1,4 +1,5 @@
-//! Source text to tokens. It never fails: what is wrong becomes a token, so half-typed lines can be highlighted.
+//! Turns source text into tokens. It never fails: malformed text becomes a token too, so half-typed
+//! lines can be highlighted.
 
 use crate::base::Span;
 use unicode_width::UnicodeWidthChar;
@@ -67,11 +68,15 @@ impl<'a> Lexer<'a> {
 
     pub fn next_token(&mut self) -> Token {
         self.skip_blanks();
-        let (start, rest) = (self.position, self.rest());
+        let start = self.position;
+        let rest = self.rest();
         let mut chars = rest.chars();
         let kind = match (chars.next(), chars.next()) {
             (None, _) => TokenKind::End,
-            (Some('#'), _) => (self.take_while(|c| c != '\n'), TokenKind::Comment).1,
+            (Some('#'), _) => {
+                self.take_while(|c| c != '\n');
+                TokenKind::Comment
+            }
             (Some(quote @ ('"' | '`')), _) => self.quoted(quote),
             (Some('0'..='9'), _) | (Some('.'), Some('0'..='9')) => self.number(),
             (Some(first), second)
@@ -147,7 +152,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-/// What the text between two `quote` marks stands for. A backslash that starts no escape stays.
+/// The value of the text between two `quote` marks. A backslash that starts no escape is kept.
 pub(super) fn unescaped(typed: &str, quote: char) -> String {
     let mut text = String::new();
     let mut chars = typed.chars().peekable();

@@ -1,7 +1,8 @@
 //! One lexer and one parser for statements, expressions and formulas.
 //!
-//! A formula is an expression whose operator is `~`; `data::formula` gives it its meaning. The parser does not know
-//! the verbs: it is told the [`Shape`] of each one's arguments. Only the places where a backslash is itself go by name.
+//! A formula is an expression whose operator is `~`; `data::formula` gives it its meaning. The
+//! parser is told the [`Shape`] of each verb's arguments. It knows verbs and options by name only
+//! to find the strings in which a backslash is literal.
 
 mod backslash;
 mod expr;

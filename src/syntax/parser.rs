@@ -7,7 +7,7 @@ use crate::base::{Error, Result, Span, bail, ensure, limits};
 /// Parses text that is one expression or formula, as the library's callers give it.
 pub(crate) fn parse_expression(source: &str) -> Result<Expr> {
     let mut parser = Parser::new(source);
-    // As inside brackets, a line break means nothing.
+    // Line breaks are ignored here, as they are inside brackets.
     parser.brackets = 1;
     let expr = parser.expression(0)?;
     let next = parser.peek();
@@ -140,13 +140,19 @@ impl<'a> Parser<'a> {
     /// An expression whose operators all bind at least as tightly as `min_level`.
     pub fn expression(&mut self, min_level: u8) -> Result<Expr> {
         self.depth += 1;
-        ensure!(self.depth <= limits::NESTING, at self.peek().span,
-            "this is nested past the limit of {} levels; split it up with `derive`", limits::NESTING);
+        ensure!(
+            self.depth <= limits::NESTING,
+            at self.peek().span,
+            "this is nested past the limit of {} levels; split it up with `derive`",
+            limits::NESTING
+        );
         let mut left = self.operand()?;
         while let Some((mut op, _)) = self.operator(|level| level >= min_level) {
-            let (level, mut rest) = (op.level(), Vec::new());
+            let level = op.level();
+            let mut rest = Vec::new();
             loop {
-                // A trailing operator continues the line. The exponent of a power may be a power or negative.
+                // A trailing operator continues the line. The exponent of a power may be a power or
+                // negative.
                 self.skip_newlines();
                 rest.push((
                     op,
@@ -159,8 +165,16 @@ impl<'a> Parser<'a> {
                 let Some((next, span)) = self.operator(|next| next == level) else {
                     break;
                 };
-                ensure!(level != COMPARISON_LEVEL, at span, "comparisons do not chain; join them with `and`");
-                ensure!(next != Op::Tilde, at span, "a formula has one `~`, between the target and the inputs");
+                ensure!(
+                    level != COMPARISON_LEVEL,
+                    at span,
+                    "comparisons do not chain; join them with `and`"
+                );
+                ensure!(
+                    next != Op::Tilde,
+                    at span,
+                    "a formula has one `~`, between the target and the inputs"
+                );
                 op = next;
             }
             let span = left.span.start..self.lexer.position;
@@ -221,7 +235,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// What is between commas, up to the `closer` of a bracket just opened.
+    /// The comma-separated items of a bracket that has just opened, up to its `closer`.
     fn items(
         &mut self,
         closer: &'static str,

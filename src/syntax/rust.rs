@@ -3,15 +3,23 @@
 /// A statement that starts with one of these words is Rust.
 pub(super) const STARTERS: [&str; 3] = ["let", "fn", "use"];
 
-/// The length of the code at the start of `text`: to the first line end outside brackets. Nothing if one stays open.
+/// The length of the code at the start of `text`, up to the first line end outside brackets.
+/// Returns `None` if a bracket is never closed.
 pub(super) fn length_of_code(text: &str) -> Option<usize> {
-    let (mut depth, mut position) = (0usize, 0);
+    let mut depth = 0usize;
+    let mut position = 0;
     while let Some(c) = text[position..].chars().next() {
         let rest = &text[position..];
         position += match c {
             '\n' if depth == 0 => return Some(position),
-            '(' | '[' | '{' => (depth += 1, 1).1,
-            ')' | ']' | '}' => (depth = depth.saturating_sub(1), 1).1,
+            '(' | '[' | '{' => {
+                depth += 1;
+                1
+            }
+            ')' | ']' | '}' => {
+                depth = depth.saturating_sub(1);
+                1
+            }
             '/' if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
             '/' if rest.starts_with("/*") => rest[2..].find("*/")? + 4,
             '"' => length_of_string(rest)?,

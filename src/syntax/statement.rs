@@ -72,7 +72,8 @@ impl<'a> Script<'a> {
 
     /// Takes `a, b =` if that comes next.
     fn names(&mut self) -> Vec<Name> {
-        let (mut ahead, mut names) = (self.parser.clone(), Vec::new());
+        let mut ahead = self.parser.clone();
+        let mut names = Vec::new();
         while let Token {
             kind: TokenKind::Word(text),
             span,
@@ -146,16 +147,18 @@ impl<'a> Script<'a> {
             _ => return Ok(value),
         };
         if let Node::Text(text) = &mut value.node {
-            let typed = self.parser.lexer.source[value.span.clone()]
+            let (typed, _) = self.parser.lexer.source[value.span.clone()]
                 .split_once('"')
-                .and_then(|(_, rest)| rest.rsplit_once('"'));
-            *text = read(typed.unwrap_or_default().0);
+                .and_then(|(_, rest)| rest.rsplit_once('"'))
+                .unwrap_or_default();
+            *text = read(typed);
         }
         Ok(value)
     }
 
     fn call(&mut self, verb: Name, shape: Shape) -> Result<Body> {
-        let (mut arguments, mut options) = (Vec::new(), Vec::<(Name, Expr)>::new());
+        let mut arguments = Vec::new();
+        let mut options: Vec<(Name, Expr)> = Vec::new();
         if shape == Shape::NameAs
             || shape == Shape::KindFirst && self.parser.clone().option_key().is_none()
         {
@@ -168,19 +171,32 @@ impl<'a> Script<'a> {
                 span: token.span.clone(),
             });
             if shape == Shape::NameAs && !self.parser.eat(&TokenKind::Word("as".into())) {
-                bail!(at token.span, "write `{} {word} as EXPRESSION`; a name with spaces or hyphens goes in backticks", verb.text);
+                bail!(
+                    at token.span,
+                    "write `{} {word} as EXPRESSION`; a name with spaces or hyphens goes in \
+                     backticks",
+                    verb.text
+                );
             }
         }
         while !self.at_end() {
             if let Some((text, span)) = self.parser.option_key() {
-                ensure!(options.iter().all(|(key, _)| key.text != text), at span, "`{text}=` is given twice; keep one");
+                ensure!(
+                    options.iter().all(|(key, _)| key.text != text),
+                    at span,
+                    "`{text}=` is given twice; keep one"
+                );
                 ensure!(!self.at_end(), at span, "`{text}=` needs a value");
                 let value = self.value(&verb.text, Some(&text))?;
                 options.push((Name { text, span }, value));
             } else {
                 let argument = self.value(&verb.text, None)?;
-                ensure!(options.is_empty(), at argument.span,
-                    "arguments come before options; move `{argument}` forward, or write it as `key=value`");
+                ensure!(
+                    options.is_empty(),
+                    at argument.span,
+                    "arguments come before options; move `{argument}` forward, or write it as \
+                     `key=value`"
+                );
                 arguments.push(argument);
             }
             if self.parser.eat(&TokenKind::Symbol(",")) {
@@ -202,7 +218,7 @@ impl<'a> Script<'a> {
 impl Iterator for Script<'_> {
     type Item = Result<Statement>;
 
-    /// An error is the last item.
+    /// The iterator ends after its first error.
     fn next(&mut self) -> Option<Self::Item> {
         while self.parser.eat(&TokenKind::Newline) || self.parser.eat(&TokenKind::Symbol(";")) {}
         if self.parser.peek().kind == TokenKind::End {

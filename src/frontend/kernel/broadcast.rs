@@ -1,7 +1,8 @@
 //! The IOPub socket, which tells every client what the kernel does.
 //!
-//! It is a PUB socket, which queues for each subscriber apart, so one that stops reading delays nobody else. What is
-//! published before a client has subscribed never reaches it, so messages are held while clients are still arriving.
+//! It is a PUB socket, which queues for each subscriber apart, so one that stops reading delays
+//! nobody else. What is published before a client has subscribed never reaches it, so messages are
+//! held while clients are still arriving.
 
 use std::time::Duration;
 use tokio::time::Instant;

@@ -13,10 +13,11 @@ fn matches(pattern: &str, text: &str) -> bool {
     let mut reached: Vec<bool> = (0..=text.len()).map(|i| i == 0).collect();
     for wanted in pattern.chars() {
         reached = match wanted {
-            '*' => reached
-                .iter()
-                .scan(false, |any, &here| Some((*any |= here, *any).1))
-                .collect(),
+            '*' => {
+                // A star can stretch the shortest match so far to any longer one.
+                let shortest = reached.iter().position(|&here| here).unwrap_or(usize::MAX);
+                (0..reached.len()).map(|i| i >= shortest).collect()
+            }
             _ => [false]
                 .into_iter()
                 .chain(
@@ -64,11 +65,13 @@ impl History {
             _ => true,
         };
         let found: Vec<_> = (1..).zip(&self.0).filter(wanted).collect();
-        let entry = |(line, (code, output)): &(usize, &(String, Option<String>))| match request["output"]
-            == true
-        {
-            true => json!([1, line, [code, output]]),
-            false => json!([1, line, code]),
+        let with_output = request["output"] == true;
+        let entry = |(line, (code, output)): &(usize, &(String, Option<String>))| {
+            if with_output {
+                json!([1, line, [code, output]])
+            } else {
+                json!([1, line, code])
+            }
         };
         found[found
             .len()

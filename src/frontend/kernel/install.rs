@@ -31,7 +31,9 @@ pub(in crate::frontend) fn install(prefix: Option<&Path>) -> Result<PathBuf> {
     })?;
     let description = serde_json::json!({
         "argv": [std::env::current_exe()?.to_string_lossy(), "kernel", "run", "{connection_file}"],
-        "display_name": "logitlab", "language": "logitlab", "interrupt_mode": "message",
+        "display_name": "logitlab",
+        "language": "logitlab",
+        "interrupt_mode": "message",
     });
     write_bytes(
         &folder.join("kernel.json"),

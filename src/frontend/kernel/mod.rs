@@ -1,5 +1,5 @@
-//! The Jupyter kernel. This thread serves the sockets, so heartbeats and interrupts are answered while another thread
-//! runs the cells.
+//! The Jupyter kernel. This thread serves the sockets, so heartbeats and interrupts are answered
+//! while another thread runs the cells.
 
 mod broadcast;
 mod history;
@@ -23,6 +23,10 @@ use wire::{Connection, Request, Signer};
 use zeromq::{
     PubSocket, RepSocket, RouterSocket, Socket, SocketEvent, SocketRecv, SocketSend, ZmqMessage,
 };
+
+/// At shutdown the running cell has a second to stop, since Jupyter soon kills a slow kernel.
+const SHUTDOWN_POLLS: usize = 40;
+const SHUTDOWN_POLL: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Copy)]
 enum Channel {
@@ -53,10 +57,12 @@ impl Outbox {
             .send(Some((channel, self.signer.seal(request, &kind, content))));
     }
 
-    /// Says that the kernel is busy, sends the reply that `answer` makes, if any, and says that it is idle.
+    /// Says that the kernel is busy, sends the reply that `answer` makes, if any, and says that it
+    /// is idle.
     fn serve(&self, channel: Channel, request: &Request, answer: impl FnOnce() -> Option<Json>) {
-        // An interrupt and a shutdown go without a status. Jupyter's manager numbers its messages as its client does,
-        // so after a restart the client would take their "idle" for the end of its next cell, and miss the output.
+        // An interrupt and a shutdown go without a status. Jupyter's manager numbers its messages
+        // as its client does, so after a restart the client would take their "idle" for the end of
+        // its next cell, and miss the output.
         match request.kind() {
             "interrupt_request" => {
                 interrupt::stop();
@@ -87,7 +93,8 @@ impl Outbox {
 }
 
 async fn bound<S: Socket>(connection: &Connection, port: u16) -> Result<S> {
-    let (mut socket, endpoint) = (S::new(), connection.endpoint(port));
+    let mut socket = S::new();
+    let endpoint = connection.endpoint(port);
     socket
         .bind(&endpoint)
         .await
@@ -124,6 +131,7 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     let mut watch = tokio::time::interval(Duration::from_secs(1));
     // Jupyter sets this when it wants the kernel to end with it.
     let owner = std::env::var_os("JPY_PARENT_PID").map(|_| parent());
+    let open = |message: Option<ZmqMessage>| outbox.signer.open(message?);
     // A failed send or receive concerns one client that has gone, so the kernel carries on.
     loop {
         tokio::select! {
@@ -137,10 +145,10 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
                 broadcast.client_connected();
             },
             () = broadcast.due() => broadcast.release().await,
-            message = shell.recv() => if let Some(request) = message.ok().and_then(|message| outbox.signer.open(message)) {
+            message = shell.recv() => if let Some(request) = open(message.ok()) {
                 let _ = requests.send(request);
             },
-            message = control.recv() => if let Some(request) = message.ok().and_then(|message| outbox.signer.open(message)) {
+            message = control.recv() => if let Some(request) = open(message.ok()) {
                 outbox.serve(Channel::Control, &request, || None);
             },
             ping = heartbeat.recv() => if let Ok(ping) = ping {
@@ -154,9 +162,9 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     // The running cell gets a moment to stop and tidy up, and the last messages get one to leave.
     drop(requests);
     broadcast.release().await;
-    for _ in 0..40 {
+    for _ in 0..SHUTDOWN_POLLS {
         interrupt::stop();
-        tokio::time::sleep(Duration::from_millis(25)).await;
+        tokio::time::sleep(SHUTDOWN_POLL).await;
         if cells.is_finished() {
             break;
         }
@@ -164,8 +172,8 @@ async fn serve_sockets(connection: Connection, session: Session) -> Result<()> {
     Ok(())
 }
 
-/// The notebook that Jupyter started this kernel for. Its path may start from the server's root, but the kernel runs
-/// in the notebook's own folder.
+/// The notebook that Jupyter started this kernel for. Its path may start from the server's root,
+/// but the kernel runs in the notebook's own folder.
 fn notebook() -> Option<Author> {
     let path = PathBuf::from(std::env::var_os("JPY_SESSION_NAME")?);
     let path = if path.is_absolute() {

@@ -1,4 +1,5 @@
-//! What a running cell shows: its outputs, and below them a progress bar while it has nothing new to show.
+//! What a running cell shows: its outputs, and below them a progress bar while it has nothing new
+//! to show.
 
 use super::Outbox;
 use super::wire::Request;
@@ -7,7 +8,8 @@ use crate::display::html::escaped;
 use serde_json::{Value as Json, json};
 use std::time::{Duration, Instant};
 
-/// A bar appears only this long after an output, so that a run of quick statements does not flicker.
+/// A bar appears only this long after an output, so that a run of quick statements does not
+/// flicker.
 const QUIET_TIME: Duration = Duration::from_millis(300);
 
 pub(super) struct OutputArea<'a> {
@@ -58,7 +60,10 @@ impl<'a> OutputArea<'a> {
         } else {
             String::new()
         };
-        let data = json!({"text/plain": text, "text/html": format!("<progress{extent}></progress> {}", escaped(&text))});
+        let data = json!({
+            "text/plain": text,
+            "text/html": format!("<progress{extent}></progress> {}", escaped(&text)),
+        });
         let kind = if self.bar.is_some() {
             "update_display_data"
         } else {
@@ -71,8 +76,8 @@ impl<'a> OutputArea<'a> {
         self.publish(kind, &content);
     }
 
-    /// Jupyter cannot remove one output, and an emptied one stays in the saved notebook. So this clears the cell and
-    /// sends the real outputs again.
+    /// Jupyter cannot remove one output, and an emptied one stays in the saved notebook. So this
+    /// clears the cell and sends the real outputs again.
     pub fn remove_bar(&mut self) {
         if self.bar.take().is_some() {
             // With `wait`, the client clears when the next output comes, which avoids a flicker.

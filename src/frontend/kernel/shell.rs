@@ -17,9 +17,13 @@ use std::sync::{Mutex, PoisonError};
 pub(super) fn kernel_info() -> Json {
     let version = env!("CARGO_PKG_VERSION");
     json!({
-        "status": "ok", "protocol_version": PROTOCOL_VERSION, "implementation": "logitlab", "implementation_version": version,
+        "status": "ok",
+        "protocol_version": PROTOCOL_VERSION,
+        "implementation": "logitlab",
+        "implementation_version": version,
         "language_info": language_info(),
-        "banner": format!("logitlab {version}: try `load penguins`, then `help`"), "help_links": [],
+        "banner": format!("logitlab {version}: try `load penguins`, then `help`"),
+        "help_links": [],
     })
 }
 
@@ -29,12 +33,10 @@ pub(super) struct Shell {
     history: History,
 }
 
-/// The request's code and its cursor, which Jupyter counts in code points, as a byte.
+/// The request's code, and its cursor as a byte offset. Jupyter counts the cursor in code points.
 fn code_and_cursor(request: &Request) -> (&str, usize) {
-    let (code, points) = (
-        request.content["code"].as_str().unwrap_or_default(),
-        request.content["cursor_pos"].as_u64().unwrap_or(u64::MAX),
-    );
+    let code = request.content["code"].as_str().unwrap_or_default();
+    let points = request.content["cursor_pos"].as_u64().unwrap_or(u64::MAX);
     (
         code,
         code.char_indices()
@@ -66,8 +68,8 @@ impl Shell {
     pub fn run(mut self, inbox: &Receiver<Request>) {
         let outbox = self.outbox.clone();
         for request in inbox {
-            // The cells that are already waiting when one fails are not run. They are taken before the reply goes, so
-            // that a cell sent in answer to it is never among them.
+            // The cells that are already waiting when one fails are not run. They are taken before
+            // the reply goes, so that a cell sent in answer to it is never among them.
             let mut skipped = Vec::new();
             outbox.serve(Channel::Shell, &request, || {
                 let reply = self.answer(&request)?;
@@ -95,7 +97,8 @@ impl Shell {
         }
     }
 
-    /// JupyterLab names each deleted cell once, with the next cell that it sends, whether or not that one runs.
+    /// JupyterLab names each deleted cell once, with the next cell that it sends, whether or not
+    /// that one runs.
     fn remove_deleted_cells(&mut self, request: &Request) {
         for id in request.metadata["deletedCells"]
             .as_array()
@@ -113,17 +116,27 @@ impl Shell {
             Ok(Some(match request.kind() {
                 "execute_request" => self.execute(request, code),
                 "complete_request" => {
-                    let (found, points) = (self.session.complete(code, cursor), |byte: usize| {
-                        code[..byte].chars().count()
-                    });
-                    json!({"status": "ok", "matches": found.candidates, "cursor_start": points(found.start), "cursor_end": points(cursor), "metadata": {}})
+                    let found = self.session.complete(code, cursor);
+                    let points = |byte: usize| code[..byte].chars().count();
+                    json!({
+                        "status": "ok",
+                        "matches": found.candidates,
+                        "cursor_start": points(found.start),
+                        "cursor_end": points(cursor),
+                        "metadata": {},
+                    })
                 }
                 "inspect_request" => {
                     let data = self
                         .session
                         .inspect(code, cursor)
                         .and_then(|document| document.media().into_iter().next());
-                    json!({"status": "ok", "found": data.is_some(), "data": data.unwrap_or_default(), "metadata": {}})
+                    json!({
+                        "status": "ok",
+                        "found": data.is_some(),
+                        "data": data.unwrap_or_default(),
+                        "metadata": {},
+                    })
                 }
                 "is_complete_request" => match syntax_error(code) {
                     None => json!({"status": "complete"}),
@@ -153,7 +166,7 @@ impl Shell {
             .begin_cell(request.metadata["cellId"].as_str(), code);
         let count = self.history.count();
         let control = interrupt::control();
-        // The thread that ticks shares it.
+        // The output area is shared with the thread that updates the progress bar.
         let area = Mutex::new(OutputArea::new(&self.outbox, request));
         let area = || area.lock().unwrap_or_else(PoisonError::into_inner);
         area().publish(
@@ -190,7 +203,11 @@ impl Shell {
         if reply["status"] == "error" {
             area().publish(
                 "error",
-                &json!({"ename": reply["ename"], "evalue": reply["evalue"], "traceback": reply["traceback"]}),
+                &json!({
+                    "ename": reply["ename"],
+                    "evalue": reply["evalue"],
+                    "traceback": reply["traceback"],
+                }),
             );
         }
         reply["execution_count"] = count.into();

@@ -79,12 +79,16 @@ impl Signer {
         }
     }
 
-    /// Nothing if the connection file has switched signing off with an empty key.
+    /// The signature of `parts`. Returns `None` if the connection file has switched signing off
+    /// with an empty key.
     fn mac(&self, parts: &[Bytes]) -> Option<Hmac<sha2::Sha256>> {
-        let mut mac = Hmac::new_from_slice(&self.key)
-            .ok()
-            .filter(|_| !self.key.is_empty())?;
-        parts.iter().for_each(|part| Mac::update(&mut mac, part));
+        if self.key.is_empty() {
+            return None;
+        }
+        let mut mac = Hmac::new_from_slice(&self.key).ok()?;
+        for part in parts {
+            Mac::update(&mut mac, part);
+        }
         Some(mac)
     }
 
@@ -92,14 +96,13 @@ impl Signer {
     pub fn open(&self, message: ZmqMessage) -> Option<Request> {
         let frames = message.into_vec();
         let split = frames.iter().position(|frame| frame == DELIMITER)?;
-        let (signature, parts) = (frames.get(split + 1)?, frames.get(split + 2..split + 6)?);
+        let signature = frames.get(split + 1)?;
+        let parts = frames.get(split + 2..split + 6)?;
         if let Some(mac) = self.mac(parts) {
             mac.verify_slice(&hex::decode(signature).ok()?).ok()?;
         }
-        let (header, content) = (
-            serde_json::from_slice(&parts[0]).ok()?,
-            serde_json::from_slice(&parts[3]).ok()?,
-        );
+        let header = serde_json::from_slice(&parts[0]).ok()?;
+        let content = serde_json::from_slice(&parts[3]).ok()?;
         let metadata = serde_json::from_slice(&parts[2]).unwrap_or_default();
         Some(Request {
             identities: frames[..split].to_vec(),
@@ -109,11 +112,15 @@ impl Signer {
         })
     }
 
-    /// A message that follows from `parent`: to its sender if it is a reply, and otherwise to everyone.
+    /// A signed message in response to `parent`. A reply is addressed to its sender, and anything
+    /// else is broadcast.
     pub fn seal(&self, parent: &Request, kind: &str, content: &Json) -> ZmqMessage {
         let header = json!({
             "msg_id": format!("{}_{}", self.session, self.sent.fetch_add(1, Ordering::Relaxed)),
-            "session": self.session, "username": "kernel", "msg_type": kind, "version": PROTOCOL_VERSION,
+            "session": self.session,
+            "username": "kernel",
+            "msg_type": kind,
+            "version": PROTOCOL_VERSION,
             "date": chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
         });
         let parts = [&header, &parent.header, &json!({}), content]
@@ -127,14 +134,13 @@ impl Signer {
         } else {
             vec![Bytes::from(kind.to_owned())]
         };
-        address
-            .into_iter()
-            .rev()
-            .for_each(|frame| message.push_front(frame));
-        [Bytes::from(signature)]
-            .into_iter()
-            .chain(parts)
-            .for_each(|frame| message.push_back(frame));
+        for frame in address.into_iter().rev() {
+            message.push_front(frame);
+        }
+        message.push_back(Bytes::from(signature));
+        for part in parts {
+            message.push_back(part);
+        }
         message
     }
 }

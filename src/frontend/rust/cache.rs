@@ -1,5 +1,6 @@
-//! Where Rust code is built. A folder serves one process at a time and is kept, so nothing is built twice; a second
-//! process gets a folder of its own, which starts as a copy of one that has Polars built.
+//! Where Rust code is built. A folder serves one process at a time and is kept, so nothing is built
+//! twice; a second process gets a folder of its own, which starts as a copy of one that has Polars
+//! built.
 
 use crate::base::{Control, Error, Result};
 use include_dir::{Dir, DirEntry, include_dir};
@@ -14,13 +15,13 @@ pub(super) const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 const QUICK_BUILD: &str =
     "[profile.dev.package.\"*\"]\nopt-level = 1\ndebug-assertions = false\nincremental = false\n";
 
-/// In a folder once the library has been built there.
+/// A marker file, created in a folder once the library has been built there.
 const BUILT: &str = "library-built";
 
 pub(super) struct Workplace {
     root: PathBuf,
     pub folder: PathBuf,
-    /// Held for as long as this lives.
+    /// The folder's lock, which is released when this is dropped.
     _lock: File,
 }
 
@@ -35,13 +36,16 @@ fn embedded(folder: &'static Dir, files: &mut Vec<(PathBuf, &'static [u8])>) {
     }
 }
 
-/// Copies with the times of change, by which cargo knows that nothing needs building.
+/// Copies a folder and keeps its modification times, from which cargo knows that nothing needs
+/// rebuilding.
 fn copy_folder(from: &Path, to: &Path, control: &Control) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
-        let (entry, _) = (entry?, control.check()?);
-        let (name, copy) = (entry.file_name(), to.join(entry.file_name()));
-        // The other process's own code changes as we read, and is of no use here.
+        let entry = entry?;
+        control.check()?;
+        let name = entry.file_name();
+        let copy = to.join(entry.file_name());
+        // Skip the other process's user code, which may change as we read and is of no use here.
         if ["incremental", "ctx", "libctx", "code_", "libcode_"]
             .iter()
             .any(|own| name.to_string_lossy().starts_with(own))
@@ -94,12 +98,12 @@ impl Workplace {
 
     /// Writes the library's source, if it is not there yet, into a folder named for its content.
     fn unpack(&self) -> Result<PathBuf> {
-        let (mut files, mut crc) = (
-            vec![(PathBuf::from("Cargo.toml"), MANIFEST.as_bytes())],
-            flate2::Crc::new(),
-        );
+        let mut files = vec![(PathBuf::from("Cargo.toml"), MANIFEST.as_bytes())];
+        let mut crc = flate2::Crc::new();
         embedded(&SOURCE, &mut files);
-        files.iter().for_each(|(_, content)| crc.update(content));
+        for (_, content) in &files {
+            crc.update(content);
+        }
         let folder = self.root.join(format!(
             "logitlab-{}-{:08x}",
             env!("CARGO_PKG_VERSION"),
@@ -132,7 +136,8 @@ impl Workplace {
             control.check()?;
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
-        // Cargo finds this from every build folder. The user's own code keeps evcxr's fuller optimisation.
+        // Cargo finds this from every build folder. The user's own code keeps evcxr's fuller
+        // optimisation.
         fs::create_dir_all(self.root.join(".cargo"))?;
         crate::base::files::write_bytes(
             &self.root.join(".cargo/config.toml"),
@@ -142,7 +147,9 @@ impl Workplace {
             .flatten()
             .map(|entry| entry.path())
             .find(|folder| folder.join(BUILT).exists());
-        if let Some(other) = built.filter(|_| !self.folder.join(BUILT).exists()) {
+        if let Some(other) = built
+            && !self.folder.join(BUILT).exists()
+        {
             control.report("copying the built library", 0, 0);
             // Whatever could not be copied, cargo builds.
             let _ = copy_folder(&other.join("target"), &self.folder.join("target"), control);

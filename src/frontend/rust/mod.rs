@@ -67,8 +67,8 @@ impl Worker {
             ask("cargo", "--version").and_then(|_| ask("rustc", "--print=target-libdir"))
         else {
             bail!(
-                "Rust code needs a Rust toolchain, and `cargo` was not found; install one from https://rustup.rs and start logitlab again. \
-             Everything else works without it"
+                "Rust code needs a Rust toolchain, and `cargo` was not found; install one from \
+                 https://rustup.rs and start logitlab again. Everything else works without it"
             )
         };
         let mut command = Command::new(std::env::current_exe()?);
@@ -78,16 +78,15 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        // evcxr moves what it builds up one folder, after which its relative path to the standard library is wrong.
+        // evcxr moves what it builds up one folder, after which its relative path to the standard
+        // library is wrong.
         let search = if cfg!(target_os = "macos") {
             "DYLD_FALLBACK_LIBRARY_PATH"
         } else {
             "LD_LIBRARY_PATH"
         };
-        let (known, standard) = (
-            std::env::var_os(search),
-            PathBuf::from(String::from_utf8_lossy(&libraries.stdout).trim()),
-        );
+        let known = std::env::var_os(search);
+        let standard = PathBuf::from(String::from_utf8_lossy(&libraries.stdout).trim());
         command.env(
             search,
             std::env::join_paths(
@@ -100,7 +99,8 @@ impl Worker {
         );
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let (mut process, (sender, events)) = (command.spawn()?, channel());
+        let mut process = command.spawn()?;
+        let (sender, events) = channel();
         let lines = BufReader::new(process.stdout.take().expect("it was piped"))
             .lines()
             .map_while(std::io::Result::ok);
@@ -126,7 +126,8 @@ impl Worker {
         Ok(())
     }
 
-    /// Runs code, answering its requests, and calling `waiting` now and then. Returns what it printed and its result.
+    /// Runs code, answering its requests, and calling `waiting` now and then. Returns what it
+    /// printed and its result.
     fn evaluate(
         &mut self,
         code: &str,
@@ -145,11 +146,15 @@ impl Worker {
                 Ok(Event::Done { printed, result }) => return Ok((printed, result)),
                 Ok(Event::Failed(message)) => return Err(Error::new(message)),
                 Err(RecvTimeoutError::Timeout) => waiting()?,
-                Ok(Event::Ended(message)) => return Err((self.ended = true, Error::new(message)).1),
+                Ok(Event::Ended(message)) => {
+                    self.ended = true;
+                    return Err(Error::new(message));
+                }
                 Err(RecvTimeoutError::Disconnected) => {
                     self.ended = true;
                     bail!(
-                        "the Rust process ended, so its variables are gone; frames and models are kept"
+                        "the Rust process ended, so its variables are gone; frames and models \
+                         are kept"
                     )
                 }
             }
@@ -178,7 +183,7 @@ fn crates_built(folder: &Path) -> usize {
 
 #[derive(Default)]
 pub(super) struct Evcxr {
-    // The worker comes first so that it has ended before its folder is given up.
+    // Fields drop in order, so the worker ends before its folder's lock is released.
     worker: Option<Worker>,
     workplace: Option<Workplace>,
     has_library: bool,
@@ -212,7 +217,7 @@ impl Evcxr {
             let mut quietly = |code: &str, waiting: &dyn Fn() -> Result<()>| {
                 worker.evaluate(code, &mut |_| Ok(PathBuf::new()), waiting)
             };
-            // Once evcxr has started, since starting prunes the lock file that pins the versions.
+            // This must follow evcxr's start, which prunes the lock file that pins the versions.
             quietly("", &|| control.check())?;
             workplace.with_library(control, |source| {
                 std::fs::write(workplace.folder.join("Cargo.lock"), cache::LOCK_FILE)?;
@@ -238,8 +243,9 @@ impl Evcxr {
         }
 
         // Private to this user, and gone when the statement ends.
-        let (exchange, mut files, mut handed_back) =
-            (tempfile::tempdir_in(&workplace.folder)?, 0, Vec::new());
+        let exchange = tempfile::tempdir_in(&workplace.folder)?;
+        let mut files = 0;
+        let mut handed_back = Vec::new();
         let mut answer = |lab::Request(what, name)| {
             files += 1;
             let path = exchange.path().join(files.to_string());

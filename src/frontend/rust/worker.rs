@@ -1,5 +1,6 @@
-//! The process that holds evcxr. It is apart from the session so that an interrupt can end it together with cargo and
-//! the user's code, and so that nothing evcxr does can lose a frame or a model.
+//! The process that holds evcxr. It is apart from the session so that an interrupt can end it
+//! together with cargo and the user's code, and so that nothing evcxr does can lose a frame or a
+//! model.
 
 use crate::display::Media;
 use evcxr::{CommandContext, Error, EvalCallbacks};
@@ -8,11 +9,13 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-/// evcxr reports success after a panic or an error from `?`, but forgets the new variables. So each piece of code
-/// starts by making this one, and it ran to its end if the variable is still known.
+/// evcxr reports success even after a panic or an error from `?`, but it forgets the new variables.
+/// So each piece of code first defines this variable, and it ran to its end if the variable still
+/// exists.
 const WITNESS: &str = "logitlab_witness";
 
-/// What the worker says, a line of JSON each. It is sent lines too: code as a JSON string, and answers to `Ask`.
+/// What the worker sends, as one line of JSON each. It receives lines too: code as a JSON string,
+/// and answers to `Ask`.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Event {
     /// A request from the `lab` module.
@@ -104,11 +107,11 @@ fn runtime_failure(complaints: &[String]) -> String {
 pub(in crate::frontend) fn run() {
     let (lines, inbox) = mpsc::channel();
     std::thread::spawn(move || {
-        std::io::stdin()
-            .lines()
-            .map_while(Result::ok)
-            .for_each(|line| drop(lines.send(line)));
-        // The session has gone, perhaps killed, and nothing of ours may outlive it.
+        for line in std::io::stdin().lines().map_while(Result::ok) {
+            let _ = lines.send(line);
+        }
+        // Standard input has closed, so the session has ended or been killed. End every process
+        // that this one started.
         super::end_group(std::process::id());
         std::process::exit(0)
     });
@@ -122,7 +125,8 @@ pub(in crate::frontend) fn run() {
     };
     // evcxr waits until its standard output has been drained.
     let printed = Arc::new(Mutex::new(String::new()));
-    let (sink, stdout) = (printed.clone(), outputs.stdout);
+    let sink = printed.clone();
+    let stdout = outputs.stdout;
     std::thread::spawn(move || {
         for line in stdout {
             let mut sink = sink.lock().unwrap_or_else(PoisonError::into_inner);
@@ -145,7 +149,10 @@ pub(in crate::frontend) fn run() {
             &code[..commands],
             &code[commands..]
         );
-        let ask = |prompt: String| (send(&Event::Ask(prompt)), inbox.recv().unwrap_or_default()).1;
+        let ask = |prompt: String| {
+            send(&Event::Ask(prompt));
+            inbox.recv().unwrap_or_default()
+        };
         let outcome = context.execute_with_callbacks(
             &code,
             &mut EvalCallbacks {
@@ -177,7 +184,8 @@ pub(in crate::frontend) fn run() {
             (Err(Error::SubprocessTerminated(_)), _) => {
                 let cause = complaints.join("\n");
                 Event::Failed(with_output(format!(
-                    "the Rust code ended its process, so its variables are gone; frames and models are kept\n{cause}"
+                    "the Rust code ended its process, so its variables are gone; frames and \
+                     models are kept\n{cause}"
                 )))
             }
             (Err(error), _) => Event::Failed(with_output(error.to_string())),

@@ -257,7 +257,8 @@ pub(super) const VERBS: &[Verb] = &[
     },
 ];
 
-/// Runs Polars on the call's frame, walking away from it if the user interrupts.
+/// Runs a Polars operation on the call's frame. Polars cannot be stopped, so an interrupt abandons
+/// the operation.
 fn compute<T: Send + 'static>(
     call: &Call,
     frame: Frame,
@@ -317,7 +318,10 @@ fn load(call: &mut Call) -> Result<Outcome> {
         (Node::Text(path), 1) => call.session.folder.join(path),
         (Node::Name(name), 1) => name.into(),
         _ => {
-            bail!(at first.span, "a file's name goes in double quotes, as in `load \"data/my table.csv\"`")
+            bail!(
+                at first.span,
+                "a file's name goes in double quotes, as in `load \"data/my table.csv\"`"
+            )
         }
     };
     if Model::is_saved_in(&source) {
@@ -366,7 +370,11 @@ fn typed_column(name: &str, list: &Expr) -> Result<Series> {
         })
         .or_else(|| cells(list, Expr::as_word).map(|cells| Series::new(name.into(), cells)));
     let Some(column) = column else {
-        bail!(at list.span, "a column holds only numbers, only strings or only truth values, with NA for a missing one")
+        bail!(
+            at list.span,
+            "a column holds only numbers, only strings or only truth values, with NA for a \
+             missing one"
+        )
     };
     Ok(column)
 }
@@ -424,7 +432,8 @@ fn datasets(call: &mut Call) -> Result<Outcome> {
 }
 
 fn head(call: &mut Call) -> Result<Outcome> {
-    let (mut frame, mut rows) = (None, call.whole("n")?);
+    let mut frame = None;
+    let mut rows = call.whole("n")?;
     for argument in call.arguments {
         match (as_whole(argument), &argument.node) {
             (Some(count), _) if rows.is_none() => rows = Some(count),
@@ -513,7 +522,7 @@ fn split(call: &mut Call) -> Result<Outcome> {
 
 fn data(call: &mut Call) -> Result<Outcome> {
     let frame = named_frame(call)?;
-    // Picking a split's first part by name is a wish to split that part further.
+    // A user who selects a split's first part by name wants the next `split` to divide that part.
     call.session.variables.last_split = None;
     Ok(Outcome::Picked(frame.with_notes(Vec::new())))
 }

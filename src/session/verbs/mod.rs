@@ -1,5 +1,5 @@
-//! The verb table. One row drives a verb's dispatch, option checking, help, completion and entry in the reference.
-//! A verb only converts its arguments and calls the library.
+//! The verb table. One row drives a verb's dispatch, option checking, help, completion and entry in
+//! the reference. A verb only converts its arguments and calls the library.
 
 mod frames;
 mod models;
@@ -31,15 +31,17 @@ pub(super) enum Outcome {
         test: Frame,
     },
     Fitted(Model),
-    /// If its models are `fresh`, they are bound to their kinds.
+    /// `fresh` models were fitted for this comparison, and each is bound to a variable named after
+    /// its kind.
     Compared {
         comparison: Arc<Comparison>,
         fresh: bool,
     },
 }
 
-/// An option. In `values`, `|` parts the alternatives; a lower-case word is a choice, and `COLUMN`, `FRAME`, `MODEL`,
-/// `KIND` and `"FILE"` tell completion what to offer. Anything else is an example.
+/// An option. In `values`, `|` parts the alternatives; a lower-case word is a choice, and `COLUMN`,
+/// `FRAME`, `MODEL`, `KIND` and `"FILE"` tell completion what to offer. Anything else is an
+/// example.
 pub(super) struct Opt {
     pub key: &'static str,
     pub values: &'static str,
@@ -156,7 +158,8 @@ impl Verb {
         {
             Some(kind) => Ok(kind),
             None => {
-                bail!(at word.span, "`{}` has no kind `{name}`; {}", self.name, suggestion(&name, self.kinds.iter().map(|kind| kind.name)))
+                let remedy = suggestion(&name, self.kinds.iter().map(|kind| kind.name));
+                bail!(at word.span, "`{}` has no kind `{name}`; {remedy}", self.name)
             }
         }
     }

@@ -108,10 +108,12 @@ pub(super) const VERBS: &[Verb] = &[
     },
 ];
 
-/// On a table with fewer cells the work's own looks at the control suffice, and starting a thread would be much of its time.
+/// Work on a smaller table checks for interrupts often enough by itself, and starting a thread
+/// would take much of its time.
 const SMALL_TABLE_CELLS: usize = 100_000;
 
-/// Runs `work` on `frame` so that an interrupt is answered at once. The work itself ends at its next look at the control.
+/// Runs `work` on `frame` so that an interrupt returns at once. The abandoned work stops when it
+/// next checks its control.
 fn promptly<T: Send + 'static>(
     call: &Call,
     frame: Frame,
@@ -184,7 +186,10 @@ fn compare(call: &mut Call) -> Result<Outcome> {
         }
         [] => return Err(call.usage()),
         [formula, extra, ..] if formula.as_formula().is_some() => {
-            bail!(at extra.span, "a formula's inputs are joined by `+`, as in `{formula} + {extra}`")
+            bail!(
+                at extra.span,
+                "a formula's inputs are joined by `+`, as in `{formula} + {extra}`"
+            )
         }
         // A lone word that names nothing is more likely a formula's target than a misspelt model.
         [word]
@@ -204,7 +209,12 @@ fn compare(call: &mut Call) -> Result<Outcome> {
                 .iter()
                 .find(|(key, _)| !is_about_testing(&key.text))
             {
-                bail!(at key.span, "fitted models keep their own options; give `{}=` to `fit`, or compare a formula", key.text);
+                bail!(
+                    at key.span,
+                    "fitted models keep their own options; give `{}=` to `fit`, or compare a \
+                     formula",
+                    key.text
+                );
             }
             let models = call.models(names)?;
             let frame = call.frame_option("data")?;

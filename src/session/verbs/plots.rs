@@ -174,7 +174,8 @@ pub(super) const VERBS: &[Verb] = &[Verb {
     )
 }];
 
-/// The models that the arguments name, or fresh ones of a formula, which are not bound.
+/// The models that the arguments name. Given a formula, it fits new models and binds them to no
+/// variable.
 fn models(call: &Call) -> Result<Vec<Model>> {
     let [_, formula] = call.arguments else {
         return call.models(&call.arguments[1..]);
@@ -201,12 +202,16 @@ fn models(call: &Call) -> Result<Vec<Model>> {
 }
 
 fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
-    if let Some(kinds) = call.option("models").filter(|_| {
-        call.arguments
-            .iter()
-            .all(|argument| argument.as_formula().is_none())
-    }) {
-        bail!(at kinds.span, "`models=` goes with a formula; name fitted models after the kind, as in `plot roc lda logistic`");
+    let has_formula = call
+        .arguments
+        .iter()
+        .any(|argument| argument.as_formula().is_some());
+    if !has_formula && let Some(kinds) = call.option("models") {
+        bail!(
+            at kinds.span,
+            "`models=` goes with a formula; name fitted models after the kind, as in `plot roc \
+             lda logistic`"
+        );
     }
     let models = models(call)?;
     let models: Vec<&Model> = models.iter().collect();
@@ -231,12 +236,10 @@ fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison
 }
 
 fn chart(call: &Call) -> Result<Plot> {
-    let (x, y, repeats, seed) = (
-        call.word("x")?,
-        call.word("y")?,
-        call.whole("repeats")?,
-        call.seed()?,
-    );
+    let x = call.word("x")?;
+    let y = call.word("y")?;
+    let repeats = call.whole("repeats")?;
+    let seed = call.seed()?;
     match call.kind()?.name {
         "boundary" => draw(
             call,
@@ -299,7 +302,7 @@ fn chart(call: &Call) -> Result<Plot> {
                 .with(x, Pairs::x)
                 .with(y, Pairs::y)
                 .with(call.word("by")?, Pairs::by);
-            // The last models lend their target and inputs only if they belong to the frame at hand.
+            // Use the last models' target and inputs only if those models belong to this frame.
             let last = call.session.variables.last_models.first();
             let frame_alone = call.arguments.len() == 1
                 && (call.option("by").is_some()
@@ -317,7 +320,7 @@ fn chart(call: &Call) -> Result<Plot> {
 }
 
 fn plot(call: &mut Call) -> Result<Outcome> {
-    // With one side given, the other follows at the usual proportion.
+    // If only the width or the height is given, the other keeps the usual aspect ratio.
     let size = match (call.whole("width")?, call.whole("height")?) {
         (None, None) => None,
         (Some(width), height) => Some((width, height.unwrap_or((width / 8 * 5).max(200)))),
@@ -330,7 +333,8 @@ fn plot(call: &mut Call) -> Result<Outcome> {
     };
     size.map(|(width, height)| Plot::check_size(width, height))
         .transpose()?;
-    let (title, path) = (call.word("title")?, call.word("to")?);
+    let title = call.word("title")?;
+    let path = call.word("to")?;
     let still = path.is_some_and(|path| crate::base::files::extension(path.as_ref()) == "png");
     ensure!(
         !still || call.flag("animate")? != Some(true),
@@ -341,7 +345,8 @@ fn plot(call: &mut Call) -> Result<Outcome> {
         plot = plot.sized(width, height)?;
     }
     if let Some(path) = path {
-        let (drawn, file) = (plot.clone(), Path::new(path).to_owned());
+        let drawn = plot.clone();
+        let file = Path::new(path).to_owned();
         let bytes = call.control.abandonable(move || drawn.file_bytes(&file))?;
         call.write(path, &|file| Ok(file.write_all(&bytes)?))?;
     }

@@ -1,4 +1,4 @@
-//! The verbs about the work itself.
+//! The verbs that manage the session: its variables, its files and its help.
 
 use super::{Outcome, REPLACE, Verb, opt};
 use crate::base::files::extension;
@@ -114,9 +114,11 @@ fn note(call: &mut Call) -> Result<Outcome> {
 
 fn save(call: &mut Call) -> Result<Outcome> {
     let [name, path] = call.exactly()?;
-    let (path, variables) = (string(call, path)?, &call.session.variables);
+    let path = string(call, path)?;
+    let variables = &call.session.variables;
     let Some(value) = variables.get(&name.label()).cloned() else {
-        bail!(at name.span, "there is no variable `{name}`; {}", crate::base::words::suggestion(&name.label(), variables.names()));
+        let remedy = crate::base::words::suggestion(&name.label(), variables.names());
+        bail!(at name.span, "there is no variable `{name}`; {remedy}");
     };
     let write = |file: &mut (dyn std::io::Write + Send)| match &value {
         Value::Frame(frame) | Value::Table(frame) => frame.write(path.as_ref(), file),
@@ -126,7 +128,8 @@ fn save(call: &mut Call) -> Result<Outcome> {
         Value::Model(_) => bail!("a model is saved as .json; give it that ending"),
         Value::Plot(plot, _) => Ok(file.write_all(&plot.file_bytes(path.as_ref())?)?),
         other => bail!(
-            "a {} cannot be saved by itself; `export \"FILE.html\"` keeps it with the rest of the work",
+            "a {} cannot be saved by itself; `export \"FILE.html\"` keeps it with the rest of \
+             the work",
             other.kind()
         ),
     };
@@ -152,12 +155,17 @@ fn export(call: &mut Call) -> Result<Outcome> {
         }
         _ => None,
     };
-    let caveat = session.transcript.is_of_cells().then_some(if with_markdown.is_some() {
-        "Its Markdown cells are those of the notebook as last saved. If you have changed them since, save and export again."
-    } else {
-        "It lacks the notebook's Markdown cells, which Jupyter does not send. To keep them, save the notebook and \
-         run `logitlab run NOTEBOOK.ipynb --out FILE.html` in a terminal."
-    });
+    let caveat = session
+        .transcript
+        .is_of_cells()
+        .then_some(if with_markdown.is_some() {
+            "Its Markdown cells are those of the notebook as last saved. If you have changed them \
+         since, save and export again."
+        } else {
+            "It lacks the notebook's Markdown cells, which Jupyter does not send. To keep them, \
+         save the notebook and run `logitlab run NOTEBOOK.ipynb --out FILE.html` \
+         in a terminal."
+        });
     let entries = with_markdown.unwrap_or_else(|| session.transcript().to_vec());
     let written = format!("Wrote {path}: {}", counted(entries.len(), "statement"));
     let file = std::path::PathBuf::from(path);
@@ -188,10 +196,8 @@ fn tour(call: &mut Call) -> Result<Outcome> {
 
 fn vars(call: &mut Call) -> Result<Outcome> {
     call.exactly::<0>()?;
-    let (variables, mut table) = (
-        &call.session.variables,
-        Table::new(3, ["name", "kind", "holds"]),
-    );
+    let variables = &call.session.variables;
+    let mut table = Table::new(3, ["name", "kind", "holds"]);
     for (name, value) in variables.iter() {
         let is_current = value
             .as_frame()
