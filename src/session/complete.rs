@@ -1,10 +1,11 @@
-//! Completion and inspection of half-typed statements, from the verb table and the variables.
+//! Completion of half-typed statements, from the verb table and the variables.
 
 use super::verbs::{Opt, VERBS, Verb};
 use super::{Session, help};
 use crate::base::files::{expand_home, folder_of};
 use crate::data::{DATASETS, FUNCTIONS, Frame};
-use crate::display::{Document, Value};
+
+use crate::display::Value;
 use crate::syntax::{Lexer, Shape, Token, TokenKind, quote_name, quote_text};
 use std::path::Path;
 
@@ -17,7 +18,7 @@ pub struct Completions {
     pub candidates: Vec<String>,
 }
 
-fn word(token: &Token) -> Option<&str> {
+pub(super) fn word(token: &Token) -> Option<&str> {
     if let TokenKind::Word(word) = &token.kind {
         Some(word)
     } else {
@@ -25,7 +26,7 @@ fn word(token: &Token) -> Option<&str> {
     }
 }
 
-fn is(token: &Token, symbol: &'static str) -> bool {
+pub(super) fn is(token: &Token, symbol: &'static str) -> bool {
     token.kind == TokenKind::Symbol(symbol)
 }
 
@@ -55,7 +56,7 @@ fn last_statement(source: &str) -> Vec<Token> {
 }
 
 /// The tokens of the statement that byte `cursor` is in, to the end of its line.
-fn statement_at(source: &str, cursor: usize) -> Vec<Token> {
+pub(super) fn statement_at(source: &str, cursor: usize) -> Vec<Token> {
     let ends = |token: &Token| {
         token.span.start >= cursor && (token.kind == TokenKind::Newline || is(token, ";"))
     };
@@ -249,79 +250,5 @@ impl Session {
             seen.insert(candidate.clone()) && !candidate.contains(char::is_control)
         });
         Completions { start, candidates }
-    }
-
-    /// The value, the column or the help that goes by this name.
-    fn about(&self, name: &str) -> Option<Document> {
-        let column = || {
-            Some(
-                Value::Table(
-                    self.variables
-                        .current
-                        .as_ref()?
-                        .select(&[name])
-                        .ok()?
-                        .describe()
-                        .ok()?,
-                )
-                .document(),
-            )
-        };
-        self.variables
-            .get(name)
-            .map(Value::document)
-            .or_else(column)
-            .or_else(|| help::on(&[name]).ok())
-    }
-
-    /// The option, value, column or help for the word at byte `cursor` of `source`, or else the
-    /// help for its statement.
-    pub fn inspect(&self, source: &str, cursor: usize) -> Option<Document> {
-        source.get(..cursor)?;
-        let touches = |token: &Token| token.span.start <= cursor && cursor <= token.span.end;
-        let about_word = || {
-            Lexer::new(source)
-                .filter(touches)
-                .find_map(|token| match &token.kind {
-                    TokenKind::Word(name) | TokenKind::Quoted(name) => self.about(name),
-                    _ => None,
-                })
-        };
-        let tokens = statement_at(source, cursor);
-        let Some(verb) = tokens.first().and_then(word).and_then(Verb::named) else {
-            return about_word().or_else(|| self.about(word(tokens.first()?)?));
-        };
-        // A name on its own means a variable if there is one, and otherwise a verb.
-        if let ([_], Some(value)) = (&tokens[..], self.variables.get(verb.name)) {
-            return Some(value.document());
-        }
-        let kind = match tokens.get(1).and_then(word) {
-            Some(name) if verb.shape == Shape::KindFirst => {
-                verb.kinds.iter().find(|kind| kind.name == name)
-            }
-            _ => None,
-        };
-        let statement_help = || Some(help::entry(verb, kind));
-        // The `logistic` of `fit logistic` is the kind, even when a model has that name.
-        if tokens
-            .iter()
-            .take(1 + usize::from(kind.is_some()))
-            .any(touches)
-        {
-            return statement_help();
-        }
-        let option = tokens
-            .windows(2)
-            .rfind(|pair| is(&pair[1], "=") && pair[0].span.start <= cursor);
-        let Some([key, equals]) = option else {
-            return about_word().or_else(statement_help);
-        };
-        let option_help = || help::on_option(verb, kind, word(key)?);
-        let found = if cursor <= equals.span.end {
-            option_help()
-        } else {
-            about_word().or_else(option_help)
-        };
-        found.or_else(statement_help)
     }
 }

@@ -1,4 +1,4 @@
-//! `help`, and the reference page, both made from the verb table.
+//! The `help` verb's pages, made from the verb table.
 
 use super::verbs::{GROUPS, Kind, Opt, VERBS, Verb};
 use crate::base::words::suggestion;
@@ -7,7 +7,7 @@ use crate::data::{DATASETS, FUNCTIONS};
 use crate::display::{Block, Document, Role};
 use crate::syntax::Shape;
 
-const FORMULAS: &[(&str, &str)] = &[
+pub(super) const FORMULAS: &[(&str, &str)] = &[
     (
         "y ~ a + b",
         "predict y from a and b; there is always an intercept",
@@ -43,14 +43,14 @@ const OPERATORS: &[(&str, &str)] = &[
     ("`body mass`", "backticks quote a column's name"),
 ];
 
-fn pairs(entries: &[(&str, &str)]) -> Vec<(String, String)> {
+pub(super) fn pairs(entries: &[(&str, &str)]) -> Vec<(String, String)> {
     entries
         .iter()
         .map(|(term, meaning)| ((*term).to_owned(), (*meaning).to_owned()))
         .collect()
 }
 
-fn expressions() -> Vec<(String, String)> {
+pub(super) fn expressions() -> Vec<(String, String)> {
     let functions = FUNCTIONS.iter().map(|function| {
         (
             format!("{}({})", function.name, function.usage),
@@ -60,7 +60,7 @@ fn expressions() -> Vec<(String, String)> {
     pairs(OPERATORS).into_iter().chain(functions).collect()
 }
 
-fn options<'a>(options: impl IntoIterator<Item = &'a Opt>) -> Vec<(String, String)> {
+pub(super) fn options<'a>(options: impl IntoIterator<Item = &'a Opt>) -> Vec<(String, String)> {
     options
         .into_iter()
         .map(|option| {
@@ -192,62 +192,4 @@ pub(super) fn on(words: &[&str]) -> Result<Document> {
             suggestion(topic, topics())
         ),
     })
-}
-
-/// The Markdown of `docs/reference.md`: every verb, kind, option and function.
-pub fn reference() -> String {
-    let table = |heading: &str, entries: Vec<(String, String)>| {
-        let rows: String = entries
-            .iter()
-            .map(|(term, meaning)| {
-                format!(
-                    "| `` {} `` | {} |\n",
-                    term.replace('|', "\\|"),
-                    meaning.replace('|', "\\|")
-                )
-            })
-            .collect();
-        if rows.is_empty() {
-            rows
-        } else {
-            format!("| {heading} | Meaning |\n|---|---|\n{rows}\n")
-        }
-    };
-    let mut page = "# Reference\n\n\
-        This page is made from the verb table that also drives `help`. \
-        [The language](language.md) has the rules around it.\n\n"
-        .to_owned();
-    for (group, verbs) in GROUPS {
-        page += &format!("## {group}\n\n");
-        for verb in verbs {
-            page += &format!(
-                "### `{}`\n\n{}\n\n```text\n{}\n```\n\n{}",
-                verb.synopsis(),
-                verb.about,
-                verb.example,
-                table("Option", options(verb.all_options()))
-            );
-            if verb.shape != Shape::KindFirst {
-                continue;
-            }
-            for kind in verb.kinds {
-                page += &format!(
-                    "#### `{} {}`\n\n{}\n\n```text\n{}\n```\n\n{}",
-                    verb.name,
-                    kind.name,
-                    kind.about,
-                    kind.example,
-                    table("Option", options(kind.options))
-                );
-            }
-        }
-    }
-    format!(
-        "{page}## Formulas\n\n{}## Expressions\n\n{}",
-        table("Form", pairs(FORMULAS)),
-        table("Form", expressions())
-    )
-    .trim_end()
-    .to_owned()
-        + "\n"
 }

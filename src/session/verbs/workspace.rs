@@ -1,4 +1,4 @@
-//! The verbs that manage the session: its variables, its files and its help.
+//! The verbs that manage the session: notes, saving, exporting, Rust code and help.
 
 use super::{Outcome, REPLACE, Verb, opt};
 use crate::base::files::extension;
