@@ -33,10 +33,10 @@ pub mod session;
 #[doc(hidden)]
 pub mod frontend;
 
-pub use base::{Control, Error, Progress, Result, limits};
+pub use base::{Control, Error, ErrorKind, Progress, Result, limits};
 pub use prelude::*;
 pub use solver::Step;
-pub use {nalgebra, polars};
+pub use {nalgebra, plotters, polars};
 
 /// The names that most programs need.
 pub mod prelude {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 /// How far a piece of work has come.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Progress {
     /// What is being done, such as "cross-validating".
     pub task: String,

@@ -1,8 +1,8 @@
 //! Paths as users type them, and writes that either complete or leave no trace.
 
-use super::{Control, Error, Result};
+use super::{Control, Error, ErrorKind, Result};
 use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 /// `path` with a leading `~` replaced by the home folder.
@@ -35,26 +35,26 @@ struct Stoppable<'a> {
 }
 
 /// A failed write in words that say what to do. They are put in here because libraries pass on only an error's text.
-fn with_remedy(error: std::io::Error) -> std::io::Error {
+fn with_remedy(error: io::Error) -> io::Error {
     let message = match error.kind() {
-        ErrorKind::FileTooLarge => {
+        io::ErrorKind::FileTooLarge => {
             "it would pass the limit on a file's size; write less, or raise the limit that `ulimit -f` shows"
         }
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
             "the disk is full; free some space, or use another folder"
         }
         _ => return error,
     };
-    std::io::Error::new(error.kind(), message)
+    io::Error::new(error.kind(), message)
 }
 
 impl Write for Stoppable<'_> {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.control.check().map_err(std::io::Error::other)?;
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.control.check().map_err(io::Error::other)?;
         self.file.write(bytes).map_err(with_remedy)
     }
 
-    fn flush(&mut self) -> std::io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
 }
@@ -74,7 +74,8 @@ pub(crate) fn write_atomically(
             return Err(Error::new(format!(
                 "the folder {} does not exist; create it first",
                 folder.display()
-            )));
+            ))
+            .with_kind(ErrorKind::Io));
         }
         // Opened as any new file is, so that it gets the usual permissions and not a temporary file's.
         let draft = tempfile::Builder::new()
@@ -82,9 +83,10 @@ pub(crate) fn write_atomically(
             .make_in(folder, |name| File::create_new(name))?;
         if let Ok(old) = path.metadata() {
             if !old.is_file() || old.permissions().readonly() {
-                return Err(Error::new(
-                    "it is read-only or not a plain file; choose another name",
-                ));
+                return Err(
+                    Error::new("it is read-only or not a plain file; choose another name")
+                        .with_kind(ErrorKind::Io),
+                );
             }
             draft.as_file().set_permissions(old.permissions())?;
         }

@@ -1,7 +1,7 @@
 //! The limits on input, all far above real use. `docs/limits.md` lists them.
 
 use super::words::count;
-use super::{Result, ensure, memory};
+use super::{Error, Result, memory};
 
 /// Brackets, calls and signs inside each other.
 pub const NESTING: usize = 100;
@@ -30,23 +30,26 @@ pub const MEMORY_BYTES: f64 = 4e9;
 
 /// Refuses `value` when it is past `limit`.
 pub(crate) fn at_most(value: usize, limit: usize, what: &str, remedy: &str) -> Result<()> {
-    ensure!(
-        value <= limit,
-        "{} {what} is past the limit of {}; {remedy}",
-        count(value),
-        count(limit)
-    );
+    if value > limit {
+        return Err(Error::past_limit(format!(
+            "{} {what} is past the limit of {}; {remedy}",
+            count(value),
+            count(limit)
+        )));
+    }
     Ok(())
 }
 
 /// Refuses, before it is allocated, work that would hold `numbers` doubles at once: more than the limit, or than is free.
 pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<()> {
     let bytes = numbers * 8.0;
-    let (needed, limit) = (bytes / 1e9, MEMORY_BYTES / 1e9);
-    ensure!(
-        bytes <= MEMORY_BYTES,
-        "{what} would need {needed:.1} GB of memory, past the limit of {limit} GB; {remedy}"
-    );
+    if bytes > MEMORY_BYTES || bytes.is_nan() {
+        return Err(Error::past_limit(format!(
+            "{what} would need {:.1} GB of memory, past the limit of {} GB; {remedy}",
+            bytes / 1e9,
+            MEMORY_BYTES / 1e9
+        )));
+    }
     // Each thread of the pool may be about to take as much. `map_tasks` runs a job that is refused here again, alone.
     let jobs = if rayon::current_thread_index().is_some() {
         rayon::current_num_threads()

@@ -8,7 +8,7 @@ pub(crate) mod memory;
 pub mod words;
 
 pub use control::{Control, Progress};
-pub use error::{Error, Result, Span};
+pub use error::{Error, ErrorKind, Result, Span};
 pub(crate) use error::{bail, ensure};
 
 use rand::SeedableRng;

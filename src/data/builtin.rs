@@ -1,6 +1,7 @@
 //! The tables that ship inside the program.
 
 /// A built-in table.
+#[non_exhaustive]
 pub struct Dataset {
     /// The name that `load` takes.
     pub name: &'static str,

@@ -13,6 +13,7 @@ use rand_distr::{Binomial, Distribution};
 
 /// How to divide the rows for cross-validation.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Folds {
     /// This many random folds, each with its share of every class.
     Count(usize),

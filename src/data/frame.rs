@@ -38,6 +38,7 @@ pub(crate) fn kind_of(dtype: &DataType) -> Kind {
 
 /// One cell of a frame.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Cell {
     /// No value.
     Missing,

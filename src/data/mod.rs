@@ -32,7 +32,8 @@ mod truth;
 pub(crate) mod usable;
 
 pub use builtin::{DATASETS, Dataset};
-pub use files::{DateOrder, Decimal, Load, decode, load};
+pub(crate) use files::decode;
+pub use files::{DateOrder, Decimal, Load, load};
 pub use folds::Folds;
 pub use frame::{Cell, Frame};
 pub(crate) use functions::FUNCTIONS;

@@ -16,6 +16,7 @@ const BYTES_PER_ROW: f64 = 24.0;
 
 /// How much each row counts.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Weights {
     /// A column of weights. With [`Handling::counts`], a weight of 2 is the row twice.
     Column(String),
@@ -31,6 +32,7 @@ impl From<&str> for Weights {
 
 /// What to do with rows that lack an input.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Missing {
     /// Leave them out, however many they are.
     Drop,
@@ -40,6 +42,7 @@ pub enum Missing {
 
 /// How a model treats the rows of a frame. Every model takes these.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Handling {
     /// How much each row counts.
     pub weights: Option<Weights>,

@@ -15,6 +15,7 @@ const ALONG_CURVE: usize = 64;
 
 /// The shape of a simulated table's classes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Pattern {
     /// Gaussian classes that share one covariance: LDA's own assumption.
     #[default]

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 /// The result of a statement.
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Value {
     /// A frame, shown as a preview.
     Frame(Frame),

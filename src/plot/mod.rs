@@ -47,6 +47,7 @@ use std::sync::Arc;
 
 /// A line of a plot, as numbers.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Series {
     /// The model that it belongs to.
     pub name: String,

@@ -11,6 +11,7 @@ use std::path::Path;
 
 /// What could be typed at a cursor.
 #[derive(Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Completions {
     /// The byte at which the text to replace starts. It ends at the cursor.
     pub start: usize,

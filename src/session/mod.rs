@@ -40,6 +40,7 @@ use verbs::{Outcome, VERBS, Verb};
 
 /// A value that a statement shows.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Output {
     /// The value.
     pub value: Value,

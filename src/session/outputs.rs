@@ -18,6 +18,7 @@ pub(super) type Content<'a> = &'a dyn Fn(&mut (dyn Write + Send)) -> Result<()>;
 
 /// The saved work that a session runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Author {
     /// The script at this path.
     Script(PathBuf),

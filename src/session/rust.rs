@@ -6,6 +6,7 @@ use crate::display::{Document, Value};
 
 /// What a piece of Rust code left behind.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct RustOutput {
     /// What it printed and returned.
     pub shown: Document,

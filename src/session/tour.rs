@@ -6,6 +6,7 @@ use crate::display::{Block, Document, Role};
 use crate::syntax::Script;
 
 /// A walkthrough: a script whose notes are its prose.
+#[non_exhaustive]
 pub struct Lesson {
     /// The name of its notebook, without the ending.
     pub name: &'static str,

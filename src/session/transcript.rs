@@ -8,6 +8,7 @@ use std::path::Path;
 /// One statement of a transcript. It keeps documents and not values, so it holds no frame in
 /// memory.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Entry {
     /// The statement as it was written, with its comments.
     pub source: String,

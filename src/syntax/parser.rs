@@ -9,12 +9,12 @@ pub(crate) fn parse_expression(source: &str) -> Result<Expr> {
     let mut parser = Parser::new(source);
     // Line breaks are ignored here, as they are inside brackets.
     parser.brackets = 1;
-    let expr = parser.expression(0)?;
+    let expr = parser.expression(0).map_err(Error::in_syntax)?;
     let next = parser.peek();
     if next.kind == TokenKind::End {
         Ok(expr.detached())
     } else {
-        Err(parser.unexpected(&next, "an operator"))
+        Err(parser.unexpected(&next, "an operator").in_syntax())
     }
 }
 
@@ -140,12 +140,13 @@ impl<'a> Parser<'a> {
     /// An expression whose operators all bind at least as tightly as `min_level`.
     pub fn expression(&mut self, min_level: u8) -> Result<Expr> {
         self.depth += 1;
-        ensure!(
-            self.depth <= limits::NESTING,
-            at self.peek().span,
-            "this is nested past the limit of {} levels; split it up with `derive`",
-            limits::NESTING
-        );
+        if self.depth > limits::NESTING {
+            let message = format!(
+                "this is nested past the limit of {} levels; split it up with `derive`",
+                limits::NESTING
+            );
+            return Err(Error::past_limit(message).at(&self.peek().span));
+        }
         let mut left = self.operand()?;
         while let Some((mut op, _)) = self.operator(|level| level >= min_level) {
             let level = op.level();

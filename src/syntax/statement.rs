@@ -224,7 +224,7 @@ impl Iterator for Script<'_> {
         if self.parser.peek().kind == TokenKind::End {
             return None;
         }
-        let statement = self.statement();
+        let statement = self.statement().map_err(Error::in_syntax);
         if statement.is_err() {
             self.parser.lexer.position = self.parser.lexer.source.len();
         }

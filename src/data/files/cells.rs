@@ -30,6 +30,7 @@ pub(super) fn is_code(cell: &str) -> bool {
 
 /// The mark between a number's whole part and its fraction. The other of the two may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Decimal {
     /// 1,234.5
     Point,
@@ -39,6 +40,7 @@ pub enum Decimal {
 
 /// How to read a date whose year comes last.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum DateOrder {
     /// 31/01/2024
     DayFirst,

@@ -24,7 +24,7 @@ mod write;
 
 pub(super) use cells::quantity;
 pub use cells::{DateOrder, Decimal};
-pub use encoding::decode;
+pub(crate) use encoding::decode;
 pub(super) use spelling::{look_typed, near_match, spellings};
 
 use super::{DATASETS, Frame};
@@ -139,6 +139,8 @@ impl Load {
         let file = std::fs::File::open(path).map_err(|error| {
             if error.kind() == std::io::ErrorKind::NotFound {
                 not_found(path)
+                    .with_kind(crate::ErrorKind::Io)
+                    .with_source(error)
             } else {
                 error.into()
             }

@@ -45,11 +45,12 @@ pub(super) fn with_bytes<T>(mut file: &File, parse: impl FnOnce(&[u8]) -> Result
 }
 
 fn ensure_within_limit(length: u64) -> Result<()> {
-    ensure!(
-        length <= limits::UNPACKED_BYTES,
-        "it is past the limit of {} GB for a stream; write it to a plain file first",
-        limits::UNPACKED_BYTES >> 30
-    );
+    if length > limits::UNPACKED_BYTES {
+        return Err(crate::Error::past_limit(format!(
+            "it is past the limit of {} GB for a stream; write it to a plain file first",
+            limits::UNPACKED_BYTES >> 30
+        )));
+    }
     Ok(())
 }
 
