@@ -61,12 +61,6 @@ impl Model {
         product(&root, &root.transpose(), &Control::default())
     }
 
-    /// Whether the coefficients start with a row of zeros, for a class that the others are measured against.
-    pub(super) fn has_reference_class(&self, affine: &Affine) -> bool {
-        let classes = self.classes().len();
-        classes > 2 && affine.weights.len() < classes
-    }
-
     /// Says why there is no covariance, and how to get one.
     fn lacks_covariance(&self) -> Error {
         let summary = self.summary();

@@ -9,7 +9,7 @@ use crate::data::coded::Coded;
 use crate::data::encoding::Encoding;
 use crate::data::problem::Problem;
 use crate::data::{Frame, numbers};
-use crate::numeric::special::{Z_95, exp_negative, normal_cdf};
+use crate::numeric::special::exp_negative;
 use crate::numeric::{Data, Design, MISSING, Rows};
 use crate::solver::Step;
 use std::sync::Arc;
@@ -51,27 +51,9 @@ pub struct Model {
     pub(super) fitted: Arc<Fitted>,
 }
 
-/// One weight of a linear model, in its term's own units.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Coefficient {
-    /// Nothing if the term was left out.
-    pub estimate: Option<f64>,
-    /// Its standard error, if the fit has them.
-    pub std_err: Option<f64>,
-    /// Wald's two-sided p-value. A penalised fit has none.
-    pub p_value: Option<f64>,
-}
-
-impl Coefficient {
-    /// Wald's 95% interval. Its exponential is the interval of the odds ratio.
-    pub fn interval(&self) -> Option<(f64, f64)> {
-        let (estimate, std_err) = self.estimate.zip(self.std_err)?;
-        Some((estimate - Z_95 * std_err, estimate + Z_95 * std_err))
-    }
-}
-
 impl Model {
     pub(crate) fn fit(recipe: Recipe, problem: Arc<Problem>, control: &Control) -> Result<Self> {
+        recipe.check_setters()?;
         let groundwork = Groundwork::default();
         let (
             encoding,
@@ -228,39 +210,6 @@ impl Model {
     /// The solver's iterates from its starting point on; none for a closed form.
     pub fn trace(&self) -> &[Step] {
         self.history().map_or(&[], |history| &history.steps)
-    }
-
-    /// b and w in the order of [`Self::terms`], if the model is linear. Two classes give one row, the log-odds of
-    /// the positive class. More give a row for each: the first is zero, or under a penalty the rows sum to zero.
-    pub fn coefficients(&self) -> Option<Vec<Vec<Coefficient>>> {
-        let (raw, summary) = (self.parameters().rule().linear()?.raw(), self.summary());
-        let coefficient = |output: Option<usize>, column: usize| {
-            if summary.left_out.binary_search(&column).is_ok() {
-                return Coefficient::default();
-            }
-            let estimate = output.map_or(0.0, |k| raw[(column, k)]);
-            let std_err = output
-                .zip(summary.std_err.as_ref())
-                .map(|(k, errors)| errors[k][column]);
-            let tested = std_err.filter(|_| summary.estimator != EstimatorKind::Ridge);
-            Coefficient {
-                estimate: Some(estimate),
-                std_err,
-                p_value: tested.map(|std_err| 2.0 * normal_cdf(-(estimate / std_err).abs())),
-            }
-        };
-        let reference =
-            (self.classes().len() > 2 && raw.ncols() < self.classes().len()).then_some(None);
-        let outputs = reference.into_iter().chain((0..raw.ncols()).map(Some));
-        Some(
-            outputs
-                .map(|output| {
-                    (0..raw.nrows())
-                        .map(|column| coefficient(output, column))
-                        .collect()
-                })
-                .collect(),
-        )
     }
 
     pub(crate) fn encoding(&self) -> &Encoding {

@@ -5,7 +5,9 @@
 
 mod affine;
 mod bayes;
+mod builder;
 mod cascade;
+mod coefficients;
 mod covariance;
 mod estimate;
 mod explain;
@@ -25,11 +27,12 @@ mod tuned;
 pub(crate) use affine::Affine;
 pub use bayes::Bayes;
 pub use cascade::Cascade;
+pub use coefficients::Coefficient;
 pub(crate) use covariance::CoefficientCovariance;
 pub(crate) use estimate::{Estimate, Estimator, History, Rule, Scorer, Summary, Task};
 pub use estimate::{EstimatorKind, Inference};
 pub use explain::{Explanation, Section};
-pub use fitted::{Coefficient, Model};
+pub use fitted::Model;
 pub(crate) use gaussian::Gaussians;
 pub use gaussian::{Covariance, Priors, Shrinkage};
 pub(crate) use groundwork::{Groundwork, Kinship, Purpose};

@@ -75,8 +75,10 @@ register! {
 /// What any fit may keep for each row: its weight, its place in a sample or an inner fold, and a value being sorted.
 const TRAINING_BYTES_PER_ROW: f64 = 24.0;
 
-/// A model's settings together with those that all models share.
+/// A model's settings together with those that all models share. It has the setters of every kind, so they can be
+/// called in any order; one that its kind lacks is an error when it is fitted.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Recipe {
     /// The kind of model and its own settings.
     pub method: Method,
@@ -84,6 +86,8 @@ pub struct Recipe {
     pub handling: Handling,
     /// With two classes, the probability from which the positive one is predicted.
     pub threshold: f64,
+    /// The message for a setter that was called though this kind lacks it.
+    pub(crate) mistake: Option<String>,
 }
 
 impl From<Method> for Recipe {
@@ -92,6 +96,7 @@ impl From<Method> for Recipe {
             method,
             handling: Handling::default(),
             threshold: 0.5,
+            mistake: None,
         }
     }
 }

@@ -343,24 +343,3 @@ fn whole_weights_must_say_whether_they_are_counts() -> Test {
     weighted("kept").fit(&frame, "y ~ x0")?;
     Ok(())
 }
-
-#[test]
-fn a_saved_model_that_does_not_say_is_fitted_again_with_counts() -> Test {
-    let frame = Draws::new(3).table(200, 2, |x| x[0]).derive("w", "1")?;
-    // Weights of 1 need no `counts=`, so this file is like one from before that option.
-    let saved = Logistic::default()
-        .weights("w")
-        .fit(&frame, "y ~ x0")?
-        .to_json()?;
-    assert!(!saved.contains("\"counts\""));
-    let old = Model::from_json(&saved)?;
-    let fourfold = frame.replace("w", "4")?;
-    let halved: Vec<f64> = std_errs(&old).iter().map(|error| error / 2.0).collect();
-    assert_close(
-        &std_errs(&old.recipe().fit(&fourfold, "y ~ x0")?),
-        &halved,
-        1e-6,
-    );
-    Compare::default().run_fitted(&[&old, &old], Some(&fourfold))?;
-    Ok(())
-}

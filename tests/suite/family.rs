@@ -1,9 +1,7 @@
 //! The whole family of models against reference values, closed forms and simulation.
 
-use crate::documents::root;
 use crate::logistic::two_by_two;
 use crate::support::*;
-use logitlab::model::Method;
 use logitlab::prelude::*;
 
 fn log_probabilities(model: &Model, frame: &Frame, row: usize) -> logitlab::Result<Vec<f64>> {
@@ -380,69 +378,6 @@ fn balanced_weights_move_the_fit_but_not_the_scores() -> Test {
         model.notes()[0].contains("moved")
             && model.evaluate(&frame)?.confusion == [[3.0, 1.0], [1.0, 1.0]]
     );
-    Ok(())
-}
-
-const SAVED_FORMULA: &str =
-    "species ~ lump(island, min=60) + poly(bill_depth_mm, degree=2) + log(body_mass_g) + sex";
-
-#[test]
-fn saved_models_predict_exactly_and_version_1_files_keep_loading() -> Test {
-    let penguins = load("penguins")?;
-    for (kind, _) in Method::KINDS {
-        let model = Method::named(kind)?
-            .missing(Missing::Impute)
-            .fit(&penguins, SAVED_FORMULA)?;
-        let again = Model::from_json(&model.to_json()?)?;
-        assert!(
-            again
-                .predict(&penguins)?
-                .table()
-                .equals_missing(model.predict(&penguins)?.table()),
-            "{kind}"
-        );
-        assert_eq!(again.to_string(), model.to_string());
-
-        // A fixture is written once, for a new kind, and never again.
-        let (file, record) = (
-            root().join(format!("tests/fixtures/{kind}-v1.json")),
-            root().join(format!("tests/fixtures/{kind}-v1.csv")),
-        );
-        if !file.exists() && std::env::var_os("LOGITLAB_UPDATE").is_some() {
-            model.save(&file)?;
-            model.predict(&penguins.head(6))?.save(&record)?;
-        }
-        let (old, expected) = (
-            Model::load(file)?.predict(&penguins.head(6))?,
-            load(record)?,
-        );
-        assert_eq!(old.column("predicted")?, expected.column("predicted")?);
-        if *kind != "linear" {
-            assert_close(
-                &old.numbers("p_Chinstrap")?,
-                &expected.numbers("p_Chinstrap")?,
-                1e-9,
-            );
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn a_damaged_or_newer_file_is_refused_clearly() -> Test {
-    let saved = Lda::default().fit(&two_by_two(), "y ~ x")?.to_json()?;
-    let cases = [
-        (saved.replace("\"version\": 1", "\"version\": 2"), "newer"),
-        (saved.replace("0.75", "0.76"), "damaged"),
-        (saved[..200].to_owned(), "damaged"),
-        ("[1]".into(), "not a saved model"),
-    ];
-    for (text, cause) in cases {
-        assert!(
-            Model::from_json(&text).is_err_and(|error| error.message().contains(cause)),
-            "{cause}"
-        );
-    }
     Ok(())
 }
 

@@ -89,7 +89,7 @@ mirror_structs! {
         method: Method,
         handling: Handling,
         threshold: f64,
-    }
+    } unsaved { mistake }
 
     struct Handling for data::Handling {
         weights: Option<Weights>,
