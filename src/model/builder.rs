@@ -1,14 +1,92 @@
-//! The setters of every kind of model, repeated on [`Recipe`] so that settings can be given in any order.
+//! Builds a [`Recipe`] from settings that are given in any order, and fits it.
 //!
-//! A setter of [`Fit`](super::Fit) turns a kind's settings into a recipe, whose type no longer says the kind. A setter
-//! that the kind lacks therefore compiles, and is reported when the recipe is fitted.
+//! A setter of [`Fit`] turns a kind's settings into a recipe, whose type no longer says the kind. A recipe therefore
+//! has the setters of every kind, and one that its own kind lacks is reported when it is fitted.
 
 use super::{
-    Covariance, Criterion, Estimation, Method, Priors, Recipe, Ridge, Shrinkage, Solver,
+    Covariance, Criterion, Estimation, Method, Model, Priors, Recipe, Ridge, Shrinkage, Solver,
     StandardErrors,
 };
 use crate::base::words::alternatives;
-use crate::base::{Result, bail};
+use crate::base::{Control, Result, bail};
+use crate::data::problem::Problem;
+use crate::data::{Frame, Missing, Weights};
+use crate::syntax::parse_expression;
+
+/// Fits a model, with the settings that all models share.
+///
+/// ```
+/// use logitlab::prelude::*;
+/// let penguins = load("penguins")?;
+/// let model = Logistic::default().positive("female").l2(1.0).fit(&penguins, "sex ~ bill_depth_mm + body_mass_g")?;
+/// assert_eq!(model.classes(), ["male", "female"]);
+/// # Ok::<(), logitlab::Error>(())
+/// ```
+pub trait Fit: Into<Recipe> {
+    /// Weighs the rows by a column, or [`Weights::Balanced`].
+    fn weights(self, weights: impl Into<Weights>) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.weights = Some(weights.into());
+        recipe
+    }
+
+    /// Says whether the weights are numbers of repeats. Whole weights above 1 need it, as survey weights are often whole.
+    fn counts(self, counts: bool) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.counts = Some(counts);
+        recipe
+    }
+
+    /// Says what to do with missing inputs.
+    fn missing(self, missing: Missing) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.missing = Some(missing);
+        recipe
+    }
+
+    /// Makes this class the positive one.
+    fn positive(self, class: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.positive = Some(class.to_owned());
+        recipe
+    }
+
+    /// Keeps the rows that share a value of this column together, wherever rows are held out.
+    fn groups(self, column: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.groups = Some(column.to_owned());
+        recipe
+    }
+
+    /// Tests on rows that come later in this column than the training rows, wherever rows are held out.
+    fn order(self, column: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.order = Some(column.to_owned());
+        recipe
+    }
+
+    /// Predicts the positive class from this probability on.
+    fn threshold(self, threshold: f64) -> Recipe {
+        Recipe {
+            threshold,
+            ..self.into()
+        }
+    }
+
+    /// Fits a formula such as `y ~ a + b` to a frame.
+    fn fit(self, frame: &Frame, formula: &str) -> Result<Model> {
+        self.fit_with(frame, formula, &Control::default())
+    }
+
+    /// As [`Self::fit`], under a control that can watch and stop it.
+    fn fit_with(self, frame: &Frame, formula: &str, control: &Control) -> Result<Model> {
+        let recipe = self.into();
+        let problem = Problem::new(frame, &parse_expression(formula)?, &recipe.handling, &[])?;
+        Model::fit(recipe, problem.into(), control)
+    }
+}
+
+impl<T: Into<Recipe>> Fit for T {}
 
 /// Declares each `setter(Type) for Kind, …;` as a method that passes its value on to the settings of those kinds.
 macro_rules! forward_setters {

@@ -26,6 +26,7 @@ mod tuned;
 
 pub(crate) use affine::Affine;
 pub use bayes::Bayes;
+pub use builder::Fit;
 pub use cascade::Cascade;
 pub use coefficients::Coefficient;
 pub(crate) use covariance::CoefficientCovariance;
@@ -41,5 +42,5 @@ pub use linear::Linear;
 pub use logistic::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
 pub use qda::Qda;
 pub(crate) use recipe::Parameters;
-pub use recipe::{Fit, Method, Recipe};
+pub use recipe::{Method, Recipe};
 pub(crate) use scores::Scores;

@@ -2,17 +2,16 @@
 
 use super::quadratic::Quadratic;
 use super::{
-    Bayes, Cascade, Estimate, Estimator, Kinship, Lda, Linear, Logistic, Model, Purpose, Qda, Rule,
-    Task, cascade, lda, linear, logistic,
+    Bayes, Cascade, Estimate, Estimator, Kinship, Lda, Linear, Logistic, Purpose, Qda, Rule, Task,
+    cascade, lda, linear, logistic,
 };
 use crate::base::words::suggestion;
 use crate::base::{Control, Result, bail, ensure, memory};
 use crate::data::encoding::Encoding;
 use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
-use crate::data::{Frame, Handling, Missing, Weights};
+use crate::data::{Handling, Weights};
 use crate::numeric::{Data, Design, Rows};
-use crate::syntax::parse_expression;
 
 macro_rules! register {
     ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
@@ -100,81 +99,6 @@ impl From<Method> for Recipe {
         }
     }
 }
-
-/// Fits a model, with the settings that all models share.
-///
-/// ```
-/// use logitlab::prelude::*;
-/// let penguins = load("penguins")?;
-/// let model = Logistic::default().l2(1.0).positive("female").fit(&penguins, "sex ~ bill_depth_mm + body_mass_g")?;
-/// assert_eq!(model.classes(), ["male", "female"]);
-/// # Ok::<(), logitlab::Error>(())
-/// ```
-pub trait Fit: Into<Recipe> {
-    /// Weighs the rows by a column, or [`Weights::Balanced`].
-    fn weights(self, weights: impl Into<Weights>) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.weights = Some(weights.into());
-        recipe
-    }
-
-    /// Says whether the weights are numbers of repeats. Whole weights above 1 need it, as survey weights are often whole.
-    fn counts(self, counts: bool) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.counts = Some(counts);
-        recipe
-    }
-
-    /// Says what to do with missing inputs.
-    fn missing(self, missing: Missing) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.missing = Some(missing);
-        recipe
-    }
-
-    /// Makes this class the positive one.
-    fn positive(self, class: &str) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.positive = Some(class.to_owned());
-        recipe
-    }
-
-    /// Keeps the rows that share a value of this column together, wherever rows are held out.
-    fn groups(self, column: &str) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.groups = Some(column.to_owned());
-        recipe
-    }
-
-    /// Tests on rows that come later in this column than the training rows, wherever rows are held out.
-    fn order(self, column: &str) -> Recipe {
-        let mut recipe = self.into();
-        recipe.handling.order = Some(column.to_owned());
-        recipe
-    }
-
-    /// Predicts the positive class from this probability on.
-    fn threshold(self, threshold: f64) -> Recipe {
-        Recipe {
-            threshold,
-            ..self.into()
-        }
-    }
-
-    /// Fits a formula such as `y ~ a + b` to a frame.
-    fn fit(self, frame: &Frame, formula: &str) -> Result<Model> {
-        self.fit_with(frame, formula, &Control::default())
-    }
-
-    /// As [`Self::fit`], under a control that can watch and stop it.
-    fn fit_with(self, frame: &Frame, formula: &str, control: &Control) -> Result<Model> {
-        let recipe = self.into();
-        let problem = Problem::new(frame, &parse_expression(formula)?, &recipe.handling, &[])?;
-        Model::fit(recipe, problem.into(), control)
-    }
-}
-
-impl<T: Into<Recipe>> Fit for T {}
 
 pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
     ensure!(

@@ -316,7 +316,7 @@ fn a_summary_of_the_wrong_shape_is_refused() {
         "left-out",
         &left_out.map(|value| ("/summary/left_out", value)),
     );
-    let errors = [ones(3, WIDTH), ones(2, 1)];
+    let errors = [ones(2, WIDTH), ones(3, 1)];
     assert_refused(
         "logistic",
         "standard errors",
