@@ -11,8 +11,9 @@
 //! # Ok::<(), logitlab::Error>(())
 //! ```
 //!
-//! [`load`] gives a [`Frame`]. A model's settings, such as [`Logistic`] or [`Lda`], [fit](Fit) a formula to a frame and
-//! give a [`Model`]. [`Compare`] judges models, and each [`Chart`] draws them. Every result prints as the REPL shows it.
+//! [`load`] gives a [`Frame`]. A model's settings, such as [`Logistic`] or [`Lda`], [fit](Fit) a
+//! formula to a frame and give a [`Model`]. [`Compare`] judges models, and each [`Chart`] draws
+//! them. Every result prints as the REPL shows it.
 
 #![warn(missing_docs)]
 

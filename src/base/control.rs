@@ -6,6 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
+/// As much stack as a main thread has, since libraries' parsers recurse.
+const STACK_BYTES: usize = 8 << 20;
+/// Short enough that an interrupt seems immediate.
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
 /// How far a piece of work has come.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -24,7 +29,8 @@ struct Shared {
     progress: Mutex<Option<Progress>>,
 }
 
-/// Lets another thread watch and stop long work. Clones share one state; the default is watched by nobody.
+/// Lets another thread watch and stop long work. Clones share one state; the default is watched by
+/// nobody.
 #[derive(Clone, Default)]
 pub struct Control {
     shared: Option<Arc<Shared>>,
@@ -67,7 +73,9 @@ impl Control {
 
     /// Records progress.
     pub fn report(&self, task: &str, done: usize, total: usize) {
-        if let Some(shared) = self.shared.as_ref().filter(|_| !self.quiet) {
+        if !self.quiet
+            && let Some(shared) = &self.shared
+        {
             let progress = Progress {
                 task: task.to_owned(),
                 done,
@@ -88,8 +96,8 @@ impl Control {
         }
     }
 
-    /// Runs a library call that cannot be stopped on a thread of its own, and walks away from it when asked to stop.
-    /// The call must have no effect but its result.
+    /// Runs a library call that cannot be stopped on a thread of its own, and stops waiting for it
+    /// when asked to stop. The call must have no effect but its result.
     pub(crate) fn abandonable<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
@@ -99,10 +107,10 @@ impl Control {
         }
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new()
-            .stack_size(8 << 20)
+            .stack_size(STACK_BYTES)
             .spawn(move || sender.send(catch_panic(work)).is_ok())?;
         loop {
-            match receiver.recv_timeout(Duration::from_millis(10)) {
+            match receiver.recv_timeout(POLL_INTERVAL) {
                 Ok(result) => return result,
                 Err(_) => self.check()?,
             }

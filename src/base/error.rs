@@ -45,7 +45,7 @@ pub struct Error {
     kind: ErrorKind,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
     /// The bytes of the source that the message's last line should replace.
-    mends: Option<Span>,
+    replaces: Option<Span>,
 }
 
 impl Error {
@@ -56,7 +56,7 @@ impl Error {
             span: None,
             kind: ErrorKind::InvalidInput,
             source: None,
-            mends: None,
+            replaces: None,
         }
     }
 
@@ -118,14 +118,15 @@ impl Error {
     pub(crate) fn mended(self, span: &Span, replacement: &str) -> Self {
         Self {
             message: format!("{}\n{replacement}", self.message),
-            mends: Some(span.clone()),
+            replaces: Some(span.clone()),
             ..self
         }
     }
 
-    /// Widens the line that [`Self::mended`] added to the whole `statement` of `source`, so that it can be run.
+    /// Widens the line that [`Self::mended`] added to the whole `statement` of `source`, so that it
+    /// can be run.
     pub(crate) fn in_statement(mut self, source: &str, statement: &Span) -> Self {
-        if let Some(span) = self.mends.take().filter(|span| !span.is_empty())
+        if let Some(span) = self.replaces.take().filter(|span| !span.is_empty())
             && let Some((cause, replacement)) = self.message.rsplit_once('\n')
             && let Some(before) = source.get(statement.start..span.start)
             && let Some(after) = source.get(span.end..statement.end)
@@ -139,7 +140,7 @@ impl Error {
     pub(crate) fn unplaced(self) -> Self {
         Self {
             span: None,
-            mends: None,
+            replaces: None,
             ..self
         }
     }
@@ -156,7 +157,7 @@ impl Error {
     pub(crate) fn worded(self, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
-            mends: None,
+            replaces: None,
             ..self
         }
     }

@@ -28,17 +28,20 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
         .unwrap_or(Path::new("."))
 }
 
-/// A writer that fails once its control is stopped, which is how a library's long write is interrupted.
+/// A writer that fails once its control is stopped, which is how a library's long write is
+/// interrupted.
 struct Stoppable<'a> {
     file: &'a File,
     control: &'a Control,
 }
 
-/// A failed write in words that say what to do. They are put in here because libraries pass on only an error's text.
+/// A failed write in words that say what to do. They are put in here because libraries pass on only
+/// an error's text.
 fn with_remedy(error: io::Error) -> io::Error {
     let message = match error.kind() {
         io::ErrorKind::FileTooLarge => {
-            "it would pass the limit on a file's size; write less, or raise the limit that `ulimit -f` shows"
+            "it would pass the limit on a file's size; write less, or raise the limit that `ulimit \
+             -f` shows"
         }
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
             "the disk is full; free some space, or use another folder"
@@ -59,7 +62,8 @@ impl Write for Stoppable<'_> {
     }
 }
 
-/// Writes beside `path` and renames over it, so a full disk or an interrupt leaves the old file whole.
+/// Writes beside `path` and renames over it, so a full disk or an interrupt leaves the old file
+/// whole.
 pub(crate) fn write_atomically(
     path: &Path,
     control: &Control,
@@ -77,7 +81,8 @@ pub(crate) fn write_atomically(
             ))
             .with_kind(ErrorKind::Io));
         }
-        // Opened as any new file is, so that it gets the usual permissions and not a temporary file's.
+        // Opened as any new file is, so that it gets the usual permissions and not a temporary
+        // file's.
         let draft = tempfile::Builder::new()
             .prefix(".logitlab-")
             .make_in(folder, |name| File::create_new(name))?;
@@ -103,11 +108,11 @@ pub(crate) fn write_atomically(
         Ok(())
     };
     attempt().map_err(|error| {
-        control
-            .check()
-            .err()
-            .unwrap_or(error)
-            .during(format!("cannot write {}", path.display()))
+        let cause = match control.check() {
+            Err(interrupt) => interrupt,
+            Ok(()) => error,
+        };
+        cause.during(format!("cannot write {}", path.display()))
     })
 }
 

@@ -40,7 +40,8 @@ pub(crate) fn at_most(value: usize, limit: usize, what: &str, remedy: &str) -> R
     Ok(())
 }
 
-/// Refuses, before it is allocated, work that would hold `numbers` doubles at once: more than the limit, or than is free.
+/// Refuses, before it is allocated, work that would hold `numbers` doubles at once: more than the
+/// limit, or than is free.
 pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<()> {
     let bytes = numbers * 8.0;
     if bytes > MEMORY_BYTES || bytes.is_nan() {
@@ -50,7 +51,8 @@ pub(crate) fn fits_in_memory(numbers: f64, what: &str, remedy: &str) -> Result<(
             MEMORY_BYTES / 1e9
         )));
     }
-    // Each thread of the pool may be about to take as much. `map_tasks` runs a job that is refused here again, alone.
+    // Each thread of the pool may be about to take as much. `map_tasks` runs a job that is refused
+    // here again, alone.
     let jobs = if rayon::current_thread_index().is_some() {
         rayon::current_num_threads()
     } else {

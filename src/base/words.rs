@@ -95,10 +95,16 @@ fn joined<T: AsRef<str>>(
 
 /// The candidate that `wrong` most likely misspells or abbreviates.
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wrong: String = wrong.to_lowercase().chars().take(64).collect();
+    /// Edit distance takes quadratic time, so only this many characters are compared.
+    const MAX_COMPARED: usize = 64;
+    let wrong: String = wrong.to_lowercase().chars().take(MAX_COMPARED).collect();
     let allowed = wrong.chars().count().div_ceil(3);
     let distances = candidates.into_iter().filter_map(|candidate| {
-        let lower: String = candidate.to_lowercase().chars().take(64).collect();
+        let lower: String = candidate
+            .to_lowercase()
+            .chars()
+            .take(MAX_COMPARED)
+            .collect();
         let distance = strsim::osa_distance(&wrong, &lower);
         let close = distance <= allowed && distance < wrong.len().max(lower.len());
         (close || wrong.len() >= 3 && lower.starts_with(&wrong)).then_some((distance, candidate))
@@ -118,11 +124,13 @@ pub fn suggestion<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>
     }
 }
 
-/// Users' text on one line, with every character that could steer a terminal or break XML written as an escape.
+/// Users' text on one line, with every character that could steer a terminal or break XML written
+/// as an escape.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| {
         c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+            || matches!(c, '\u{FFFE}' | '\u{FFFF}')
     };
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {

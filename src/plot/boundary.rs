@@ -1,4 +1,4 @@
-//! `plot boundary`: the points, and where each model changes its mind.
+//! `plot boundary`: the points, and where each model's predicted class changes.
 
 use super::axis::{Axis, Scale};
 use super::contour::{Lattice, boundaries, shading};
@@ -13,8 +13,8 @@ use crate::data::Frame;
 use crate::model::{EstimatorKind, Model, Parameters, Scores};
 use std::f64::consts::TAU;
 
-/// Points, probability shading and each model's boundary. With one input it draws the probability curves; with more
-/// than two, the discriminant plane or a slice.
+/// Points, probability shading and each model's boundary. With one input it draws the probability
+/// curves; with more than two, the discriminant plane or a slice.
 #[derive(Clone, Debug, Default)]
 pub struct Boundary {
     x: Option<String>,
@@ -24,7 +24,8 @@ pub struct Boundary {
 
 impl Boundary {
     setters! {
-        /// The input along the horizontal axis. Alone, it gives the probability curves along that input.
+        /// The input along the horizontal axis. Alone, it gives the probability curves along that
+        /// input.
         x: Some(&str),
         /// The input along the vertical axis.
         y: Some(&str),
@@ -48,14 +49,12 @@ impl Chart for Boundary {
         );
         let chosen =
             |name: &Option<String>| name.as_deref().map(|name| scene.input(name)).transpose();
-        let (ranked, numeric) = (
-            scene.ranked_inputs(),
-            scene
-                .inputs
-                .iter()
-                .filter(|input| input.levels.is_none())
-                .count(),
-        );
+        let ranked = scene.ranked_inputs();
+        let numeric = scene
+            .inputs
+            .iter()
+            .filter(|input| input.levels.is_none())
+            .count();
         let linear = models
             .iter()
             .all(|model| model.parameters().rule().linear().is_some());
@@ -70,7 +69,8 @@ impl Chart for Boundary {
                 {
                     return draw_map(&scene, on_plane(&scene, plane), self.animate);
                 }
-                // A lone number goes across; two keep the formula's order.
+                // A lone numeric input takes the horizontal axis. Otherwise the formula's order is
+                // kept.
                 if numeric == 1 {
                     (ranked[0], ranked[1])
                 } else {
@@ -94,10 +94,16 @@ impl Chart for Boundary {
 
 /// The most pictures in an animation.
 const MAX_FRAMES: usize = 48;
+/// The most boundaries over all the frames of an animation, which bounds the size of its file.
+const MAX_ANIMATED_LINES: usize = 800;
+/// More ellipses than this bury the picture.
+const MAX_ELLIPSES: usize = 12;
+/// With more inputs times classes than this, scoring a fine lattice would be slow.
+const MAX_WEIGHTS_FOR_FINE_LATTICE: usize = 2000;
 
-/// Pictures of the solvers' steps, the early ones all and the later ones ever more sparsely. A model that has
-/// arrived stays put. `draw` gives a model's marks for some parameters.
-fn film(
+/// Frames of the solvers' steps, spaced geometrically because the early steps move most. A model
+/// that has converged keeps its last boundary. `draw` gives a model's marks for some parameters.
+fn animation(
     scene: &Scene,
     (x, y): (&Axis, &Axis),
     draw: &dyn Fn(usize, &Parameters) -> Result<Vec<Mark>>,
@@ -113,25 +119,20 @@ fn film(
             scene.models[0].name()
         );
     };
-    let (path, frames) = (
-        &history.path,
-        MAX_FRAMES
-            .min(800 / (scene.models.len() * scene.rows.classes()))
-            .max(2),
-    );
-    let mut places: Vec<usize> = (0..frames)
-        .map(|frame| {
-            ((path.len() as f64)
-                .powf(frame as f64 / (frames - 1) as f64)
-                .round() as usize
-                - 1)
+    let path = &history.path;
+    let frames =
+        (MAX_ANIMATED_LINES / (scene.models.len() * scene.rows.classes())).clamp(2, MAX_FRAMES);
+    let place_of = |frame: usize| {
+        let geometric = (path.len() as f64).powf(frame as f64 / (frames - 1) as f64);
+        (geometric.round() as usize - 1)
             .max(frame)
             .min(path.len() - 1)
-        })
-        .collect();
+    };
+    let mut places: Vec<usize> = (0..frames).map(place_of).collect();
     places.dedup();
     let picture = |place: usize| {
-        let (step, mut marks) = (path[place].0, Vec::new());
+        let (step, _) = path[place];
+        let mut marks = Vec::new();
         for (number, model) in scene.models.iter().enumerate() {
             let reached = model
                 .history()
@@ -172,8 +173,11 @@ type Ellipse = (Point, [f64; 3]);
 
 /// The outline that holds 95% of a Gaussian.
 fn outline(((x, y), [xx, xy, yy]): Ellipse) -> Vec<Point> {
+    // With two degrees of freedom, the 95% quantile of χ² is −2 ln 0.05.
     let radius = (-2.0 * 0.05f64.ln()).sqrt();
-    let (a, b) = (xx.sqrt(), xy / xx.sqrt());
+    // The Cholesky factor [a 0; b c] of the covariance maps a circle to the ellipse.
+    let a = xx.sqrt();
+    let b = xy / a;
     let c = (yy - b * b).max(0.0).sqrt();
     (0..=96)
         .map(|step| (TAU * f64::from(step) / 96.0).sin_cos())
@@ -193,7 +197,7 @@ struct Map {
 }
 
 fn lattice(axes: &(Axis, Axis), scene: &Scene) -> Lattice {
-    let fineness = if scene.inputs.len() * scene.rows.classes() > 2000 {
+    let fineness = if scene.inputs.len() * scene.rows.classes() > MAX_WEIGHTS_FOR_FINE_LATTICE {
         4
     } else {
         10
@@ -259,11 +263,9 @@ fn on_plane(scene: &Scene, plane: Plane) -> Map {
         }
     );
     // Projected, an unshrunk shared covariance is the pooled covariance of the projected points.
-    let (rows, mut means, mut covariance) = (
-        &scene.rows,
-        vec![(0.0, 0.0); scene.rows.classes()],
-        [0.0; 3],
-    );
+    let rows = &scene.rows;
+    let mut means = vec![(0.0, 0.0); rows.classes()];
+    let mut covariance = [0.0; 3];
     let weighted = || {
         plane
             .points
@@ -310,7 +312,8 @@ fn on_plane(scene: &Scene, plane: Plane) -> Map {
 }
 
 fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
-    let (models, classes) = (scene.models, scene.models[0].classes());
+    let models = scene.models;
+    let classes = models[0].classes();
     let scores = models
         .iter()
         .enumerate()
@@ -333,12 +336,8 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
             .iter()
             .flat_map(|truth| boundaries(&map.lattice, truth, 0.5, Stroke::of_truth())),
     );
-    // Beyond a dozen, ellipses bury the picture.
-    for (number, ellipses) in map.ellipses.iter().take(12 / classes.len()) {
-        let stroke = Stroke {
-            width: 1.2,
-            ..Stroke::of_model(*number)
-        };
+    for (number, ellipses) in map.ellipses.iter().take(MAX_ELLIPSES / classes.len()) {
+        let stroke = Stroke::of_model(*number).with_width(1.2);
         for (class, &ellipse) in ellipses.iter().enumerate() {
             marks.push(Mark::Line(
                 outline(ellipse),
@@ -372,7 +371,7 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
         )
     };
     if animate {
-        marks.push(film(
+        marks.push(animation(
             scene,
             (&map.axes.0, &map.axes.1),
             &|number, parameters| {
@@ -384,11 +383,9 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
         )?);
     }
     for (number, (model, scores)) in models.iter().zip(&scores).enumerate() {
-        marks.extend(if animate {
-            Vec::new()
-        } else {
-            lines(number, scores)
-        });
+        if !animate {
+            marks.extend(lines(number, scores));
+        }
         legend.insert(
             number,
             (
@@ -397,10 +394,12 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
             ),
         );
     }
-    legend.splice(
-        models.len()..models.len(),
-        truth.map(|_| ("true boundary".to_owned(), Key::Line(Stroke::of_truth()))),
-    );
+    if truth.is_some() {
+        legend.insert(
+            models.len(),
+            ("true boundary".to_owned(), Key::Line(Stroke::of_truth())),
+        );
+    }
     let shade = match scores[shaded].probabilistic {
         true => format!(
             "The shading deepens where {} is 75%, 90% and 99% sure.",
@@ -433,14 +432,22 @@ fn draw_map(scene: &Scene, map: Map, animate: bool) -> Result<Plot> {
     }))
 }
 
+/// Where a curve crosses `level`, by linear interpolation.
+fn crossings(xs: &[f64], ys: &[f64], level: f64) -> Vec<f64> {
+    (1..xs.len())
+        .filter(|&i| (ys[i - 1] - level) * (ys[i] - level) < 0.0)
+        .map(|i| xs[i - 1] + (xs[i] - xs[i - 1]) * (level - ys[i - 1]) / (ys[i] - ys[i - 1]))
+        .collect()
+}
+
 /// Each model's probabilities along one input.
 fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
-    let (dimension, classes, labels) = (
-        &scene.inputs[input],
-        scene.models[0].classes(),
-        scene.rows.labels(),
-    );
-    let (x_axis, binary) = (Axis::of(dimension), classes.len() == 2);
+    let dimension = &scene.inputs[input];
+    let classes = scene.models[0].classes();
+    let labels = scene.rows.labels();
+    let binary = classes.len() == 2;
+    let x_axis = Axis::of(dimension);
+    // The curve over categories is a staircase, whose risers need finer steps to look upright.
     let xs = x_axis.steps(if matches!(x_axis.scale, Scale::Levels(_)) {
         1200
     } else {
@@ -460,11 +467,9 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
         .into_iter()
         .zip(labels.iter().map(|&label| height(label)))
         .collect();
-    let (mut marks, mut legend, mut series) = (
-        scatter(&points, labels, classes.len(), 1),
-        Vec::new(),
-        Vec::new(),
-    );
+    let mut marks = scatter(&points, labels, classes.len(), 1);
+    let mut legend = Vec::new();
+    let mut series = Vec::new();
 
     let lines = |number: usize, parameters: &Parameters| -> Result<Vec<(usize, Vec<f64>, Mark)>> {
         let scores = scene.scores(&probe, number, parameters)?;
@@ -493,29 +498,24 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
         Ok((usize::from(binary)..classes.len()).map(line).collect())
     };
     for (number, model) in scene.models.iter().enumerate() {
-        let (stroke, threshold) = (
-            if binary {
-                Stroke::of_boundary(number)
-            } else {
-                Stroke::of_model(number).coloured(INK)
-            },
-            model.recipe().threshold,
-        );
+        let stroke = if binary {
+            Stroke::of_boundary(number)
+        } else {
+            Stroke::of_model(number).coloured(INK)
+        };
+        let threshold = model.recipe().threshold;
         for (class, ys, mark) in lines(number, model.parameters())? {
-            for i in (1..xs.len())
-                .filter(|&i| binary && (ys[i - 1] - threshold) * (ys[i] - threshold) < 0.0)
-            {
-                let crossing =
-                    xs[i - 1] + (xs[i] - xs[i - 1]) * (threshold - ys[i - 1]) / (ys[i] - ys[i - 1]);
-                marks.push(Mark::Line(
-                    vec![(crossing, -1.0), (crossing, threshold)],
-                    Stroke {
-                        width: 1.1,
-                        ..stroke
-                    },
-                ));
+            if binary {
+                for x in crossings(&xs, &ys, threshold) {
+                    marks.push(Mark::Line(
+                        vec![(x, -1.0), (x, threshold)],
+                        stroke.with_width(1.1),
+                    ));
+                }
             }
-            marks.extend((!animate).then_some(mark));
+            if !animate {
+                marks.push(mark);
+            }
             series.push(Series {
                 name: if binary {
                     model.name().to_owned()
@@ -528,7 +528,7 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
         }
         legend.push((model.name().to_owned(), Key::Line(stroke)));
     }
-    if let Some(truth) = scene.true_scores(&probe).filter(|_| binary) {
+    if binary && let Some(truth) = scene.true_scores(&probe) {
         marks.insert(
             0,
             Mark::Line(
@@ -559,12 +559,16 @@ fn curves(scene: &Scene, input: usize, animate: bool) -> Result<Plot> {
         1.0 + room,
     );
     if animate {
-        marks.push(film(scene, (&x_axis, &y_axis), &|number, parameters| {
-            Ok(lines(number, parameters)?
-                .into_iter()
-                .map(|line| line.2)
-                .collect())
-        })?);
+        marks.push(animation(
+            scene,
+            (&x_axis, &y_axis),
+            &|number, parameters| {
+                Ok(lines(number, parameters)?
+                    .into_iter()
+                    .map(|(_, _, mark)| mark)
+                    .collect())
+            },
+        )?);
     }
     let guide = if binary {
         "drawn at 0 or 1 by their class. A thin line marks each boundary"

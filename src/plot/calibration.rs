@@ -1,7 +1,7 @@
 //! `plot calibration`: whether a stated probability comes true that often.
 
 use super::axis::Axis;
-use super::figure::{Figure, Key, Mark, Panel};
+use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{GREY, Marker, Stroke};
 use super::{Plot, Series, titled};
@@ -11,14 +11,38 @@ use crate::numeric::special::{Z_95, exp_negative};
 
 const BINS: usize = 10;
 
-/// The observed frequency against the predicted probability, in ten bins. With more than two classes, how often the
-/// predicted class is right against how sure the model was.
+/// The observed frequency against the predicted probability, in ten bins. With more than two
+/// classes, how often the predicted class is right against how sure the model was.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Calibration;
 
-/// For each bin that has rows: the mean probability, the frequency, and Wilson's interval for that.
-fn bins(Judged { scores, rows, .. }: &Judged) -> Vec<[f64; 4]> {
-    let mut sums = [[0.0; 3]; BINS];
+/// Weighted sums over the rows whose probabilities fall in one bin.
+#[derive(Clone, Copy, Default)]
+struct Bin {
+    weight: f64,
+    probabilities: f64,
+    hits: f64,
+}
+
+impl Bin {
+    /// The mean probability and the observed frequency.
+    fn point(&self) -> Point {
+        (self.probabilities / self.weight, self.hits / self.weight)
+    }
+
+    /// Wilson's 95% interval for the frequency.
+    fn interval(&self) -> (f64, f64) {
+        let frequency = self.hits / self.weight;
+        let z2 = Z_95 * Z_95;
+        let middle = (self.hits + z2 / 2.0) / (self.weight + z2);
+        let margin = Z_95 * (self.hits * (1.0 - frequency) + z2 / 4.0).sqrt() / (self.weight + z2);
+        (middle - margin, middle + margin)
+    }
+}
+
+/// The bins that have rows.
+fn bins(Judged { scores, rows, .. }: &Judged) -> Vec<Bin> {
+    let mut bins = [Bin::default(); BINS];
     for (position, (row, &label)) in scores.rows().zip(rows.labels()).enumerate() {
         let class = if scores.classes == 2 {
             1
@@ -26,23 +50,13 @@ fn bins(Judged { scores, rows, .. }: &Judged) -> Vec<[f64; 4]> {
             Scores::decide(row, 0.0)
         };
         let probability = exp_negative(row[class]);
-        let bin = &mut sums[((probability * BINS as f64) as usize).min(BINS - 1)];
-        bin.iter_mut()
-            .zip([1.0, probability, f64::from(label as usize == class)])
-            .for_each(|(sum, value)| *sum += rows.weight(position) * value);
+        let bin = &mut bins[((probability * BINS as f64) as usize).min(BINS - 1)];
+        let weight = rows.weight(position);
+        bin.weight += weight;
+        bin.probabilities += weight * probability;
+        bin.hits += weight * f64::from(label as usize == class);
     }
-    let summary = |[size, stated, hits]: [f64; 3]| {
-        let (share, z2) = (hits / size, Z_95 * Z_95);
-        let (middle, reach) = (
-            (hits + z2 / 2.0) / (size + z2),
-            Z_95 * (hits * (1.0 - share) + z2 / 4.0).sqrt() / (size + z2),
-        );
-        [stated / size, share, middle - reach, middle + reach]
-    };
-    sums.into_iter()
-        .filter(|bin| bin[0] > 0.0)
-        .map(summary)
-        .collect()
+    bins.into_iter().filter(|bin| bin.weight > 0.0).collect()
 }
 
 judging_chart!(Calibration, draw);
@@ -56,32 +70,27 @@ fn draw(
     }: Judging,
     _: &Control,
 ) -> Result<Plot> {
-    let (mut marks, mut legend, mut series) = (
-        vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))],
-        Vec::new(),
-        Vec::new(),
-    );
+    let mut marks = vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))];
+    let mut legend = Vec::new();
+    let mut series = Vec::new();
     for (number, judged) in judged.iter().enumerate() {
-        let (name, stroke, bins) = (judged.model.name(), Stroke::of_model(number), bins(judged));
+        let name = judged.model.name();
+        let stroke = Stroke::of_model(number);
+        let bins = bins(judged);
         ensure!(
             judged.scores.probabilistic,
             "{name} has no probabilities to check; leave it out"
         );
-        let points: Vec<_> = bins.iter().map(|bin| (bin[0], bin[1])).collect();
-        marks.extend(bins.iter().map(|&[x, _, low, high]| {
+        let points: Vec<_> = bins.iter().map(Bin::point).collect();
+        marks.extend(bins.iter().map(|bin| {
+            let (x, _) = bin.point();
+            let (low, high) = bin.interval();
             Mark::Line(vec![(x, low), (x, high)], Stroke::thin(stroke.colour))
         }));
         let (x, y) = points.iter().copied().unzip();
         marks.extend([
             Mark::Line(points.clone(), stroke),
-            Mark::Points(
-                points,
-                Marker {
-                    radius: 4.0,
-                    opacity: 1.0,
-                    ..Marker::of_class(number, 0)
-                },
-            ),
+            Mark::Points(points, Marker::nth(number, 4.0)),
         ]);
         legend.push((name.to_owned(), Key::Line(stroke)));
         series.push(Series {

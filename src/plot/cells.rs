@@ -1,4 +1,5 @@
-//! Draws a figure in a terminal's text cells: shading as backgrounds, lines in Braille dots, and real text for the rest.
+//! Draws a figure in a terminal's text cells: shading as backgrounds, lines in Braille dots, and
+//! real text for the rest.
 
 use super::axis::Scale;
 use super::figure::{Figure, Key, Mark, Panel, Point};
@@ -23,6 +24,7 @@ impl Colours {
     /// The escape sequence for a text colour on a background.
     fn escape(self, ink: Colour, paper: Colour) -> String {
         let code = |Colour(red, green, blue): Colour| {
+            // The channels of xterm's colour cube have six levels: 0, 95, 135, 175, 215 and 255.
             let level = |value: u8| {
                 if value < 48 {
                     0
@@ -56,7 +58,14 @@ impl Colours {
     }
 }
 
+/// The empty Braille pattern. Each of its eight dots adds one bit to this code point.
 const BRAILLE: u32 = 0x2800;
+/// The bit of each dot, by row and column.
+const BRAILLE_DOTS: [[u32; 2]; 4] = [[1, 8], [2, 16], [4, 32], [64, 128]];
+/// A line no wider than this is a guide.
+const MAX_GUIDE_WIDTH: f64 = 1.5;
+/// A longer list of levels or of keys would scroll far off the screen.
+const MAX_LISTED: usize = 60;
 
 #[derive(Clone, Copy)]
 struct Cell {
@@ -104,7 +113,7 @@ impl Grid {
         let row = (((1.0 - y) * (4 * self.rows) as f64) as usize).min(4 * self.rows - 1);
         (
             row / 4 * self.columns + column / 2,
-            [[1, 8], [2, 16], [4, 32], [64, 128]][row % 4][column % 2],
+            BRAILLE_DOTS[row % 4][column % 2],
         )
     }
 
@@ -117,10 +126,12 @@ impl Grid {
         };
     }
 
-    /// A thin line is a guide: it is dotted, and gives way to the points; any other is drawn over them.
+    /// A thin line is a guide: it is dotted, and gives way to the points; any other is drawn over
+    /// them.
     fn line(&mut self, line: &[Point], stroke: Stroke) {
+        let is_guide = stroke.width <= MAX_GUIDE_WIDTH;
         let (on, period) = match stroke.dashes {
-            _ if stroke.width <= 1.5 => (1.0, 3.0),
+            _ if is_guide => (1.0, 3.0),
             [] => (1.0, 1.0),
             dashes => (2.0 * dashes[0], 2.0 * dashes.iter().sum::<f64>()),
         };
@@ -138,11 +149,9 @@ impl Grid {
                 let dots = (cell.glyph as u32)
                     .checked_sub(BRAILLE)
                     .filter(|&dots| dots < 256);
-                if dots.is_some() || cell.glyph == ' ' || stroke.width > 1.5 {
-                    (cell.glyph, cell.ink) = (
-                        char::from_u32(BRAILLE + (dots.unwrap_or(0) | dot)).unwrap_or(' '),
-                        stroke.colour,
-                    );
+                if dots.is_some() || cell.glyph == ' ' || !is_guide {
+                    cell.glyph = char::from_u32(BRAILLE + (dots.unwrap_or(0) | dot)).unwrap_or(' ');
+                    cell.ink = stroke.colour;
                 }
             }
             travelled += length;
@@ -161,13 +170,9 @@ impl Grid {
                 .map(|(a, b)| a.0 + (y - a.1) / (b.1 - a.1) * (b.0 - a.0))
                 .collect();
             for (column, cell) in cells.iter_mut().enumerate() {
-                if crossings
-                    .iter()
-                    .filter(|&&x| x < (column as f64 + 0.5) / self.columns as f64)
-                    .count()
-                    % 2
-                    == 1
-                {
+                let centre = (column as f64 + 0.5) / self.columns as f64;
+                let to_the_left = crossings.iter().filter(|&&x| x < centre).count();
+                if to_the_left % 2 == 1 {
                     cell.paper = cell.paper.washed(colour, opacity);
                 }
             }
@@ -180,12 +185,8 @@ impl Grid {
                 .visible(points)
                 .for_each(|at| self.put(at, glyph(*marker), marker.colour)),
             Mark::Label { at, text, colour } => {
-                let (cell, letters) = (
-                    self.locate(panel.place(*at)).0,
-                    text.chars()
-                        .filter(|c| c.width() == Some(1))
-                        .collect::<Vec<_>>(),
-                );
+                let (cell, _) = self.locate(panel.place(*at));
+                let letters: Vec<char> = text.chars().filter(|c| c.width() == Some(1)).collect();
                 let start = (cell % self.columns)
                     .saturating_sub(letters.len() / 2)
                     .min(self.columns.saturating_sub(letters.len()));
@@ -240,7 +241,7 @@ impl Grid {
 fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> Vec<String> {
     let (rows, max_ticks) = match &panel.y.scale {
         // Each level gets the same whole number of rows.
-        Scale::Levels(levels) if levels.len() <= 60 => (
+        Scale::Levels(levels) if levels.len() <= MAX_LISTED => (
             (height / levels.len().max(1)).clamp(1, 5) * levels.len().max(1),
             levels.len(),
         ),
@@ -279,7 +280,8 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
     }
     let by_level = matches!(panel.x.scale, Scale::Levels(_));
     let x_ticks = panel.x.ticks(grid.columns / if by_level { 2 } else { 8 });
-    let (mut rule, mut labels) = (vec!['─'; grid.columns], String::new());
+    let mut rule = vec!['─'; grid.columns];
+    let mut labels = String::new();
     for (share, label) in &x_ticks {
         let column = grid.locate((*share, 1.0)).0;
         let label = shortened(
@@ -305,20 +307,16 @@ fn panel_lines(panel: &Panel, width: usize, height: usize, colours: Colours) -> 
         rule.into_iter().collect::<String>()
     ));
     lines.push(labels);
-    lines.extend((!name.is_empty()).then(|| {
-        format!(
-            "{}{name}",
-            " ".repeat(gutter + 2 + (grid.columns - name.width()) / 2)
-        )
-    }));
+    if !name.is_empty() {
+        let indent = gutter + 2 + (grid.columns - name.width()) / 2;
+        lines.push(" ".repeat(indent) + &name);
+    }
     lines
 }
 
 pub(super) fn draw(figure: &Figure, width: usize, height: usize, colours: Colours) -> String {
-    let (width, height) = (
-        width.max(24),
-        (height / figure.panels.len().clamp(1, 2)).max(10),
-    );
+    let width = width.max(24);
+    let height = (height / figure.panels.len().clamp(1, 2)).max(10);
     let prose = |text: &str| wrapped(&printable(text), |line| line.width() <= width);
     let mut lines = prose(&figure.title);
     figure
@@ -326,7 +324,7 @@ pub(super) fn draw(figure: &Figure, width: usize, height: usize, colours: Colour
         .iter()
         .for_each(|panel| lines.extend(panel_lines(panel, width, height, colours)));
     let mut used = width;
-    for (label, key) in figure.legend.iter().take(60) {
+    for (label, key) in figure.legend.iter().take(MAX_LISTED) {
         let mut sample = Grid::new(if matches!(key, Key::Line(_)) { 6 } else { 3 }, 1);
         match *key {
             Key::Marker(marker) => sample.put((0.5, 0.5), glyph(marker), marker.colour),

@@ -12,9 +12,14 @@ use crate::model::Model;
 use crate::numeric::{Data, Standardizer};
 use std::collections::HashMap;
 
+/// The names of more terms would overlap.
 const MAX_TERMS: usize = 24;
+/// With more points in a panel than these, markers shrink, and then intervals are left out.
+const MAX_LARGE_MARKERS: usize = 60;
+const MAX_INTERVALS: usize = 80;
 
-/// Each term's weight with its 95% interval: for one standard deviation of a number, or for a level against its baseline.
+/// Each term's weight with its 95% interval: for one standard deviation of a number, or for a level
+/// against its baseline.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Coefficients;
 
@@ -99,25 +104,29 @@ impl Chart for Coefficients {
         );
         let mut largest: Vec<&Entry> = all.clone();
         largest.sort_by(|a, b| b.value.abs().total_cmp(&a.value.abs()));
-        let (mut rank, mut names) = (HashMap::new(), Vec::new());
+        let mut rank = HashMap::new();
+        let mut names = Vec::new();
         for entry in largest {
-            rank.entry(&entry.term)
-                .or_insert_with(|| (names.push(entry.term.clone()), names.len() - 1).1);
+            if !rank.contains_key(&entry.term) {
+                rank.insert(&entry.term, names.len());
+                names.push(entry.term.clone());
+            }
         }
-        let (total, shown, binary) = (names.len(), names.len().min(MAX_TERMS), classes.len() == 2);
+        let total = names.len();
+        let shown = total.min(MAX_TERMS);
+        let binary = classes.len() == 2;
         names.truncate(shown);
         names.reverse();
 
-        // With two classes the models share a panel. With more, each has its own and the classes share it.
+        // With two classes the models share a panel. With more, each has its own and the classes
+        // share it.
         let groups = if binary { models.len() } else { classes.len() };
         let panel = |number: usize| {
-            let (mut marks, mut extent) = (
-                vec![Mark::Line(
-                    vec![(0.0, -1.0), (0.0, shown as f64)],
-                    Stroke::thin(GREY),
-                )],
-                vec![0.0],
-            );
+            let mut marks = vec![Mark::Line(
+                vec![(0.0, -1.0), (0.0, shown as f64)],
+                Stroke::thin(GREY),
+            )];
+            let mut extent = vec![0.0];
             for entry in all
                 .iter()
                 .filter(|entry| rank[&entry.term] < shown && (binary || entry.model == number))
@@ -125,18 +134,20 @@ impl Chart for Coefficients {
                 let group = if binary { entry.model } else { entry.output };
                 let y = (shown - 1 - rank[&entry.term]) as f64
                     - (0.6 / groups as f64).min(0.2) * (group as f64 - (groups - 1) as f64 / 2.0);
-                let marker = Marker {
-                    radius: if shown * groups > 60 { 2.6 } else { 4.0 },
-                    opacity: 1.0,
-                    ..Marker::of_class(group, 0)
-                };
-                if let Some((low, high)) = entry.interval.filter(|_| shown * groups <= 80) {
+                let marker = Marker::nth(
+                    group,
+                    if shown * groups > MAX_LARGE_MARKERS {
+                        2.6
+                    } else {
+                        4.0
+                    },
+                );
+                if shown * groups <= MAX_INTERVALS
+                    && let Some((low, high)) = entry.interval
+                {
                     marks.push(Mark::Line(
                         vec![(low, y), (high, y)],
-                        Stroke {
-                            width: 1.6,
-                            ..Stroke::thin(marker.colour)
-                        },
+                        Stroke::solid(marker.colour, 1.6),
                     ));
                     extent.extend([low, high]);
                 }
@@ -175,7 +186,8 @@ impl Chart for Coefficients {
                 .collect()
         };
         let caption = format!(
-            "{} of {}. A weight is for one standard deviation of a number, or for a level against its baseline. Bars, where a fit has them, are 95% intervals.{}",
+            "{} of {}. A weight is for one standard deviation of a number, or for a level against \
+             its baseline. Bars, where a fit has them, are 95% intervals.{}",
             counted(models[0].rows(), "row"),
             models[0].frame_name(),
             if shown < total {

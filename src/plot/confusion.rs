@@ -11,6 +11,12 @@ use crate::evaluate::metrics::Tally;
 
 /// More cells than this, over all the panels, are too small to see.
 const MAX_CELLS: usize = 4000;
+/// About this many digits fit across a plot.
+const MAX_DIGITS_ACROSS: usize = 84;
+/// With more classes, the zeros would hide the counts that matter.
+const MAX_CLASSES_WITH_ZEROS: usize = 6;
+/// On a deeper cell, white text is easier to read than dark.
+const MAX_DEPTH_FOR_INK: f64 = 0.7;
 
 /// Each model's confusion matrix, shaded by the share of each true class.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,11 +31,9 @@ fn panel(
     panels: usize,
     repeats: usize,
 ) -> Panel {
-    let (tally, classes, mut marks) = (
-        Tally::of(scores, rows, model.recipe().threshold),
-        model.classes(),
-        Vec::new(),
-    );
+    let tally = Tally::of(scores, rows, model.recipe().threshold);
+    let classes = model.classes();
+    let mut marks = Vec::new();
     let spelt = |amount: f64| match amount {
         _ if repeats > 1 && amount < 9.95 => brief((10.0 * amount).round() / 10.0, 2),
         _ if repeats > 1 || amount.fract() == 0.0 => count(amount.round() as usize),
@@ -42,15 +46,15 @@ fn panel(
         .map(|&amount| spelt(amount).len())
         .max()
         .unwrap_or(1);
-    // About 80 digits fit across a plot.
-    let has_room = (longest + 1) * classes.len() * (panels as f64).sqrt().ceil() as usize <= 84;
+    let has_room =
+        (longest + 1) * classes.len() * (panels as f64).sqrt().ceil() as usize <= MAX_DIGITS_ACROSS;
     for (truth, row) in tally.confusion.iter().enumerate() {
         // The first class is at the top, as in a table.
         let y = (classes.len() - 1 - truth) as f64;
         for (x, &amount) in (0..)
             .map(f64::from)
             .zip(row)
-            .filter(|(_, amount)| **amount > 0.0 || classes.len() <= 6)
+            .filter(|(_, amount)| **amount > 0.0 || classes.len() <= MAX_CLASSES_WITH_ZEROS)
         {
             let depth = (amount / rows.class_totals()[truth].max(1e-300)).sqrt();
             marks.push(Mark::rectangle(
@@ -59,11 +63,17 @@ fn panel(
                 PAPER.washed(Colour::nth(0), depth),
                 1.0,
             ));
-            marks.extend(has_room.then(|| Mark::Label {
-                at: (x, y),
-                text: spelt(amount),
-                colour: if depth > 0.7 { PAPER } else { INK },
-            }));
+            if has_room {
+                marks.push(Mark::Label {
+                    at: (x, y),
+                    text: spelt(amount),
+                    colour: if depth > MAX_DEPTH_FOR_INK {
+                        PAPER
+                    } else {
+                        INK
+                    },
+                });
+            }
         }
     }
     let axes = (

@@ -7,6 +7,8 @@ use crate::model::Scores;
 
 /// Stands for "far below every level" where a function has no value.
 const FLOOR: f64 = -1e12;
+/// Below this margin a class is far from every shade, so its exact log-odds do not matter.
+const FAR_MARGIN: f64 = -8.0;
 
 /// Evenly spaced points that reach a panel's edges, row after row from the bottom.
 #[derive(Clone)]
@@ -29,7 +31,8 @@ impl Lattice {
             .flat_map(|&y| self.xs.iter().map(move |&x| (x, y)))
     }
 
-    /// The closed outlines of where `values` reach `level`, in steps of the lattice. They close outside the panel.
+    /// The closed outlines of where `values` reach `level`, in steps of the lattice. They close
+    /// outside the panel.
     fn outlines(&self, values: &[f64], level: f64) -> Vec<Vec<Point>> {
         let values: Vec<f64> = values
             .iter()
@@ -75,7 +78,8 @@ impl Lattice {
         }
     }
 
-    /// The curve where `values` equal `level`, kept where `keep` holds for the two lattice points that it passes between.
+    /// The curve where `values` equal `level`, kept where `keep` holds for the two lattice points
+    /// that it passes between.
     pub fn curve(
         &self,
         values: &[f64],
@@ -87,13 +91,12 @@ impl Lattice {
             (row as usize).min(self.ys.len() - 1) * self.xs.len()
                 + (column as usize).min(self.xs.len() - 1)
         };
-        let (mut line, gap) = (Vec::new(), (f64::NAN, f64::NAN));
+        let mut line = Vec::new();
+        let gap = (f64::NAN, f64::NAN);
         for ring in self.outlines(values, level) {
             line.extend(ring.into_iter().map(|(column, row)| {
-                let (a, b) = (
-                    index(column.floor(), row.floor()),
-                    index(column.ceil(), row.ceil()),
-                );
+                let a = index(column.floor(), row.floor());
+                let b = index(column.ceil(), row.ceil());
                 let inside = (0.0..=(self.xs.len() - 1) as f64).contains(&column)
                     && (0.0..=(self.ys.len() - 1) as f64).contains(&row);
                 if inside && !(values[a] + values[b]).is_nan() && keep(a, b) {
@@ -123,7 +126,13 @@ fn leaders(scores: &Scores) -> Vec<[usize; 2]> {
     scores.rows().map(rank).collect()
 }
 
-/// How far a class's score lies above the best of the others, less the threshold's `cut`: positive where it is predicted.
+/// Whether a class may be predicted anywhere. Of two classes, a threshold can favour either.
+fn is_predicted(scores: &Scores, leaders: &[[usize; 2]], class: usize) -> bool {
+    scores.classes == 2 || leaders.iter().any(|&[first, _]| first == class)
+}
+
+/// How far a class's score lies above the best of the others, less the threshold's `cut`: positive
+/// where it is predicted.
 fn margins(scores: &Scores, leaders: &[[usize; 2]], class: usize, threshold: f64) -> Vec<f64> {
     let cut = if scores.classes == 2 {
         scores.cut(threshold) * if class == 1 { 1.0 } else { -1.0 }
@@ -147,7 +156,8 @@ pub(super) fn boundaries(
     stroke: Stroke,
 ) -> Vec<Mark> {
     let leaders = leaders(scores);
-    // A border belongs to two classes. Only the earlier draws it, or the dashes of the two would fill each other's gaps.
+    // A border belongs to two classes. Only the earlier draws it, or the dashes of the two would
+    // fill each other's gaps.
     let border = |class: usize| {
         let own =
             |a: usize, b: usize| scores.classes == 2 || leaders[a][0].min(leaders[b][0]) == class;
@@ -159,7 +169,7 @@ pub(super) fn boundaries(
         )
     };
     (0..scores.classes - 1)
-        .filter(|&class| scores.classes == 2 || leaders.iter().any(|pair| pair[0] == class))
+        .filter(|&class| is_predicted(scores, &leaders, class))
         .map(border)
         .collect()
 }
@@ -170,16 +180,16 @@ pub(super) const SHADES: [f64; 3] = [0.75, 0.9, 0.99];
 /// Each class's colour over the region where it is predicted, deeper where it is surer.
 pub(super) fn shading(lattice: &Lattice, scores: &Scores, threshold: f64) -> Vec<Mark> {
     const WASH: f64 = 0.06;
-    let (leaders, mut marks) = (leaders(scores), Vec::new());
-    for class in (0..scores.classes)
-        .filter(|&class| scores.classes == 2 || leaders.iter().any(|pair| pair[0] == class))
-    {
+    let leaders = leaders(scores);
+    let mut marks = Vec::new();
+    for class in (0..scores.classes).filter(|&class| is_predicted(scores, &leaders, class)) {
         let margins = margins(scores, &leaders, class, threshold);
         marks.push(lattice.area(&margins, 0.0, Colour::nth(class), WASH));
         if scores.probabilistic {
-            // Far outside the class's region the margin, which is never below the log-odds, does as well and is free.
+            // The margin bounds the log-odds from above, and stands in for them far from the
+            // class's region to save the logarithms.
             let odds = |(row, &margin): (&[f64], &f64)| {
-                if margin < -8.0 && scores.classes > 2 {
+                if margin < FAR_MARGIN && scores.classes > 2 {
                     margin
                 } else {
                     scores.evidence(row, class)

@@ -1,4 +1,5 @@
-//! `plot learning` and `plot noise`: held-out error rates over many seeded draws, with bands and the crossover.
+//! `plot learning` and `plot noise`: held-out error rates over many seeded draws, with bands and
+//! the crossover.
 
 use super::axis::{Axis, Scale};
 use super::figure::{Figure, Key, Mark, Panel};
@@ -28,7 +29,8 @@ impl Learning {
         sizes: Some(&[usize]),
         /// The number of draws at each size. The default is 100.
         repeats: Some(usize),
-        /// Tests on other values of this column than it trains on. `"none"` turns the default groups off.
+        /// Tests on other values of this column than it trains on. `"none"` turns the default
+        /// groups off.
         groups: Some(&str),
         /// Tests on the rows that come last in this column.
         order: Some(&str),
@@ -56,7 +58,8 @@ impl Noise {
         size: Some(usize),
         /// The number of draws at each share. The default is 100.
         repeats: Some(usize),
-        /// Tests on other values of this column than it trains on. `"none"` turns the default groups off.
+        /// Tests on other values of this column than it trains on. `"none"` turns the default
+        /// groups off.
         groups: Some(&str),
         /// Tests on the rows that come last in this column.
         order: Some(&str),
@@ -66,12 +69,13 @@ impl Noise {
 }
 
 /// What differs between the two charts.
-struct Course<'a> {
+struct Sweep<'a> {
     title: &'a str,
     axis: Axis,
     xs: Vec<f64>,
-    /// Says a place on the axis.
+    /// Puts a value of the axis into words, such as `40 rows`.
     spell: fn(f64) -> String,
+    /// Where the draws came from, as the caption says it.
     drawn: String,
 }
 
@@ -112,7 +116,7 @@ impl Chart for Learning {
         Ok(curves(
             models,
             &results,
-            Course {
+            Sweep {
                 title: "learning curves",
                 axis,
                 xs,
@@ -159,7 +163,7 @@ impl Chart for Noise {
         Ok(curves(
             models,
             &results,
-            Course {
+            Sweep {
                 title: "error under label noise",
                 axis,
                 xs,
@@ -173,21 +177,21 @@ impl Chart for Noise {
 fn curves(
     models: &[&Model],
     results: &Results,
-    Course {
+    Sweep {
         title,
         axis,
         xs,
         spell,
         drawn,
-    }: Course,
+    }: Sweep,
 ) -> Plot {
-    let (mut marks, mut legend, mut series, mut notes) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (repeats, last, mut extent) = (
-        results.errors[0][0].len(),
-        xs.len() - 1,
-        Vec::from_iter(results.bayes_error),
-    );
+    let mut marks = Vec::new();
+    let mut legend = Vec::new();
+    let mut series = Vec::new();
+    let mut notes = Vec::new();
+    let repeats = results.errors[0][0].len();
+    let last = xs.len() - 1;
+    let mut extent = Vec::from_iter(results.bayes_error);
     for (number, model) in models.iter().enumerate() {
         let (means, margins): (Vec<f64>, Vec<f64>) = results.errors[number]
             .iter()
@@ -198,13 +202,9 @@ fn curves(
                 .map(|i| (xs[i], means[i] + side * margins[i]))
                 .collect::<Vec<_>>()
         };
-        let (stroke, band) = (
-            Stroke::of_model(number),
-            edge(1.0)
-                .into_iter()
-                .chain(edge(-1.0).into_iter().rev())
-                .collect::<Vec<_>>(),
-        );
+        let stroke = Stroke::of_model(number);
+        let mut band = edge(1.0);
+        band.extend(edge(-1.0).into_iter().rev());
         extent.extend(band.iter().map(|point| point.1));
         marks.insert(
             0,
@@ -216,14 +216,7 @@ fn curves(
         );
         marks.extend([
             Mark::Line(edge(0.0), stroke),
-            Mark::Points(
-                edge(0.0),
-                Marker {
-                    radius: 3.2,
-                    opacity: 1.0,
-                    ..Marker::of_class(number, 0)
-                },
-            ),
+            Mark::Points(edge(0.0), Marker::nth(number, 3.2)),
         ]);
         legend.push((model.name().to_owned(), Key::Line(stroke)));
         series.push(Series {
@@ -239,8 +232,18 @@ fn curves(
                 .zip(separated)
                 .filter(|(_, draws)| **draws > 0)
                 .map(|(x, draws)| format!("{draws} at {}", spell(*x)));
-            notes.push(format!("{}: the classes were separated in {} of {} draws, where no maximum-likelihood fit exists and its fallback shapes the curve: {}.",
-                model.name(), count(separated.iter().sum()), count(repeats * xs.len()), if separated.iter().all(|&draws| draws == repeats) { "all of them".to_owned() } else { listed(places, 12) }));
+            let places = if separated.iter().all(|&draws| draws == repeats) {
+                "all of them".to_owned()
+            } else {
+                listed(places, 12)
+            };
+            notes.push(format!(
+                "{}: the classes were separated in {} of {} draws, where no maximum-likelihood \
+                 fit exists and its fallback shapes the curve: {places}.",
+                model.name(),
+                count(separated.iter().sum()),
+                count(repeats * xs.len())
+            ));
         }
     }
     let y = Axis::around("held-out error rate", extent);
@@ -257,10 +260,7 @@ fn curves(
         ));
     }
     if let Some(floor) = results.bayes_error {
-        let stroke = Stroke {
-            width: 1.6,
-            ..Stroke::of_model(1).coloured(GREY)
-        };
+        let stroke = Stroke::of_model(1).coloured(GREY).with_width(1.6);
         marks.push(Mark::Line(
             vec![(axis.low, floor), (axis.high, floor)],
             stroke,
@@ -314,7 +314,8 @@ fn curves(
         .max()
         .unwrap_or(0);
     let caption = format!(
-        "The mean of {} paired draws {drawn}, each tested on {}{} with {}. Bands are 95% intervals of the mean.{}",
+        "The mean of {} paired draws {drawn}, each tested on {}{} with {}. Bands are 95% intervals \
+         of the mean.{}",
         count(repeats),
         counted(results.test_rows, "other row"),
         results

@@ -1,9 +1,10 @@
-//! `plot hidden`: the inputs beside the features that a transform or a cascade makes of them, where a line will do.
+//! `plot hidden`: the inputs beside the features that a transform or a cascade makes of them, among
+//! which the boundary is straight.
 
 use super::axis::Axis;
 use super::contour::{Lattice, boundaries, shading};
 use super::figure::{Panel, Point};
-use super::plane::{basis, least_squares_plane};
+use super::plane::{MAX_SPREAD_COLUMNS, basis, least_squares_plane};
 use super::theme::Stroke;
 use super::view::{Scene, scatter};
 use super::{Boundary, Chart, Plot, titled};
@@ -38,7 +39,8 @@ fn features(scene: &Scene, model: &Model) -> Result<(Matrix, Vec<String>)> {
             Ok((terms.remove_column(0), model.terms().split_off(1)))
         }
         _ => bail!(
-            "{} makes no features; draw a cascade, or a linear model with transforms in its formula",
+            "{} makes no features; draw a cascade, or a linear model with transforms in its \
+             formula",
             model.name()
         ),
     }
@@ -51,16 +53,18 @@ impl Chart for Hidden {
         frame: Option<&Frame>,
         control: &Control,
     ) -> Result<Plot> {
-        // Of several, such as a comparison's, the one with most to show.
+        // Only one model is drawn: a cascade if there is one, since it has most to show.
         let cascade = models
             .iter()
             .position(|model| matches!(model.parameters(), Parameters::Cascade(_)));
-        let models = &models[cascade.unwrap_or(0).min(models.len())..][..models.len().min(1)];
-        let (scene, mut plot) = (
-            Scene::new(models, frame, control)?,
-            Boundary::default().draw_with(models, frame, control)?,
-        );
-        let (model, classes) = (models[0], models[0].classes());
+        let models = match cascade {
+            Some(number) => &models[number..=number],
+            None => &models[..models.len().min(1)],
+        };
+        let scene = Scene::new(models, frame, control)?;
+        let mut plot = Boundary::default().draw_with(models, frame, control)?;
+        let model = models[0];
+        let classes = models[0].classes();
         let (features, names) = features(&scene, model)?;
         ensure!(
             features.ncols() >= 2,
@@ -91,14 +95,14 @@ impl Chart for Hidden {
                             .try_normalize(0.0)
                             .map(|z| &z - &along * along.dot(&z))
                     };
-                    let rest: Vec<Vector> = (0..features.ncols().min(100))
+                    let rest: Vec<Vector> = (0..features.ncols().min(MAX_SPREAD_COLUMNS))
                         .filter_map(standard)
                         .chain([&score * 0.0])
                         .collect();
                     let spread = basis(Matrix::from_columns(&rest))
                         .column_iter()
                         .next()
-                        .map_or_else(|| &score * 0.0, |chief| chief * (score.len() as f64).sqrt());
+                        .map_or_else(|| &score * 0.0, |first| first * (score.len() as f64).sqrt());
                     [
                         (name, score),
                         ("largest remaining variation".into(), spread),
@@ -112,14 +116,12 @@ impl Chart for Hidden {
             Axis::around(y_name, y.iter().copied()),
         );
         let lattice = Lattice::over(&axes.0, &axes.1, 120, 120);
-        let (scores, threshold) = (
-            scene.scores(
-                &least_squares_plane(&points, lattice.points()),
-                0,
-                model.parameters(),
-            )?,
-            model.recipe().threshold,
-        );
+        let scores = scene.scores(
+            &least_squares_plane(&points, lattice.points()),
+            0,
+            model.parameters(),
+        )?;
+        let threshold = model.recipe().threshold;
         let mut marks = shading(&lattice, &scores, threshold);
         marks.extend(scatter(&points, scene.rows.labels(), classes.len(), 1));
         marks.extend(boundaries(

@@ -42,12 +42,12 @@ impl<'a> Judging<'a> {
                 })
         };
         let judged = models.iter().map(score).collect::<Result<Vec<_>>>()?;
-        let flattery = if models.iter().any(|model| model.was_fitted_to(frame)) {
+        let warning = if models.iter().any(|model| model.was_fitted_to(frame)) {
             ", the training rows, which flatter a model"
         } else {
             ""
         };
-        let source = format!("{}{flattery}.", rows_of(judged[0].rows.len(), frame));
+        let source = format!("{}{warning}.", rows_of(judged[0].rows.len(), frame));
         Ok(Self {
             models,
             judged,

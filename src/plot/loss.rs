@@ -4,6 +4,7 @@ use super::axis::{Axis, Scale};
 use super::figure::{Figure, Key, Mark, Panel};
 use super::theme::{Marker, Shape, Stroke};
 use super::{Chart, Plot, Series, rows_of};
+use crate::base::words::{counted, listed};
 use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
 use crate::evaluate::metrics::{Metric, Tally};
@@ -12,6 +13,10 @@ use crate::numeric::Data;
 
 /// A longer run is thinned to about this many steps.
 const MAX_STEPS: usize = 2000;
+/// A run of up to this many points gets a dot at each.
+const MAX_DOTS: usize = 30;
+/// A longer run is drawn on a logarithmic scale, or its early steps would be squeezed together.
+const MAX_LINEAR_STEPS: f64 = 60.0;
 
 /// The mean loss per row by step, from the starting point. A closed form is a level line.
 #[derive(Clone, Default)]
@@ -93,7 +98,9 @@ impl Chart for Loss {
             .max()
             .unwrap_or(0)
             .max(1) as f64;
-        let (mut marks, mut legend, mut series) = (Vec::new(), Vec::new(), Vec::new());
+        let mut marks = Vec::new();
+        let mut legend = Vec::new();
+        let mut series = Vec::new();
         for (number, model) in models.iter().enumerate() {
             let own = frame.map_or_else(
                 || training_loss(model, control),
@@ -121,7 +128,7 @@ impl Chart for Loss {
                 let stroke = Stroke::of_model(dashes).coloured(Stroke::of_model(number).colour);
                 if model.trace().is_empty() {
                     points.push((last, points[0].1));
-                } else if points.len() <= 30 {
+                } else if points.len() <= MAX_DOTS {
                     marks.push(Mark::Points(
                         points.clone(),
                         Marker::solid(stroke.colour, Shape::Circle, 3.2),
@@ -133,7 +140,7 @@ impl Chart for Loss {
                 series.push(Series { name, x, y });
             }
         }
-        let x = match last > 60.0 {
+        let x = match last > MAX_LINEAR_STEPS {
             true => Axis::between("step (logarithmic scale)", -0.1, last * 1.15)
                 .scaled(Scale::Logarithmic),
             false => Axis::around("step", [0.0, last]).scaled(Scale::Whole),
@@ -150,7 +157,7 @@ impl Chart for Loss {
                 "loss",
                 format!(
                     " The loss is squared error for {}, and otherwise cross-entropy.",
-                    crate::base::words::listed(squared, 4)
+                    listed(squared, 4)
                 ),
             ),
         };
@@ -162,7 +169,7 @@ impl Chart for Loss {
             || {
                 format!(
                     "{} of {}",
-                    crate::base::words::counted(models[0].rows(), "row"),
+                    counted(models[0].rows(), "row"),
                     models[0].frame_name()
                 )
             },

@@ -1,8 +1,10 @@
-//! Plots as values. A chart's file builds a neutral `Figure`; `svg` and `cells` draw any figure.
+//! Plots as values. A [`Chart`] builds a [`Figure`], which knows nothing of pixels. As a [`Plot`],
+//! it is drawn as SVG, as PNG, in text cells or on any plotters drawing area.
 
 mod axis;
 mod boundary;
 mod calibration;
+mod canvas;
 mod cells;
 mod coefficients;
 mod confusion;
@@ -12,6 +14,7 @@ mod figure;
 mod font;
 mod hidden;
 mod judged;
+mod layout;
 mod loss;
 mod pairs;
 mod plane;
@@ -22,26 +25,30 @@ mod svg;
 mod theme;
 mod view;
 
+pub use axis::Axis;
 pub use boundary::Boundary;
 pub use calibration::Calibration;
 pub use cells::Colours;
 pub use coefficients::Coefficients;
 pub use confusion::Confusion;
 pub use experiment::{Learning, Noise};
+pub use figure::{Figure, Key, Mark, Panel, Point};
 pub use hidden::Hidden;
 pub use loss::Loss;
 pub use pairs::Pairs;
 pub use ranking::{PrecisionRecall, Roc};
 pub use scores::ScoreSpread;
 pub use surface::Surface;
+pub use theme::{Colour, Marker, Shape, Stroke};
 
 use crate::base::files::{extension, write_bytes};
 use crate::base::words::{counted, listed};
-use crate::base::{Control, Result, bail, ensure, limits};
+use crate::base::{Control, Error, ErrorKind, Result, bail, ensure, limits};
 use crate::data::Frame;
 use crate::evaluate::Comparison;
 use crate::model::Model;
-use figure::Figure;
+use plotters::coord::Shift;
+use plotters::prelude::{DrawResult, DrawingArea, DrawingBackend};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -67,10 +74,11 @@ pub struct Plot {
 }
 
 impl Plot {
-    fn new(figure: Figure) -> Self {
+    /// A plot of a figure, at 800 × 500 pixels.
+    pub fn new(figure: Figure) -> Self {
         Self {
             figure: Arc::new(figure),
-            size: (800, 500),
+            size: layout::USUAL_SIZE,
             series: Vec::new(),
             notes: Vec::new(),
         }
@@ -91,9 +99,11 @@ impl Plot {
     }
 
     pub(crate) fn check_size(width: usize, height: usize) -> Result<()> {
+        const MIN_SIZE: usize = 200;
         ensure!(
-            width.min(height) >= 200,
-            "a plot of {width} × {height} pixels is too small to read; give at least 200 each way"
+            width.min(height) >= MIN_SIZE,
+            "a plot of {width} × {height} pixels is too small to read; give at least {MIN_SIZE} \
+             each way"
         );
         limits::at_most(
             width.max(height),
@@ -133,6 +143,34 @@ impl Plot {
         svg::draw(&self.figure, self.size)
     }
 
+    /// Fills a plotters drawing area, whose size takes the place of the plot's own.
+    ///
+    /// Any backend will do. One that draws only pixels gets text in the built-in font. An animation
+    /// shows its last frame.
+    ///
+    /// ```
+    /// use logitlab::plotters::prelude::{IntoDrawingArea, SVGBackend};
+    /// use logitlab::prelude::*;
+    ///
+    /// let model = Lda::default().fit(&load("iris")?, "species ~ .")?;
+    /// let mut svg = String::new();
+    /// let page = SVGBackend::with_string(&mut svg, (1600, 500)).into_drawing_area();
+    /// let (left, right) = page.split_horizontally(800);
+    /// model.plot(Roc)?.draw_on(&left)?;
+    /// model.plot(Confusion)?.draw_on(&right)?;
+    /// page.present()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn draw_on<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> DrawResult<(), B> {
+        let page = layout::Page::of(area.dim_in_pixel());
+        let canvas = canvas::Canvas {
+            area,
+            scale: page.zoom,
+            svg: None,
+        };
+        layout::draw(&canvas, &self.figure, page)
+    }
+
     /// Its pixels, row by row, as red, green, blue and alpha.
     pub fn rgba(&self) -> Result<Vec<u8>> {
         Ok(font::rasterise(&self.svg(), self.size)?.take())
@@ -142,7 +180,7 @@ impl Plot {
     pub fn png(&self) -> Result<Vec<u8>> {
         font::rasterise(&self.svg(), self.size)?
             .encode_png()
-            .map_err(|error| crate::Error::new(error.to_string()))
+            .map_err(|error| Error::from_source(ErrorKind::Internal, error))
     }
 
     /// A picture in text cells, at most `columns` wide and about `rows` high.
@@ -178,8 +216,35 @@ impl Plot {
 /// assert!(plot.svg().contains("petal_width"));
 /// # Ok::<(), logitlab::Error>(())
 /// ```
+///
+/// A chart of your own builds a [`Figure`]:
+///
+/// ```
+/// use logitlab::plot::{Axis, Figure, Key, Mark, Panel, Stroke};
+/// use logitlab::{Control, Result, prelude::*};
+///
+/// struct Descent;
+///
+/// impl Chart for Descent {
+///     fn draw_with(&self, models: &[&Model], _: Option<&Frame>, _: &Control) -> Result<Plot> {
+///         let losses = models[0].trace().iter().map(|step| step.loss);
+///         let line: Vec<_> = (0..).map(f64::from).zip(losses.clone()).collect();
+///         let x = Axis::between("step", 0.0, line.len() as f64);
+///         let y = Axis::around("loss", losses);
+///         let stroke = Stroke::of_model(0);
+///         let panel = Panel::new(x, y, vec![Mark::Line(line, stroke)]);
+///         let figure = Figure::new("Descent", vec![panel]);
+///         Ok(Plot::new(figure.key(models[0].name(), Key::Line(stroke))))
+///     }
+/// }
+///
+/// let model = Logistic::default().fit(&load("penguins")?, "sex ~ body_mass_g")?;
+/// assert!(model.plot(Descent)?.svg().contains("Descent"));
+/// # Ok::<(), logitlab::Error>(())
+/// ```
 pub trait Chart {
-    /// Draws the models, on `frame` or else on the rows that they were fitted to, under a control that can stop it.
+    /// Draws the models, on `frame` or else on the rows that they were fitted to, under a control
+    /// that can stop it.
     fn draw_with(
         &self,
         models: &[&Model],
@@ -187,7 +252,8 @@ pub trait Chart {
         control: &Control,
     ) -> Result<Plot>;
 
-    /// Draws models that took part in a comparison. A chart that judges predictions draws the held-out ones.
+    /// Draws models that took part in a comparison. A chart that judges predictions draws the
+    /// held-out ones.
     fn draw_compared(
         &self,
         models: &[&Model],
@@ -211,7 +277,8 @@ impl Model {
 }
 
 impl Comparison {
-    /// Draws the compared models together. A chart that judges predictions, such as [`Roc`], draws the held-out ones.
+    /// Draws the compared models together. A chart that judges predictions, such as [`Roc`], draws
+    /// the held-out ones.
     pub fn plot(&self, chart: impl Chart) -> Result<Plot> {
         chart.draw_compared(
             &self.models.iter().collect::<Vec<_>>(),
@@ -231,7 +298,8 @@ fn leader<'a>(models: &[&'a Model]) -> Result<&'a Model> {
         .find(|model| model.classes() != first.classes())
     {
         bail!(
-            "{} and {} have different classes, so they cannot share a plot; draw them one at a time",
+            "{} and {} have different classes, so they cannot share a plot; draw them one at a \
+             time",
             first.name(),
             other.name()
         );

@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::figure::{Figure, Panel};
 use super::scores::histograms;
-use super::view::{class_keys, discrimination, jittered, scatter, thinned};
+use super::view::{MAX_POINTS, class_keys, discrimination, jittered, scatter, thinned};
 use super::{Chart, Plot, frame_for, leader};
 use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
@@ -13,12 +13,17 @@ use crate::data::problem::RowMask;
 use crate::model::Model;
 use crate::syntax::Expr;
 
-/// Their six pairs fill a plot.
+/// Four inputs make six pairs, which fill a plot.
 const MAX_INPUTS: usize = 4;
 /// A column with more values is no likely class, and makes a poor axis of categories.
 const MAX_LEVELS: usize = 30;
+/// The rows that are read to guess which column holds the classes.
+const GUESSING_ROWS: usize = 10_000;
+/// The points in each panel when there are several panels.
+const MAX_POINTS_PER_PAIR: usize = 1000;
 
-/// Scatter plots of the inputs that best tell the classes apart, pair by pair; a histogram for one input.
+/// Scatter plots of the inputs that best tell the classes apart, pair by pair; a histogram for one
+/// input.
 #[derive(Clone, Debug, Default)]
 pub struct Pairs {
     x: Option<String>,
@@ -32,17 +37,19 @@ impl Pairs {
         x: Some(&str),
         /// The column along the vertical axis.
         y: Some(&str),
-        /// The column of classes. The default is the models' target, or else a frame's last column of few values.
+        /// The column of classes. The default is the models' target, or else a frame's last column
+        /// of few values.
         by: Some(&str),
     }
 
     /// Draws a frame without any model.
     pub fn draw_frame(&self, frame: &Frame) -> Result<Plot> {
         let few_values = |name: &&str| {
-            read_target(&frame.head(10_000), &Expr::name(name))
+            read_target(&frame.head(GUESSING_ROWS), &Expr::name(name))
                 .is_ok_and(|coded| (2..=MAX_LEVELS).contains(&coded.levels.len()))
         };
-        let (names, types) = (frame.columns(), frame.types());
+        let names = frame.columns();
+        let types = frame.types();
         // Text is a likelier class than a year is.
         let words = names
             .iter()
@@ -72,7 +79,8 @@ impl Pairs {
     }
 
     fn draw_columns(&self, frame: &Frame, target: &Expr, candidates: Vec<String>) -> Result<Plot> {
-        let (coded, mut mask) = (read_target(frame, target)?, RowMask::new(frame.rows()));
+        let coded = read_target(frame, target)?;
+        let mut mask = RowMask::new(frame.rows());
         mask.drop_missing(
             || target.label(),
             &crate::data::input::Input::Categories(coded.clone()),
@@ -94,7 +102,15 @@ impl Pairs {
         } else {
             chosen
         };
-        let (rows, source) = thinned(&all, frame, if names.len() > 2 { 1000 } else { 2500 });
+        let (rows, source) = thinned(
+            &all,
+            frame,
+            if names.len() > 2 {
+                MAX_POINTS_PER_PAIR
+            } else {
+                MAX_POINTS
+            },
+        );
         let mut inputs = names
             .iter()
             .map(|name| Dimension::read(frame, name, &rows, false))
@@ -102,7 +118,8 @@ impl Pairs {
         let mut remark = String::new();
         if inputs.len() > MAX_INPUTS {
             remark = format!(
-                " These are the {MAX_INPUTS} of {} inputs that best tell the classes apart, each on its own.",
+                " These are the {MAX_INPUTS} of {} inputs that best tell the classes apart, each \
+                 on its own.",
                 inputs.len()
             );
             inputs.sort_by_cached_key(|input| (-1e9 * discrimination(input, &rows)) as i64);

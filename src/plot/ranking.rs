@@ -8,7 +8,11 @@ use super::{Plot, Series, titled};
 use crate::base::{Control, Result};
 use crate::evaluate::metrics::{Ranking, Tally};
 
-/// The true-positive rate against the false-positive rate. With more than two classes, each against the rest.
+/// Points of a curve that are nearer than this, under half a pixel, look like one.
+const MIN_GAP: f64 = 5e-4;
+
+/// The true-positive rate against the false-positive rate. With more than two classes, each against
+/// the rest.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Roc;
 
@@ -21,7 +25,8 @@ judging_chart!(PrecisionRecall, |judging, control| draw(
     judging, control, false
 ));
 
-/// The place of a threshold that passes these weights of the other classes' rows and of the class's own.
+/// A threshold's point on the curve, from its false and true positives and the totals of negatives
+/// and positives.
 fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) -> Point {
     if roc {
         (false_weight / others, true_weight / own)
@@ -33,12 +38,14 @@ fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) ->
     }
 }
 
-/// A class's curve, without points nearer together than `gap`, and its AUC or its average precision.
+/// A class's curve, without points nearer together than `gap`, and its AUC or its average
+/// precision.
 fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64) {
     let own = judged.rows.class_totals()[class];
     let totals = (judged.rows.total() - own, own);
-    let (mut points, mut last, mut area) =
-        (Vec::from_iter(roc.then_some((0.0, 0.0))), (0.0, 0.0), 0.0);
+    let mut points = if roc { vec![(0.0, 0.0)] } else { Vec::new() };
+    let mut last = (0.0, 0.0);
+    let mut area = 0.0;
     Ranking::of(&judged.scores, &judged.rows, class).sweep(|false_weight, true_weight| {
         let point = place(roc, (false_weight, true_weight), totals);
         area += (point.0 - last.0)
@@ -55,7 +62,9 @@ fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64
         }
         last = point;
     });
-    points.extend((points.last() != Some(&last)).then_some(last));
+    if points.last() != Some(&last) {
+        points.push(last);
+    }
     (points, area)
 }
 
@@ -69,7 +78,8 @@ fn draw(
     control: &Control,
     roc: bool,
 ) -> Result<Plot> {
-    let (classes, measure) = (models[0].classes(), if roc { "AUC" } else { "AP" });
+    let classes = models[0].classes();
+    let measure = if roc { "AUC" } else { "AP" };
     let binary = classes.len() == 2;
     let (x, y) = if roc {
         ("false-positive rate", "true-positive rate")
@@ -89,31 +99,26 @@ fn draw(
         Axis::between(y, -0.02, 1.02),
         vec![Mark::Line(guide, Stroke::thin(GREY))],
     );
-    let (mut panels, mut legend, mut series) = (
-        vec![empty; if binary { 1 } else { models.len() }],
-        Vec::new(),
-        Vec::new(),
-    );
-    let gap = 5e-4 * (classes.len() * models.len()).div_ceil(10) as f64;
+    let mut panels = vec![empty; if binary { 1 } else { models.len() }];
+    let mut legend = Vec::new();
+    let mut series = Vec::new();
+    // Points are thinned more as the curves multiply, which keeps the file small.
+    let gap = MIN_GAP * (classes.len() * models.len()).div_ceil(10) as f64;
     for (number, judged) in judged.iter().enumerate() {
-        let (name, panel, mut areas) = (
-            judged.model.name(),
-            &mut panels[if binary { 0 } else { number }],
-            Vec::new(),
-        );
+        let name = judged.model.name();
+        let panel = &mut panels[if binary { 0 } else { number }];
+        let mut areas = Vec::new();
         let present = |&class: &usize| {
             (1e-300..judged.rows.total()).contains(&judged.rows.class_totals()[class])
         };
         for class in (usize::from(binary)..classes.len()).filter(present) {
             control.check()?;
-            let ((points, area), stroke) = (
-                curve(judged, class, roc, gap),
-                if binary {
-                    Stroke::of_model(number)
-                } else {
-                    Stroke::of_class(class)
-                },
-            );
+            let (points, area) = curve(judged, class, roc, gap);
+            let stroke = if binary {
+                Stroke::of_model(number)
+            } else {
+                Stroke::of_class(class)
+            };
             let (x, y) = points.iter().copied().unzip();
             series.push(Series {
                 name: if binary {
@@ -160,7 +165,8 @@ fn draw(
     }
     let reading = if binary {
         format!(
-            "The positive class is {}. A dot marks each model's threshold, and the thin line is chance.",
+            "The positive class is {}. A dot marks each model's threshold, and the thin line is \
+             chance.",
             classes[1]
         )
     } else {

@@ -10,18 +10,29 @@ use crate::base::{Control, Result};
 use crate::data::numbers::quantile;
 use crate::numeric::Rows;
 
-/// With two classes, a histogram of the log-odds for each. With more, the spread of each class's log-odds of itself.
+/// Among more values than this, a few extreme ones would squeeze the rest together, so the axis
+/// leaves out a share at each end.
+const MAX_UNTRIMMED: usize = 5000;
+const TAIL_SHARE: f64 = 5e-4;
+
+/// With two classes, a histogram of the log-odds for each. With more, the spread of each class's
+/// log-odds of itself.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ScoreSpread;
 
-/// Overlaid histograms of `values`, one for each class. The outermost thousandth joins the end bins.
+/// Overlaid histograms of `values`, one for each class. The outermost thousandth joins the end
+/// bins.
 pub(super) fn histograms(label: &str, values: &[f64], rows: &Rows) -> Panel {
     let mut known: Vec<f64> = values
         .iter()
         .copied()
         .filter(|value| value.is_finite())
         .collect();
-    let tail = if known.len() > 5000 { 5e-4 } else { 0.0 };
+    let tail = if known.len() > MAX_UNTRIMMED {
+        TAIL_SHARE
+    } else {
+        0.0
+    };
     let x = Axis::around(
         label,
         [tail, 1.0 - tail]
@@ -29,14 +40,16 @@ pub(super) fn histograms(label: &str, values: &[f64], rows: &Rows) -> Panel {
             .filter_map(|share| quantile(&mut known, share)),
     );
     let bins = (2.0 * (known.len() as f64).sqrt()).clamp(8.0, 50.0) as usize;
-    let (edges, mut heights) = (x.steps(bins + 1), vec![vec![0.0; bins]; rows.classes()]);
+    let edges = x.steps(bins + 1);
+    let mut heights = vec![vec![0.0; bins]; rows.classes()];
     for (position, &value) in values
         .iter()
         .enumerate()
         .filter(|(_, value)| value.is_finite())
     {
-        heights[rows.labels()[position] as usize]
-            [((x.share(value) * bins as f64) as usize).min(bins - 1)] += rows.weight(position);
+        let class = rows.labels()[position] as usize;
+        let bin = ((x.share(value) * bins as f64) as usize).min(bins - 1);
+        heights[class][bin] += rows.weight(position);
     }
     let mut marks = Vec::new();
     for (class, heights) in heights.iter().enumerate() {
@@ -57,13 +70,7 @@ pub(super) fn histograms(label: &str, values: &[f64], rows: &Rows) -> Panel {
                 opacity: 0.25,
             },
         );
-        marks.push(Mark::Line(
-            outline,
-            Stroke {
-                width: 1.6,
-                ..Stroke::of_class(class)
-            },
-        ));
+        marks.push(Mark::Line(outline, Stroke::of_class(class).with_width(1.6)));
     }
     Panel::new(
         x,
@@ -78,23 +85,20 @@ pub(super) fn histograms(label: &str, values: &[f64], rows: &Rows) -> Panel {
 
 /// For each class, the middle 95% and the middle half of its rows' values, and their median.
 fn ranges(label: &str, values: &[f64], rows: &Rows, classes: &[String]) -> Panel {
-    let (mut groups, mut marks, mut extent) =
-        (vec![Vec::new(); classes.len()], Vec::new(), vec![0.0]);
+    let mut groups = vec![Vec::new(); classes.len()];
+    let mut marks = Vec::new();
+    let mut extent = vec![0.0];
     values
         .iter()
         .zip(rows.labels())
         .for_each(|(&value, &label)| groups[label as usize].push(value));
     for (class, group) in groups.iter_mut().enumerate() {
-        let ([low, lower, median, upper, high], y) = (
-            [0.025, 0.25, 0.5, 0.75, 0.975].map(|share| quantile(group, share).unwrap_or(f64::NAN)),
-            (classes.len() - 1 - class) as f64,
-        );
+        let [low, lower, median, upper, high] =
+            [0.025, 0.25, 0.5, 0.75, 0.975].map(|share| quantile(group, share).unwrap_or(f64::NAN));
+        let y = (classes.len() - 1 - class) as f64;
         marks.push(Mark::Line(
             vec![(low, y), (high, y)],
-            Stroke {
-                width: 1.6,
-                ..Stroke::thin(Colour::nth(class))
-            },
+            Stroke::solid(Colour::nth(class), 1.6),
         ));
         marks.push(Mark::rectangle(
             (lower, y - 0.3),
@@ -123,14 +127,12 @@ fn panel(
     }: &Judged,
     threshold: Stroke,
 ) -> Panel {
-    let (classes, measure) = (
-        model.classes(),
-        if scores.probabilistic {
-            "log-odds"
-        } else {
-            "score"
-        },
-    );
+    let classes = model.classes();
+    let measure = if scores.probabilistic {
+        "log-odds"
+    } else {
+        "score"
+    };
     let values: Vec<f64> = scores
         .rows()
         .zip(rows.labels())
@@ -180,13 +182,8 @@ fn draw(
     }: Judging,
     _: &Control,
 ) -> Result<Plot> {
-    let (classes, threshold) = (
-        models[0].classes(),
-        Stroke {
-            width: 1.6,
-            ..Stroke::of_model(1).coloured(INK)
-        },
-    );
+    let classes = models[0].classes();
+    let threshold = Stroke::of_model(1).coloured(INK).with_width(1.6);
     let (legend, reading) = match classes.len() {
         2 => (
             class_keys(classes)
@@ -197,7 +194,8 @@ fn draw(
         ),
         _ => (
             Vec::new(),
-            "A line spans 95% of a class, a box half of it, and a dot is its median. Right of the dashes, the true class is likelier than not.",
+            "A line spans 95% of a class, a box half of it, and a dot is its median. Right of the \
+             dashes, the true class is likelier than not.",
         ),
     };
     let panels = judged

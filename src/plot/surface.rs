@@ -1,4 +1,5 @@
-//! `plot surface`: cross-entropy beside squared error over two weights, with the paths of descent and Newton.
+//! `plot surface`: cross-entropy beside squared error over two weights, with the paths of descent
+//! and Newton.
 
 use super::axis::Axis;
 use super::contour::Lattice;
@@ -14,10 +15,16 @@ use crate::model::{Criterion, Model};
 use crate::numeric::{Data, Standardizer, Vector, map_tasks};
 use crate::solver::{self, Descent, Objective, newton};
 
+/// The loss is computed at this many points along each axis.
 const SIDE: usize = 48;
+/// The bands of the contour map.
 const LEVELS: usize = 12;
+/// Each point of the map costs a pass over the rows, so they are sampled down to about this many
+/// values.
+const MAX_SAMPLED_VALUES: usize = 200_000;
 
-/// The loss of a two-class linear model over two of its weights, on standardised terms, with the others held.
+/// The loss of a two-class linear model over two of its weights, on standardised terms, with the
+/// others held.
 #[derive(Clone, Debug, Default)]
 pub struct Surface {
     x: Option<String>,
@@ -52,7 +59,8 @@ struct Section<'a> {
 impl Objective for Section<'_> {
     fn evaluate(&self, theta: Vector, hessian: bool) -> Result<solver::Point> {
         let mut all = self.held.clone();
-        (all[self.free[0]], all[self.free[1]]) = (theta[0], theta[1]);
+        all[self.free[0]] = theta[0];
+        all[self.free[1]] = theta[1];
         let point = self.whole.evaluate(all, hessian)?;
         let hessian = point
             .hessian
@@ -70,13 +78,12 @@ impl Objective for Section<'_> {
     }
 }
 
-/// Bands of equal height, deeper where the loss is lower, so that a plateau shows as one broad band.
+/// Bands of equal height, deeper where the loss is lower, so that a plateau shows as one broad
+/// band.
 fn relief(lattice: &Lattice, losses: &[f64]) -> Vec<Mark> {
     let depths: Vec<f64> = losses.iter().map(|loss| -loss).collect();
-    let (top, bottom) = (
-        depths.iter().copied().fold(f64::INFINITY, f64::min),
-        depths.iter().copied().fold(f64::NEG_INFINITY, f64::max),
-    );
+    let top = depths.iter().copied().fold(f64::INFINITY, f64::min);
+    let bottom = depths.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let levels = (1..LEVELS)
         .map(|level| level as f64)
         .chain([LEVELS as f64 - 0.3, LEVELS as f64 - 0.07])
@@ -99,14 +106,11 @@ impl Chart for Surface {
             .copied()
             .find(|model| model.kind() == "logistic")
             .unwrap_or(first);
-        let Some(affine) = model
-            .parameters()
-            .rule()
-            .linear()
-            .filter(|_| model.classes().len() == 2 && model.log_lik().is_some())
-        else {
+        let is_binary_logit = model.classes().len() == 2 && model.log_lik().is_some();
+        let (Some(affine), true) = (model.parameters().rule().linear(), is_binary_logit) else {
             bail!(
-                "a loss surface needs a logistic or lda model of two classes, and {} is not one; predict one class, as in `y == \"a\" ~ x`",
+                "a loss surface needs a logistic or lda model of two classes, and {} is not one; \
+                 predict one class, as in `y == \"a\" ~ x`",
                 model.name()
             );
         };
@@ -114,11 +118,9 @@ impl Chart for Surface {
         let (design, all, _) = model
             .encoding()
             .apply_labelled(frame, model.recipe().handling.weight_column())?;
-        let most = (200_000 / design.width()).clamp(100, 1000);
-        let (rows, source) = (
-            all.representative_sample(most, most / 4, 1),
-            thinned(&all, frame, usize::MAX).1,
-        );
+        let most = (MAX_SAMPLED_VALUES / design.width()).clamp(100, 1000);
+        let rows = all.representative_sample(most, most / 4, 1);
+        let source = thinned(&all, frame, usize::MAX).1;
         let spread = Standardizer::of(Data {
             design: &design,
             rows: &all,
@@ -179,7 +181,8 @@ impl Chart for Surface {
             "both axes would show `{}`; give `x=` and `y=` different terms",
             names[free[0]]
         );
-        let (rate, max_steps) = (self.rate.unwrap_or(1.0), self.steps.unwrap_or(100));
+        let rate = self.rate.unwrap_or(1.0);
+        let max_steps = self.steps.unwrap_or(100);
         ensure!(
             rate > 0.0 && self.start.as_ref().is_none_or(|start| start.len() == 2),
             "`rate=` must be above 0, and `start=` two numbers"
@@ -203,14 +206,14 @@ impl Chart for Surface {
             )
         };
         let lattice = Lattice::over(&axis(0), &axis(1), SIDE, SIDE);
-        let (points, strokes): (Vec<Point>, _) = (
-            lattice.points().collect(),
-            [
-                Stroke::of_model(0).coloured(Colour::nth(1)),
-                Stroke::of_model(1).coloured(INK),
-            ],
-        );
-        let (mut panels, mut series, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let points: Vec<Point> = lattice.points().collect();
+        let strokes = [
+            Stroke::of_model(0).coloured(Colour::nth(1)),
+            Stroke::of_model(1).coloured(INK),
+        ];
+        let mut panels = Vec::new();
+        let mut series = Vec::new();
+        let mut notes = Vec::new();
         let quiet = control.quiet();
         for (title, loss) in [
             ("cross-entropy", Criterion::CrossEntropy),
@@ -246,7 +249,8 @@ impl Chart for Surface {
                 Ok(step.gain <= 1e-8 * point.loss)
             })?;
             notes.push(format!(
-                "On {title}, {} steps of descent take the loss from {:.3} to {:.3}; Newton reaches {:.3} in {}.",
+                "On {title}, {} steps of descent take the loss from {:.3} to {:.3}; Newton reaches \
+                 {:.3} in {}.",
                 descent.trace.iterations(),
                 descent.trace.steps[0].loss,
                 descent.end.loss,
@@ -271,13 +275,7 @@ impl Chart for Surface {
                     y,
                 });
                 marks.extend([
-                    Mark::Line(
-                        path.clone(),
-                        Stroke {
-                            width: 1.6,
-                            ..stroke
-                        },
-                    ),
+                    Mark::Line(path.clone(), stroke.with_width(1.6)),
                     Mark::Points(path, Marker::solid(stroke.colour, Shape::Circle, 2.4)),
                 ]);
             }
@@ -315,7 +313,9 @@ impl Chart for Surface {
             ""
         };
         let caption = format!(
-            "{source}, on standardised terms{others}. Deeper blue is lower loss. A dot is a step. From far away Newton can leap off the map and return; on squared error, it takes Gauss-Newton steps."
+            "{source}, on standardised terms{others}. Deeper blue is lower loss. A dot is a step. \
+             From far away Newton can leap off the map and return; on squared error, it takes \
+             Gauss-Newton steps."
         );
         Ok(Plot {
             series,

@@ -1,8 +1,21 @@
-//! The one look. Colours are Okabe and Ito's, which colour-blind readers can tell apart, and shapes and dashes repeat
-//! what the colours say.
+//! The one look. Colours are Okabe and Ito's, which colour-blind readers can tell apart, and shapes
+//! and dashes repeat what the colours say.
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Colour(pub u8, pub u8, pub u8);
+/// The sizes of all text, in the layout's units. The room that text takes follows from them.
+pub(super) mod text_size {
+    /// A figure's title.
+    pub const TITLE: f64 = 16.0;
+    /// The titles of panels and the labels of axes.
+    pub const LABEL: f64 = 13.0;
+    /// The names in a legend.
+    pub const LEGEND: f64 = 12.0;
+    /// Ticks, captions and labels among the data.
+    pub const SMALL: f64 = 11.5;
+}
+
+/// Red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Colour(pub u8, pub u8, pub u8);
 
 pub(super) const PAPER: Colour = Colour(255, 255, 255);
 pub(super) const INK: Colour = Colour(30, 33, 38);
@@ -20,26 +33,30 @@ const PALETTE: [Colour; 7] = [
 ];
 
 impl Colour {
+    /// A colour of the palette, which repeats after seven.
     pub fn nth(number: usize) -> Self {
         PALETTE[number % PALETTE.len()]
     }
 
-    /// A light tint as white or as the one pastel of its hue. Among 256 colours, finer steps would change the hue.
-    pub fn pastel(self) -> Self {
-        let (low, high) = (
-            self.0.min(self.1).min(self.2),
-            self.0.max(self.1).max(self.2),
-        );
+    /// Rounds a light tint to white or to the one pastel of its hue. Among a terminal's 256
+    /// colours, finer steps would change the hue.
+    pub(super) fn pastel(self) -> Self {
+        /// With a channel darker than this, a colour is no tint.
+        const MIN_TINT: u8 = 150;
+        /// Channels nearer together than this look white.
+        const MIN_CHROMA: u8 = 16;
+        let low = self.0.min(self.1).min(self.2);
+        let high = self.0.max(self.1).max(self.2);
         let stretch = |value: u8| 175 + (80 * u32::from(value - low) / u32::from(high - low)) as u8;
         match high - low {
-            _ if low < 150 => self,
-            ..16 => PAPER,
+            _ if low < MIN_TINT => self,
+            ..MIN_CHROMA => PAPER,
             _ => Self(stretch(self.0), stretch(self.1), stretch(self.2)),
         }
     }
 
     /// This colour under a wash of `other`.
-    pub fn washed(self, other: Self, opacity: f64) -> Self {
+    pub(super) fn washed(self, other: Self, opacity: f64) -> Self {
         let mix = |a: u8, b: u8| {
             (f64::from(a) + opacity.min(1.0) * (f64::from(b) - f64::from(a))).round() as u8
         };
@@ -51,26 +68,36 @@ impl Colour {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
+/// The outline of a [`Marker`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// ●
     Circle,
+    /// ▲
     Triangle,
+    /// ■
     Square,
+    /// ◆
     Diamond,
+    /// ▼
     Wedge,
+    /// ╋
     Cross,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Marker {
-    pub colour: Colour,
-    pub shape: Shape,
-    pub radius: f64,
-    pub opacity: f64,
+/// How points are drawn.
+#[derive(Clone, Copy, Debug)]
+pub struct Marker {
+    pub(super) colour: Colour,
+    pub(super) shape: Shape,
+    pub(super) radius: f64,
+    pub(super) opacity: f64,
 }
 
 impl Marker {
-    /// Seven colours and five shapes give 35 classes a look of their own. Marks shrink as they crowd.
+    /// Seven colours and five shapes give 35 classes a look of their own. The marker shrinks as the
+    /// number of `points` grows.
     pub fn of_class(class: usize, points: usize) -> Self {
         let shape = [
             Shape::Circle,
@@ -92,6 +119,16 @@ impl Marker {
         }
     }
 
+    /// The opaque marker of a model or a class in a plot of few points.
+    pub(super) fn nth(number: usize, radius: f64) -> Self {
+        Self {
+            radius,
+            opacity: 1.0,
+            ..Self::of_class(number, 0)
+        }
+    }
+
+    /// An opaque marker. Its radius is in pixels at the usual size of 800 × 500.
     pub fn solid(colour: Colour, shape: Shape, radius: f64) -> Self {
         Self {
             colour,
@@ -102,24 +139,31 @@ impl Marker {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Stroke {
-    pub colour: Colour,
-    pub width: f64,
+/// How a line is drawn.
+#[derive(Clone, Copy, Debug)]
+pub struct Stroke {
+    pub(super) colour: Colour,
+    pub(super) width: f64,
     /// Lengths on and off, in widths of the line. None for a solid one.
-    pub dashes: &'static [f64],
+    pub(super) dashes: &'static [f64],
 }
 
 impl Stroke {
-    pub fn thin(colour: Colour) -> Self {
+    /// An unbroken line. Its width is in pixels at the usual size of 800 × 500.
+    pub fn solid(colour: Colour, width: f64) -> Self {
         Self {
             colour,
-            width: 1.1,
+            width,
             dashes: &[],
         }
     }
 
-    /// A model's line where colour is free to tell the models apart.
+    /// A guide, such as a grid line.
+    pub(super) fn thin(colour: Colour) -> Self {
+        Self::solid(colour, 1.1)
+    }
+
+    /// The colour and dashes that tell the model of this number from the others.
     pub fn of_model(number: usize) -> Self {
         const DASHES: [&[f64]; 5] = [
             &[],
@@ -136,7 +180,7 @@ impl Stroke {
     }
 
     /// A class's line: its colour, with dashes once the colours have run out.
-    pub fn of_class(class: usize) -> Self {
+    pub(super) fn of_class(class: usize) -> Self {
         Self {
             width: 1.8,
             ..Self::of_model(class / PALETTE.len()).coloured(Colour::nth(class))
@@ -144,7 +188,7 @@ impl Stroke {
     }
 
     /// A model's line where the palette belongs to the classes.
-    pub fn of_boundary(number: usize) -> Self {
+    pub(super) fn of_boundary(number: usize) -> Self {
         const COLOURS: [Colour; 4] = [
             INK,
             Colour(170, 51, 160),
@@ -155,15 +199,15 @@ impl Stroke {
     }
 
     /// A simulation's true boundary: a broad pale band, on which a model's line can be seen to lie.
-    pub fn of_truth() -> Self {
-        Self {
-            colour: Colour(240, 205, 50),
-            width: 5.0,
-            dashes: &[],
-        }
+    pub(super) fn of_truth() -> Self {
+        Self::solid(Colour(240, 205, 50), 5.0)
     }
 
-    pub fn coloured(self, colour: Colour) -> Self {
+    pub(super) fn with_width(self, width: f64) -> Self {
+        Self { width, ..self }
+    }
+
+    pub(super) fn coloured(self, colour: Colour) -> Self {
         Self { colour, ..self }
     }
 }

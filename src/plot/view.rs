@@ -1,4 +1,5 @@
-//! What a plot of some models shows: the rows, thinned to what can be seen, and the scores at made-up points.
+//! What a plot of some models shows: the rows, thinned to what can be seen, and the scores at
+//! made-up points.
 
 use super::figure::{Key, Mark, Point};
 use super::theme::Marker;
@@ -16,7 +17,9 @@ use crate::syntax::Node;
 use rand::RngExt;
 
 /// More points than this only hide each other, and swell the file.
-const MAX_POINTS: usize = 2500;
+pub(super) const MAX_POINTS: usize = 2500;
+/// How widely a category's points are spread, as a share of the distance between categories.
+const JITTER: f64 = 0.6;
 
 /// The rows that a plot of some models shows, and the columns that those models read.
 pub(super) struct Scene<'a> {
@@ -36,6 +39,7 @@ pub(super) fn thinned(rows: &Rows, frame: &Frame, most: usize) -> (Rows, String)
     if rows.len() <= most {
         return (rows.clone(), rows_of(rows.len(), frame));
     }
+    // A fifth of the points is shared among the classes, so that a rare class still shows.
     let sample = rows.spread_sample(most * 4 / 5, most / (5 * rows.classes()), 1);
     let source = format!(
         "{} of the {}",
@@ -47,10 +51,12 @@ pub(super) fn thinned(rows: &Rows, frame: &Frame, most: usize) -> (Rows, String)
 
 /// A dimension's values, with categories spread out a little so that their points can be counted.
 pub(super) fn jittered(dimension: &Dimension, stream: u64) -> Vec<f64> {
-    let (mut generator, reach) = (
-        crate::base::random(0, stream),
-        if dimension.levels.is_some() { 0.6 } else { 0.0 },
-    );
+    let mut generator = crate::base::random(0, stream);
+    let reach = if dimension.levels.is_some() {
+        JITTER
+    } else {
+        0.0
+    };
     dimension
         .values
         .iter()
@@ -58,8 +64,8 @@ pub(super) fn jittered(dimension: &Dimension, stream: u64) -> Vec<f64> {
         .collect()
 }
 
-/// The points in their classes' markers. They are drawn in several rounds, so that no class lies on top of all others.
-/// `crowding` shrinks the markers for a panel that is one of so many.
+/// The points in their classes' markers. They are drawn in several rounds, so that no class lies on
+/// top of all others. `crowding` shrinks the markers for a panel that is one of so many.
 pub(super) fn scatter(
     points: &[Point],
     labels: &[u32],
@@ -97,8 +103,12 @@ pub(super) fn class_keys(classes: &[String]) -> Vec<(String, Key)> {
         .collect()
 }
 
-/// The share of a numeric dimension's variance that lies between the classes.
+/// The share of a numeric dimension's variance that lies between the classes. Categories get −1, so
+/// that they rank last.
 pub(super) fn discrimination(dimension: &Dimension, rows: &Rows) -> f64 {
+    if dimension.levels.is_some() {
+        return -1.0;
+    }
     let known = || {
         dimension
             .values
@@ -107,23 +117,20 @@ pub(super) fn discrimination(dimension: &Dimension, rows: &Rows) -> f64 {
             .filter(|(value, _)| value.is_finite())
     };
     let mean = known().map(|(value, _)| value).sum::<f64>() / known().count() as f64;
-    let mut classes = vec![(0.0, 1e-300); rows.classes()];
-    known().for_each(|(value, &label)| {
-        classes[label as usize] = (
-            classes[label as usize].0 + value - mean,
-            classes[label as usize].1 + 1.0,
-        )
-    });
-    let between: f64 = classes.iter().map(|(sum, size)| sum * sum / size).sum();
-    if dimension.levels.is_some() {
-        -1.0
-    } else {
-        between
-            / (known()
-                .map(|(value, _)| (value - mean).powi(2))
-                .sum::<f64>()
-                + 1e-300)
+    // The tiny terms keep an empty class and a constant dimension from dividing by zero.
+    let mut sums = vec![0.0; rows.classes()];
+    let mut sizes = vec![1e-300; rows.classes()];
+    for (value, &label) in known() {
+        sums[label as usize] += value - mean;
+        sizes[label as usize] += 1.0;
     }
+    let between: f64 = sums
+        .iter()
+        .zip(sizes)
+        .map(|(sum, size)| sum * sum / size)
+        .sum();
+    let total: f64 = known().map(|(value, _)| (value - mean).powi(2)).sum();
+    between / (total + 1e-300)
 }
 
 /// Where made-up rows lie.
@@ -133,7 +140,8 @@ pub(super) enum Probe {
         frame: Frame,
         applied: Vec<(Design, Rows)>,
     },
-    /// On the discriminant plane: a matrix that takes the scene's scores to their least-squares plane, and the points.
+    /// On the discriminant plane: a matrix that takes the scene's scores to their least-squares
+    /// plane, and the points.
     Plane { fit: Matrix, points: Matrix },
 }
 
@@ -163,8 +171,14 @@ impl<'a> Scene<'a> {
         let mut columns: Vec<(String, bool)> = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for variable in models.iter().flat_map(|model| &model.encoding().variables) {
-            // Between the values of `factor(x)` the model says nothing, so such an x is drawn as categories.
-            let wrapped = matches!(&variable.expression.node, Node::Call { arguments, .. } if arguments.iter().all(|a| matches!(a.node, Node::Name(_))));
+            // Between the values of `factor(x)` the model says nothing, so such an x is drawn as
+            // categories.
+            let wrapped = match &variable.expression.node {
+                Node::Call { arguments, .. } => arguments
+                    .iter()
+                    .all(|argument| matches!(argument.node, Node::Name(_))),
+                _ => false,
+            };
             let categorical = wrapped && variable.levels().is_some();
             columns.extend(
                 variable
@@ -218,9 +232,12 @@ impl<'a> Scene<'a> {
         order
     }
 
-    /// Rows in which some inputs run through the given values and the others are held, and a sentence on those.
+    /// Rows in which some inputs run through the given values and the others are held, and a
+    /// sentence on those.
     pub fn slice(&self, moving: &[(usize, Vec<f64>)]) -> Result<(Probe, String)> {
-        let (points, mut held, mut columns) = (moving[0].1.len(), Vec::new(), Vec::new());
+        let points = moving[0].1.len();
+        let mut held = Vec::new();
+        let mut columns = Vec::new();
         crate::base::limits::fits_in_memory(
             (points * self.inputs.len()) as f64,
             "a slice through so many inputs",
@@ -250,7 +267,8 @@ impl<'a> Scene<'a> {
         let sentence = match held.is_empty() {
             true => String::new(),
             false => format!(
-                " A slice at the typical values {}; the points keep their own, so they may seem misplaced.",
+                " A slice at the typical values {}; the points keep their own, so they may seem \
+                 misplaced.",
                 listed(held, 3)
             ),
         };
@@ -275,7 +293,8 @@ impl<'a> Scene<'a> {
         Ok(matrix.map_with_location(|i, _, score| score - means[i]))
     }
 
-    /// The true log-probabilities of a probe's points, if the frame was simulated and the probe gives all its inputs.
+    /// The true log-probabilities of a probe's points, if the frame was simulated and the probe
+    /// gives all its inputs.
     pub fn true_scores(&self, probe: &Probe) -> Option<Scores> {
         let truth = self.frame.truth_of(&self.models[0].encoding().target)?;
         let classes = self.models[0].classes();
@@ -302,21 +321,20 @@ impl<'a> Scene<'a> {
 
     /// The scores of a probe's points, NaN where a point cannot be scored.
     pub fn scores(&self, probe: &Probe, model: usize, parameters: &Parameters) -> Result<Scores> {
-        let (classes, probabilistic) = (self.rows.classes(), parameters.rule().is_probabilistic());
+        let classes = self.rows.classes();
+        let probabilistic = parameters.rule().is_probabilistic();
         let values = match probe {
             Probe::Inputs { frame, applied } => {
                 let (design, rows) = &applied[model];
-                let (scores, mut values) = (
-                    parameters.scores_of(
-                        Data {
-                            design,
-                            rows,
-                            control: self.control,
-                        },
-                        classes,
-                    )?,
-                    vec![f64::NAN; frame.rows() * classes],
-                );
+                let scores = parameters.scores_of(
+                    Data {
+                        design,
+                        rows,
+                        control: self.control,
+                    },
+                    classes,
+                )?;
+                let mut values = vec![f64::NAN; frame.rows() * classes];
                 scores.rows().enumerate().for_each(|(position, row)| {
                     values[rows.row(position) * classes..][..classes].copy_from_slice(row)
                 });
@@ -327,9 +345,11 @@ impl<'a> Scene<'a> {
                     * points)
                     .data
                     .into();
-                for row in values.chunks_exact_mut(classes).filter(|_| probabilistic) {
-                    let total = log_sum_exp(row.iter().copied());
-                    row.iter_mut().for_each(|score| *score -= total);
+                if probabilistic {
+                    for row in values.chunks_exact_mut(classes) {
+                        let total = log_sum_exp(row.iter().copied());
+                        row.iter_mut().for_each(|score| *score -= total);
+                    }
                 }
                 values
             }
