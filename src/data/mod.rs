@@ -1,7 +1,7 @@
 //! Tables, and the way from a formula to the columns of a model. Polars is used here and nowhere below.
 //!
-//! A formula goes through stages: it is expanded against a frame ([`formula`]), its inputs are read and screened
-//! ([`usable`]), the usable rows are found ([`problem`]), an encoding is learnt from training rows ([`encoding`]), and
+//! A formula goes through stages: it is expanded against a frame (`formula`), its inputs are read and screened
+//! (`usable`), the usable rows are found (`problem`), an encoding is learnt from training rows (`encoding`), and
 //! that is bound to any frame as a `Design`.
 
 mod builtin;

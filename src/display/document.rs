@@ -98,6 +98,7 @@ pub(crate) enum Block {
     Note(String),
     Plot(Plot),
     /// What Rust code printed or returned.
+    #[cfg_attr(not(feature = "frontend"), expect(dead_code))]
     Media(super::Media),
     Gap,
 }
