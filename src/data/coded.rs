@@ -1,6 +1,6 @@
 //! A column as sorted levels and a code for each row.
 
-use super::frame::{Kind, kind_of};
+use super::kind::{Kind, kind_of};
 use super::{numbers, ordered};
 use crate::base::{Result, memory};
 use crate::numeric::{MISSING, map_pieces};

@@ -2,107 +2,24 @@
 //! is settled without it.
 
 use super::coded::Coded;
-use super::frame::{Kind, kind_of};
-use super::{Frame, functions, numbers, ordered};
+use super::kind::{Kind, kind_of};
+use super::values::{Values, at, common_length, flag};
+use super::{Frame, dates, functions, numbers, ordered};
 use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, memory};
 use crate::numeric::MISSING;
 use crate::syntax::{Expr, Node, Op};
-use chrono::{NaiveDate, NaiveDateTime};
+
 use polars::prelude::*;
 use std::cmp::Ordering;
 
 /// A column as numbers, the result of an operation on it, and that result as a column of numbers or text.
 const BYTES_PER_ROW: f64 = 32.0;
 
-/// A value for each row, or one for all of them.
-pub(super) enum Values {
-    /// Numbers, flags (0 and 1) or dates (days since 1970). NaN is missing.
-    Numeric(Kind, Vec<f64>),
-    Text(Coded),
-}
-
-/// The entry for `row` of a list that may hold one value for all rows.
-#[inline]
-pub(super) fn at<T: Copy>(values: &[T], row: usize) -> T {
-    values[if values.len() == 1 { 0 } else { row }]
-}
-
-/// The length of a result whose operands have these lengths.
-pub(super) fn common_length(lengths: impl IntoIterator<Item = usize>) -> usize {
-    lengths.into_iter().find(|&length| length != 1).unwrap_or(1)
-}
-
-pub(super) fn flag(value: bool) -> f64 {
-    f64::from(u8::from(value))
-}
-
-impl Values {
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Numeric(_, values) => values.len(),
-            Self::Text(text) => text.codes.len(),
-        }
-    }
-
-    pub fn kind(&self) -> Kind {
-        if let Self::Numeric(kind, _) = self {
-            *kind
-        } else {
-            Kind::Text
-        }
-    }
-
-    pub fn is_missing(&self, row: usize) -> bool {
-        match self {
-            Self::Numeric(_, values) => at(values, row).is_nan(),
-            Self::Text(_) => self.text(row).is_none(),
-        }
-    }
-
-    pub fn text(&self, row: usize) -> Option<&str> {
-        let Self::Text(text) = self else { return None };
-        text.levels
-            .get(at(&text.codes, row) as usize)
-            .map(String::as_str)
-    }
-
-    pub fn into_numbers(self, source: &Expr) -> Result<Vec<f64>> {
-        match self {
-            Self::Numeric(_, values) => Ok(values),
-            Self::Text(text) => {
-                let example = text
-                    .levels
-                    .iter()
-                    .find(|level| level.parse::<f64>().is_err())
-                    .or(text.levels.first());
-                let example =
-                    example.map_or_else(String::new, |level| format!(" (such as \"{level}\")"));
-                bail!(at source.span, "`{source}` is text{example}, but a number is needed here; `number({source})` converts what it can")
-            }
-        }
-    }
-
-    pub fn into_flags(self, source: &Expr) -> Result<Vec<f64>> {
-        ensure!(self.kind() == Kind::Flag, at source.span, "`{source}` is not true or false; compare it with something, as in `{source} == 1`");
-        self.into_numbers(source)
-    }
-}
-
 fn zip(left: &[f64], right: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
     (0..common_length([left.len(), right.len()]))
         .map(|row| combine(at(left, row), at(right, row)))
         .collect()
-}
-
-/// An ISO date or time as days since 1970.
-pub(super) fn parse_days(text: &str) -> Option<f64> {
-    let moment = text
-        .replace(' ', "T")
-        .parse::<NaiveDateTime>()
-        .ok()
-        .or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))?;
-    Some(moment.and_utc().timestamp_micros() as f64 / 86_400e6)
 }
 
 fn compare(
@@ -116,7 +33,7 @@ fn compare(
         let Some(days) = text
             .levels
             .iter()
-            .map(|level| parse_days(level))
+            .map(|level| dates::parse_days(level))
             .collect::<Option<Vec<f64>>>()
         else {
             bail!(at whole.span, "this compares a date with text that is no date; write it as \"2024-12-31\"");
@@ -244,8 +161,7 @@ fn apply(
     let right = evaluate(frame, source)?;
     if !matches!(op, Op::Equal | Op::NotEqual)
         && let (Values::Text(a), Values::Text(b)) = (&left, &right)
-        && let Some(order) =
-            ordered::order_named(frame, left_source).or_else(|| ordered::order_named(frame, source))
+        && let Some(order) = order_named(frame, left_source).or_else(|| order_named(frame, source))
     {
         return flags(compare(
             &ranks(a, &order, whole)?,
@@ -255,6 +171,44 @@ fn apply(
         )?);
     }
     flags(compare(&left, &right, holds, whole)?)
+}
+
+/// The stored order of the column that `expr` names.
+fn order_named<'a>(frame: &'a Frame, expr: &Expr) -> Option<Vec<&'a str>> {
+    let Node::Name(name) = &expr.node else {
+        return None;
+    };
+    frame
+        .column(name)
+        .ok()
+        .filter(|column| ordered::has_own_order(column))
+        .and_then(ordered::order_of)
+}
+
+/// The levels of computed text, in the order of the column whose values `expr` passes on, as `lower(arm)` and
+/// `coalesce(arm, "unknown")` do. New levels come last.
+fn inherited_order(frame: &Frame, expr: &Expr, levels: &[String]) -> Option<Vec<String>> {
+    if let Node::Call { arguments, .. } = &expr.node {
+        return arguments
+            .iter()
+            .find_map(|argument| inherited_order(frame, argument, levels));
+    }
+    let order = order_named(frame, expr)?;
+    // Going backwards, the first of two spellings is the one that stays.
+    let ranks: PlHashMap<String, usize> = order
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(rank, level)| (level.to_lowercase(), rank))
+        .collect();
+    let mut levels = levels.to_vec();
+    levels.sort_by_cached_key(|level| {
+        ranks
+            .get(&level.to_lowercase())
+            .copied()
+            .unwrap_or(usize::MAX)
+    });
+    Some(levels)
 }
 
 /// Each row's place in a stored order of categories, by which `<` and `>` go.
@@ -277,22 +231,6 @@ fn ranks(text: &Coded, order: &[&str], whole: &Expr) -> Result<Values> {
         Kind::Number,
         text.codes.iter().map(rank).collect(),
     ))
-}
-
-/// Days since 1970 as a column of dates, or of times if any has a fraction.
-pub(super) fn dates(name: &str, days: Vec<f64>) -> Result<Series> {
-    if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) {
-        return Ok(numbers::to_series(name, days)
-            .cast(&DataType::Int32)?
-            .cast(&DataType::Date)?);
-    }
-    let milliseconds = numbers::to_series(
-        name,
-        zip(&days, &[86_400e3], |days, unit| (days * unit).round()),
-    );
-    Ok(milliseconds
-        .cast(&DataType::Int64)?
-        .cast(&DataType::Datetime(TimeUnit::Milliseconds, None))?)
 }
 
 /// The column that `source` names, if it can be computed with.
@@ -350,7 +288,9 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
             function,
             arguments,
             options,
-        } => functions::call(frame, function, arguments, options, expr)?,
+        } => functions::call(function, arguments, options, expr, &|argument| {
+            evaluate(frame, argument)
+        })?,
         Node::Chain(first, rest) => {
             let mut values = evaluate(frame, first)?;
             for (op, operand) in rest {
@@ -378,14 +318,14 @@ impl Frame {
             memory::FEWER_ROWS,
         )?;
         let column = match evaluate(self, expr)? {
-            Values::Text(text) => match ordered::inherited(self, expr, &text.levels) {
+            Values::Text(text) => match inherited_order(self, expr, &text.levels) {
                 Some(order) => ordered::with_order(&text.to_series(&name), &order)?,
                 None => text.to_series(&name),
             },
             Values::Numeric(Kind::Flag, values) => {
                 numbers::to_series(&name, values).cast(&DataType::Boolean)?
             }
-            Values::Numeric(Kind::Date, days) => dates(&name, days)?,
+            Values::Numeric(Kind::Date, days) => dates::to_series(&name, days)?,
             Values::Numeric(_, values) => numbers::to_series(&name, values),
         };
         Ok(if column.len() == self.rows() {

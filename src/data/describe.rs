@@ -1,7 +1,7 @@
 //! Summaries of a frame's columns.
 
 use super::coded::Coded;
-use super::frame::{Kind, kind_of};
+use super::kind::{Kind, kind_of};
 use super::{Frame, numbers, ordered};
 use crate::base::words::{count, counted, listed};
 use crate::base::{Result, limits};

@@ -1,7 +1,8 @@
 //! A frame's column as one direction of a plot, and frames made up to probe a model along such directions.
 
 use super::coded::Coded;
-use super::frame::{Kind, kind_of};
+use super::dates::MILLISECONDS_PER_DAY;
+use super::kind::{Kind, kind_of};
 use super::{Frame, numbers};
 use crate::base::Result;
 use crate::base::words::brief;
@@ -115,7 +116,7 @@ impl Dimension {
         let Some(levels) = &self.levels else {
             let column = numbers::to_series(&self.name, values);
             let as_date = || {
-                (&column * 86_400e3)
+                (&column * MILLISECONDS_PER_DAY)
                     .cast(&DataType::Int64)?
                     .cast(&DataType::Datetime(TimeUnit::Milliseconds, None))
             };

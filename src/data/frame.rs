@@ -1,40 +1,18 @@
 //! A named, unchanging table.
 
 use super::identifiers::counts_rows;
+use super::kind::{Kind, kind_of};
 use super::numbers;
+use super::truth::Truth;
 use crate::base::words::{listed, nearest, suggestion};
 use crate::base::{Result, bail, ensure};
 use crate::numeric::{map_items, vectorised};
-use crate::syntax::quote_name;
+use crate::syntax::{Expr, quote_name};
 use polars::prelude::*;
 use std::sync::Arc;
 
 /// Smaller chunks than this, on average, slow every pass by more than joining them once costs.
 const MIN_CHUNK: usize = 4096;
-
-/// What a column's type means to an expression or a model.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Number,
-    Flag,
-    Date,
-    Text,
-    /// Lists, structures and bytes, which can be carried along but not computed with.
-    Other,
-}
-
-pub(crate) fn kind_of(dtype: &DataType) -> Kind {
-    match dtype {
-        DataType::Boolean => Kind::Flag,
-        DataType::Date | DataType::Datetime(..) => Kind::Date,
-        DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Kind::Text,
-        DataType::Decimal(..) | DataType::Duration(_) | DataType::Time | DataType::Null => {
-            Kind::Number
-        }
-        _ if dtype.is_primitive_numeric() => Kind::Number,
-        _ => Kind::Other,
-    }
-}
 
 /// One cell of a frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +42,7 @@ pub(super) struct Facts {
     /// A first column that counted the rows when the table was made. It still only numbers them after a `split`.
     pub row_counter: Option<String>,
     /// The distribution of a simulated frame's rows.
-    pub truth: Option<Arc<super::truth::Truth>>,
+    pub truth: Option<Arc<Truth>>,
 }
 
 impl Facts {
@@ -263,6 +241,20 @@ impl Frame {
             .iter()
             .map(|column| name(column.dtype()))
             .collect()
+    }
+
+    /// The least error rate that any classifier can reach, if this frame was simulated.
+    pub fn bayes_error(&self) -> Option<f64> {
+        self.facts.truth.as_ref().map(|truth| truth.bayes_error())
+    }
+
+    /// The distribution of this frame's rows, if it is known and `target` is its class.
+    pub(crate) fn truth_of(&self, target: &Expr) -> Option<&Truth> {
+        if target.as_word() == Some(Truth::TARGET) {
+            self.facts.truth.as_deref()
+        } else {
+            None
+        }
     }
 
     /// Whether both are the very same table, under any names.

@@ -1,9 +1,9 @@
 //! The functions that expressions can call.
 
-use super::Frame;
 use super::coded::Coded;
-use super::compute::{Values, at, common_length, evaluate, flag, parse_days};
-use super::frame::Kind;
+use super::dates::parse_days;
+use super::kind::Kind;
+use super::values::{Values, at, common_length, flag};
 use crate::base::words::suggestion;
 use crate::base::{Result, bail, ensure};
 use crate::syntax::Expr;
@@ -122,12 +122,13 @@ fn choose(
     ))
 }
 
+/// The value of a call. `evaluate` gives its arguments' values, once the call is known to be well formed.
 pub(super) fn call(
-    frame: &Frame,
     name: &str,
     arguments: &[Expr],
     options: &[(String, Expr)],
     call: &Expr,
+    evaluate: &dyn Fn(&Expr) -> Result<Values>,
 ) -> Result<Values> {
     let Some(&Function { usage, action, .. }) =
         FUNCTIONS.iter().find(|function| function.name == name)
@@ -141,10 +142,10 @@ pub(super) fn call(
     ensure!(counted_right && options.is_empty(), at call.span, "write it as `{name}({usage})`");
 
     let source = &arguments[0];
-    let first = evaluate(frame, source)?;
+    let first = evaluate(source)?;
     let mut rest = arguments[1..]
         .iter()
-        .map(|argument| evaluate(frame, argument))
+        .map(evaluate)
         .collect::<Result<Vec<_>>>()?;
     let rows = common_length(rest.iter().chain([&first]).map(Values::len));
     let numbers = |values: Vec<f64>| Values::Numeric(Kind::Number, values);

@@ -1,7 +1,7 @@
 //! Recognises columns that name rows, by their names and by their numbers.
 
 use super::coded::Coded;
-use super::frame::{Kind, kind_of};
+use super::kind::{Kind, kind_of};
 use super::numbers;
 use crate::base::Result;
 use polars::prelude::{PlHashSet, Series};

@@ -2,7 +2,7 @@
 
 use super::coded::Coded;
 use super::flaw::{Flaw, Origin};
-use super::frame::{Kind, kind_of};
+use super::kind::{Kind, kind_of};
 use super::{Frame, numbers};
 use crate::base::words::count;
 use crate::base::{Error, Result, bail, limits};

@@ -2,7 +2,7 @@
 
 use super::Frame;
 use super::coded::Coded;
-use super::frame::{Kind, kind_of};
+use super::kind::{Kind, kind_of};
 use crate::base::words::{listed, nearest};
 use crate::syntax::{Expr, Node, Op, quote_name, quote_text};
 

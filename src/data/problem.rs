@@ -1,15 +1,20 @@
 //! A formula read from a frame: the inputs, the classes, and the rows that can be used, with their weights.
 
 use super::Frame;
+use super::deal::Deck;
+use super::default_groups::Evidence;
 use super::flaw::{Flaw, Origin};
 use super::formula::{Formula, Substitutes};
+use super::groups::{Dependence, Structure};
 use super::input::{Input, read_target};
+use super::row_mask::RowMask;
 use super::usable::Screening;
 use crate::base::words::{count, counted, listed, suggestion};
 use crate::base::{Error, Result, bail, ensure, memory};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
-use std::sync::Arc;
+use polars::prelude::PlHashMap;
+use std::sync::{Mutex, PoisonError};
 
 /// A row's class, its place among the usable rows, its weight, and its key in the search for identifiers.
 const BYTES_PER_ROW: f64 = 24.0;
@@ -68,131 +73,6 @@ impl Handling {
     }
 }
 
-/// Which rows are still usable, and why the others are not.
-pub(crate) struct RowMask {
-    rows: usize,
-    usable: Option<Vec<bool>>,
-    /// Each input that is missing somewhere, and in how many rows.
-    gaps: Vec<(String, usize)>,
-}
-
-impl RowMask {
-    pub fn new(rows: usize) -> Self {
-        Self {
-            rows,
-            usable: None,
-            gaps: Vec::new(),
-        }
-    }
-
-    pub fn usable_mut(&mut self) -> &mut [bool] {
-        self.usable.get_or_insert_with(|| vec![true; self.rows])
-    }
-
-    pub fn drop_missing(&mut self, name: impl FnOnce() -> String, input: &Input) {
-        let missing = input.missing_count();
-        if missing > 0 {
-            input.mark_missing(self.usable_mut());
-            self.gaps.push((name(), missing));
-        }
-    }
-
-    /// The usable rows, unless all are.
-    pub fn index(&self) -> Option<Vec<u32>> {
-        self.usable.as_ref().map(|usable| {
-            (0..)
-                .zip(usable)
-                .filter(|(_, usable)| **usable)
-                .map(|(row, _)| row)
-                .collect()
-        })
-    }
-
-    pub fn usable_count(&self) -> usize {
-        self.usable.as_ref().map_or(self.rows, |usable| {
-            usable.iter().filter(|&&usable| usable).count()
-        })
-    }
-
-    pub fn unusable_count(&self) -> usize {
-        self.rows - self.usable_count()
-    }
-
-    /// `sex (11) and mass (2)`, the worst first, or nothing if no value is missing.
-    pub fn gaps(&self) -> Option<String> {
-        let mut gaps: Vec<&(String, usize)> = self.gaps.iter().collect();
-        gaps.sort_by_key(|(_, rows)| std::cmp::Reverse(*rows));
-        (!gaps.is_empty()).then(|| {
-            listed(
-                gaps.iter()
-                    .map(|(name, rows)| format!("{name} ({})", count(*rows))),
-                6,
-            )
-        })
-    }
-
-    /// Reads a column of weights, dropping the rows that have none.
-    pub fn read_weights(&mut self, frame: &Frame, name: &str) -> Result<Vec<f64>> {
-        let input = Input::read_as(frame, &Expr::name(name), false)
-            .map_err(|error| error.during("`weights=`"))?;
-        self.drop_missing(|| name.to_owned(), &input);
-        let weights = frame.numbers(name)?;
-        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
-            bail!(
-                "the weight `{name}` is negative in row {} ({}); weights are 0 or more",
-                count(row + 1),
-                weights[row]
-            );
-        }
-        Ok(weights)
-    }
-
-    /// The usable rows that weigh anything, labelled by `class_of_code`.
-    pub fn into_rows(
-        mut self,
-        codes: &Arc<Vec<u32>>,
-        class_of_code: &[u32],
-        classes: usize,
-        weights: Option<Vec<f64>>,
-    ) -> Rows {
-        if let Some(weights) = weights.as_ref().filter(|weights| weights.contains(&0.0)) {
-            self.usable_mut()
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(usable, &weight)| *usable &= weight > 0.0);
-        }
-        match self.index() {
-            None if class_of_code
-                .iter()
-                .copied()
-                .eq(0..class_of_code.len() as u32) =>
-            {
-                Rows::new(None, codes.clone(), weights, classes)
-            }
-            None => Rows::new(
-                None,
-                Arc::new(
-                    codes
-                        .iter()
-                        .map(|&code| class_of_code[code as usize])
-                        .collect(),
-                ),
-                weights,
-                classes,
-            ),
-            Some(index) => {
-                let labels = index
-                    .iter()
-                    .map(|&row| class_of_code[codes[row as usize] as usize])
-                    .collect();
-                let weights =
-                    weights.map(|weights| index.iter().map(|&row| weights[row as usize]).collect());
-                Rows::new(Some(index), Arc::new(labels), weights, classes)
-            }
-        }
-    }
-}
-
 pub(crate) struct Problem {
     pub frame: Frame,
     pub formula: Formula,
@@ -206,7 +86,8 @@ pub(crate) struct Problem {
 
     /// The columns that `.` left out as identifiers, in the frame's order.
     pub identifiers: Vec<String>,
-    pub dependences: super::groups::Cache,
+    /// The dependence for each `[groups, order]` asked for so far, since every inner fold asks again.
+    pub dependences: Mutex<PlHashMap<[Option<String>; 2], Dependence>>,
     pub notes: Vec<String>,
 }
 
@@ -309,7 +190,7 @@ impl Problem {
         let groups = handling
             .groups
             .as_deref()
-            .filter(|word| super::groups::Dependence::names_a_column(frame, word));
+            .filter(|word| Dependence::names_a_column(frame, word));
         let options = handling.weight_column().into_iter().chain(groups);
         let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
         memory::claim(
@@ -456,5 +337,55 @@ impl Problem {
             identifiers,
             notes,
         })
+    }
+}
+
+impl Dependence {
+    /// The dependence among a problem's rows. `groups` and `order` take the place of the problem's own.
+    pub fn of(problem: &Problem, groups: Option<&str>, order: Option<&str>) -> Result<Self> {
+        let Handling {
+            groups: own_groups,
+            order: own_order,
+            ..
+        } = &problem.handling;
+        let [groups, order] = match (groups, order) {
+            (None, None) => [own_groups.as_deref(), own_order.as_deref()],
+            _ => [groups, order],
+        };
+        let request = [groups, order].map(|name| name.map(str::to_owned));
+        let cache = || {
+            problem
+                .dependences
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some(known) = cache().get(&request) {
+            return Ok(known.clone());
+        }
+        let evidence = Evidence {
+            frame: &problem.frame,
+            identifiers: &problem.identifiers,
+            inputs: &problem.inputs,
+            rows: &problem.rows,
+            classes: &problem.classes,
+        };
+        let dependence = match Self::requested(&problem.frame, &problem.rows, groups, order)? {
+            Some(dependence) => dependence,
+            None => evidence.default_dependence()?,
+        };
+        if !dependence.is_default
+            && let Structure::Groups(groups) = &dependence.structure
+            && let Some(name) = &dependence.column
+            && let Some(&class) = Deck::new(&problem.rows, groups).confined_classes().first()
+        {
+            bail!(
+                "every row of the class \"{}\" has the same `{name}`, so with `groups={}` it cannot be both learnt and \
+                 tested; `filter` the class out, or group by a column with more values",
+                problem.classes[class],
+                Expr::name(name)
+            );
+        }
+        cache().insert(request, dependence.clone());
+        Ok(dependence)
     }
 }

@@ -1,10 +1,11 @@
 //! Seeded tables whose true model is known.
 
+use super::dimension::Dimension;
 use super::truth::{Class, Truth};
 use super::{Frame, numbers};
 use crate::base::{DEFAULT_SEED, Result, ensure, limits, memory, random, setters};
 use crate::numeric::special::normal_cdf;
-use crate::numeric::{Matrix, Vector};
+use crate::numeric::{Matrix, Rows, Vector};
 use polars::prelude::{NamedFrom, Series};
 
 use std::f64::consts::{PI, TAU};
@@ -247,5 +248,35 @@ impl Simulate {
             Frame::from_columns(inputs.chain([Series::new(Truth::TARGET.into(), labels)]))?;
         Arc::make_mut(&mut frame.facts).truth = Some(Arc::new(truth));
         Ok(frame)
+    }
+}
+
+impl Truth {
+    /// The true log-probabilities of these `classes`, row after row, if `frame` has every input.
+    pub fn log_posteriors(
+        &self,
+        frame: &Frame,
+        rows: &Rows,
+        classes: &[String],
+    ) -> Option<Vec<f64>> {
+        let classes: Vec<usize> = classes
+            .iter()
+            .map(|class| class.parse().ok())
+            .collect::<Option<_>>()?;
+        let inputs: Vec<Dimension> = self
+            .inputs()
+            .map(|name| Dimension::read(frame, &name, rows, false).ok())
+            .collect::<Option<_>>()?;
+        let row = |position: usize| {
+            self.log_posterior(&Vector::from_fn(inputs.len(), |j, _| {
+                inputs[j].values[position]
+            }))
+        };
+        Some(
+            (0..rows.len())
+                .map(row)
+                .flat_map(|all| classes.iter().map(move |&class| all[class]))
+                .collect(),
+        )
     }
 }

@@ -2,9 +2,10 @@
 
 use super::coded::Coded;
 use super::deal::Deck;
-use super::frame::{Kind, kind_of};
-use super::groups::{Dependence, Evidence, Structure};
+use super::default_groups::Evidence;
+use super::groups::{Dependence, Structure};
 use super::input::Input;
+use super::kind::{Kind, kind_of};
 use super::usable::identifier_columns;
 use super::{Frame, copies};
 use crate::base::words::counted;

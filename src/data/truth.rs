@@ -3,11 +3,9 @@
 //! Every class is an even mixture of copies of one Gaussian or Student distribution, placed at some centres: one centre
 //! for a plain class, two for XOR, and many along a curve for rings and moons. So one density serves all kinds, exactly.
 
-use super::Frame;
-use super::dimension::Dimension;
 use crate::base::{Random, random};
 use crate::numeric::special::log_sum_exp;
-use crate::numeric::{Matrix, Rows, Vector};
+use crate::numeric::{Matrix, Vector};
 use rand::RngExt;
 use rand_distr::{ChiSquared, StandardNormal};
 use std::sync::OnceLock;
@@ -74,7 +72,7 @@ impl Truth {
     }
 
     /// Each class's true log-probability at a point.
-    fn log_posterior(&self, x: &Vector) -> Vec<f64> {
+    pub(super) fn log_posterior(&self, x: &Vector) -> Vec<f64> {
         let joint = |(class, prior): (&Class, &f64)| {
             let z = &class.inverse_root * x;
             let density = |centre: &Vector| {
@@ -98,34 +96,6 @@ impl Truth {
         joints.iter().map(|joint| joint - evidence).collect()
     }
 
-    /// The true log-probabilities of these `classes`, row after row, if `frame` has every input.
-    pub fn log_posteriors(
-        &self,
-        frame: &Frame,
-        rows: &Rows,
-        classes: &[String],
-    ) -> Option<Vec<f64>> {
-        let classes: Vec<usize> = classes
-            .iter()
-            .map(|class| class.parse().ok())
-            .collect::<Option<_>>()?;
-        let inputs: Vec<Dimension> = self
-            .inputs()
-            .map(|name| Dimension::read(frame, &name, rows, false).ok())
-            .collect::<Option<_>>()?;
-        let row = |position: usize| {
-            self.log_posterior(&Vector::from_fn(inputs.len(), |j, _| {
-                inputs[j].values[position]
-            }))
-        };
-        Some(
-            (0..rows.len())
-                .map(row)
-                .flat_map(|all| classes.iter().map(move |&class| all[class]))
-                .collect(),
-        )
-    }
-
     /// The least error rate that any classifier can have: the mean of 1 − maxₖ P(k | x).
     pub fn bayes_error(&self) -> f64 {
         *self.bayes_error.get_or_init(|| {
@@ -143,20 +113,5 @@ impl Truth {
             };
             (0..draws).map(error).sum::<f64>() / draws as f64
         })
-    }
-}
-
-impl Frame {
-    /// The least error rate that any classifier can reach, if this frame was simulated.
-    pub fn bayes_error(&self) -> Option<f64> {
-        self.facts.truth.as_ref().map(|truth| truth.bayes_error())
-    }
-
-    /// The distribution of this frame's rows, if it is known and `target` is its class.
-    pub(crate) fn truth_of(&self, target: &crate::syntax::Expr) -> Option<&Truth> {
-        self.facts
-            .truth
-            .as_deref()
-            .filter(|_| target.as_word() == Some(Truth::TARGET))
     }
 }

@@ -3,9 +3,9 @@
 //! Sums are taken about one of the rows, so a large offset costs no digits and a constant column gives exactly zero:
 //! Σw(x − m)(x − m)ᵀ = Σw·ddᵀ − (Σw·d)(Σw·d)ᵀ / Σw, with d = x − x₀.
 
-use super::pass::{TILE_ROWS, add_to, zeros};
+use super::pass::{TILE_ROWS, add_to, ensure_finite, zeros};
 use super::{Block, Data, Matrix, Rows, Tile, Vector, symmetrise};
-use crate::base::{Result, ensure};
+use crate::base::Result;
 
 /// Σw·d² − (Σw·d)²/Σw, or zero when that is no more than rounding error in the sums or in the values themselves.
 fn centred_square(sum: f64, square: f64, total: f64, origin: f64) -> f64 {
@@ -15,14 +15,6 @@ fn centred_square(sum: f64, square: f64, total: f64, origin: f64) -> f64 {
     } else {
         scatter
     }
-}
-
-pub(super) fn ensure_finite(sums: &[f64]) -> Result<()> {
-    ensure!(
-        sums.iter().all(|sum| sum.is_finite()),
-        "a term is too large to square (past 1e150); rescale it with `derive`, or lower the degree"
-    );
-    Ok(())
 }
 
 /// Each column's mean and population standard deviation.

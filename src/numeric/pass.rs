@@ -1,11 +1,10 @@
 //! Passes over the rows. The split into pieces depends only on the size of the job and the pieces merge in a fixed
 //! order, so the number of threads never changes a digit.
 
-use super::{Design, Matrix, Rows, Tile, symmetrise};
-use crate::base::{Control, Result, memory};
-use rayon::prelude::*;
+use super::{Design, Matrix, Rows, Tile, map_pieces, symmetrise};
+use crate::base::{Control, Result, ensure, memory};
+
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Enough for memory to stream each column, and few enough that a usual tile stays in the second-level cache.
 pub(super) const TILE_ROWS: usize = 512;
@@ -212,7 +211,7 @@ impl<'a> Data<'a> {
         let cells = self.sum(width / 2, width * width, |sums, (), tile| {
             tile.add_gram(tile.weights, sums, width)
         })?;
-        super::moments::ensure_finite(&cells)?;
+        ensure_finite(&cells)?;
         let mut gram = Matrix::from_vec(width, width, cells);
         symmetrise(&mut gram);
         Ok(gram)
@@ -249,61 +248,11 @@ pub(super) fn add_to(sums: &mut [f64], more: &[f64]) {
         .for_each(|(sum, more)| *sum += more);
 }
 
-/// Runs `work(number, piece)` on pieces of this size in parallel. One piece starts no threads, which costs more than a
-/// small table's whole fit.
-pub(crate) fn map_pieces<T: Send, R: Send>(
-    all: &mut [T],
-    size: usize,
-    work: impl Fn(usize, &mut [T]) -> R + Sync,
-) -> Vec<R> {
-    if all.len() <= size {
-        return vec![work(0, all)];
-    }
-    all.par_chunks_mut(size)
-        .enumerate()
-        .map(|(number, piece)| work(number, piece))
-        .collect()
-}
-
-/// `work` on each item in order, on threads only if the job `is_large` enough to pay for starting them.
-pub(crate) fn map_items<T: Sync, R: Send>(
-    items: &[T],
-    is_large: bool,
-    work: impl Fn(&T) -> R + Sync + Send,
-) -> Vec<R> {
-    if is_large {
-        items.par_iter().map(work).collect()
-    } else {
-        items.iter().map(work).collect()
-    }
-}
-
-/// Runs numbered jobs (folds, draws, restarts) with progress, and returns their results in order. Jobs over many
-/// `cells` run one after another, since their passes are threaded already and each job holds memory.
-pub(crate) fn map_tasks<T: Send>(
-    task: &str,
-    count: usize,
-    cells: usize,
-    control: &Control,
-    job: impl Fn(usize, &Control) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let (done, quiet) = (AtomicUsize::new(0), control.quiet());
-    control.report(task, 0, count);
-    let run = |number| {
-        control.check()?;
-        let result = job(number, &quiet);
-        control.report(task, done.fetch_add(1, Ordering::Relaxed) + 1, count);
-        result
-    };
-    if cells > 2_000_000 {
-        return (0..count).map(run).collect();
-    }
-    // Collected in two steps so that the error reported is the first in order, whichever thread met one first.
-    let results: Vec<Result<T>> = (0..count).into_par_iter().map(run).collect();
-    // A job that found no room beside the others may find it alone.
-    let retried = |(number, result): (usize, Result<T>)| match result {
-        Err(error) if error.is_out_of_memory() => job(number, &quiet),
-        result => result,
-    };
-    results.into_iter().enumerate().map(retried).collect()
+/// Fails if a sum of squares overflowed.
+pub(super) fn ensure_finite(sums: &[f64]) -> Result<()> {
+    ensure!(
+        sums.iter().all(|sum| sum.is_finite()),
+        "a term is too large to square (past 1e150); rescale it with `derive`, or lower the degree"
+    );
+    Ok(())
 }

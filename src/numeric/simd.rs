@@ -19,11 +19,17 @@ pub(super) fn fuses() -> bool {
     !matches!(arch(), Arch::Scalar)
 }
 
+/// The entry point of [`vectorised!`].
+#[inline(always)]
+pub(crate) fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+    arch().dispatch(work)
+}
+
 /// Compiles plain loops once for each instruction set and runs the best copy. What they call must be inlined, or it
 /// runs on the oldest instructions: a closure with a long body is not, so write `for` loops around one.
 macro_rules! vectorised {
     ($($body:tt)*) => {
-        $crate::numeric::special::dispatch(#[inline(always)] || { $($body)* })
+        $crate::numeric::dispatch(#[inline(always)] || { $($body)* })
     };
 }
 pub(crate) use vectorised;

@@ -6,12 +6,6 @@ use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 /// The 97.5% point of the standard normal distribution.
 pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
 
-/// The entry point of [`vectorised!`].
-#[inline(always)]
-pub(crate) fn dispatch<R>(work: impl FnOnce() -> R) -> R {
-    super::simd::arch().dispatch(work)
-}
-
 /// a·b + c. Where the processor has no `FUSED` instruction for it, asking for one would call a slow routine.
 #[inline(always)]
 fn multiply_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {

@@ -9,7 +9,7 @@ use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::Frame;
 use crate::data::dimension::Dimension;
 use crate::data::input::read_target;
-use crate::data::problem::RowMask;
+use crate::data::row_mask::RowMask;
 use crate::model::Model;
 use crate::syntax::Expr;
 

@@ -3,8 +3,8 @@
 mod new_rows;
 
 use super::files::look_typed;
-use super::frame::{Kind, kind_of};
 use super::input::{Input, wrapper};
+use super::kind::{Kind, kind_of};
 use super::numbers;
 use super::problem::{Missing, Problem};
 use crate::base::words::listed;

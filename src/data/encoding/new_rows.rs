@@ -6,9 +6,9 @@ use crate::base::{Error, Result, ensure};
 use crate::data::Frame;
 use crate::data::coded::Coded;
 use crate::data::files::{look_typed, near_match, spellings};
-use crate::data::frame::{Kind, kind_of};
 use crate::data::input::Input;
-use crate::data::problem::RowMask;
+use crate::data::kind::{Kind, kind_of};
+use crate::data::row_mask::RowMask;
 use crate::numeric::{Design, MISSING, Rows};
 use crate::syntax::{Expr, Node, quote_name, quote_text};
 

@@ -4,7 +4,7 @@ use super::labelled::narrowed;
 use super::{Load, Loaded};
 use crate::base::words::{counted, listed};
 use crate::base::{Error, Result, bail, ensure, limits};
-use crate::data::ordered;
+use crate::data::{dates, ordered};
 use polars::prelude::*;
 use std::borrow::Cow;
 
@@ -185,14 +185,13 @@ impl<'a> Attribute<'a> {
             Cells::Texts(cells) => Ok(text(&cells)),
             Cells::Dates(cells) => {
                 let days_of = |cell: &Option<Cow<str>>| {
-                    cell.as_deref()
-                        .map_or(Some(f64::NAN), crate::data::compute::parse_days)
+                    cell.as_deref().map_or(Some(f64::NAN), dates::parse_days)
                 };
                 // Dates in a pattern other than ISO's stay text.
                 let days = cells.iter().map(days_of).collect::<Option<Vec<f64>>>();
                 days.map_or_else(
                     || Ok(text(&cells)),
-                    |days| crate::data::compute::dates(&self.name, days),
+                    |days| dates::to_series(&self.name, days),
                 )
             }
         }

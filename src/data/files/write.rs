@@ -6,7 +6,7 @@ use crate::base::files::{extension, write_atomically};
 use crate::base::words::listed;
 use crate::base::{Control, Result, bail};
 use crate::data::Frame;
-use crate::data::frame::{Kind, kind_of};
+use crate::data::kind::{Kind, kind_of};
 use crate::data::ordered::has_own_order;
 use polars::prelude::*;
 use std::borrow::Cow;
