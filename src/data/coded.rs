@@ -11,8 +11,11 @@ use std::sync::Arc;
 const PIECE: usize = 1 << 17;
 /// A copy of a level of usual length, with its place in a list or a hash table.
 const BYTES_PER_LEVEL: usize = 80;
+/// The size of the cache of recent texts, which the top 11 bits of a hash index.
+const MAX_RECENT_TEXTS: usize = 2048;
 
-/// Levels sort numbers by value, `false` before `true`, and text by code point, unless the column has a stored order.
+/// Levels sort numbers by value, `false` before `true`, and text by code point, unless the column
+/// has a stored order.
 #[derive(Clone)]
 pub(crate) struct Coded {
     pub codes: Arc<Vec<u32>>,
@@ -48,9 +51,12 @@ impl Coded {
     pub fn of_text(column: &StringChunked) -> Result<Self> {
         let has_nulls = column.null_count() > 0;
         let code_piece = |start: usize, codes: &mut [u32]| {
-            let (mut seen, mut found) = (PlHashMap::<String, u32>::default(), Vec::new());
-            // A short text lies whole in its 16-byte view, so a view that was met lately needs no hashing of text.
-            let mut recent = vec![(0, MISSING); codes.len().min(2048).next_power_of_two()];
+            let mut seen = PlHashMap::<String, u32>::default();
+            let mut found = Vec::new();
+            // Arrow stores each text as a 16-byte view, and equal views in one chunk are equal
+            // texts. A cache of recent views saves hashing the text itself.
+            let mut recent =
+                vec![(0, MISSING); codes.len().min(MAX_RECENT_TEXTS).next_power_of_two()];
             let mut codes = codes.iter_mut();
             for chunk in column.slice(start as i64, codes.len()).downcast_iter() {
                 recent.fill((0, MISSING));
@@ -83,12 +89,11 @@ impl Coded {
 
     fn of_numbers(column: &Series) -> Result<Self> {
         let code_piece = |start: usize, codes: &mut [u32]| {
-            // Class labels are nearly always small whole numbers, which a table finds faster than a hash.
-            let (mut small, mut seen, mut found) = (
-                [(f64::NAN, MISSING); 256],
-                PlHashMap::<u64, u32>::default(),
-                Vec::new(),
-            );
+            // Class labels are nearly always small whole numbers, which a table finds faster than a
+            // hash.
+            let mut small = [(f64::NAN, MISSING); 256];
+            let mut seen = PlHashMap::<u64, u32>::default();
+            let mut found = Vec::new();
             numbers::for_each_piece(
                 &column.slice(start as i64, codes.len()),
                 Some(f64::NAN),
@@ -99,7 +104,10 @@ impl Coded {
                             [usize::from((value + 6_755_399_441_055_744.0).to_bits() as u8)];
                         if recent.0 != value {
                             // Adding zero turns −0 into 0.
-                            let new = || (found.push(value + 0.0), found.len() as u32 - 1).1;
+                            let new = || {
+                                found.push(value + 0.0);
+                                found.len() as u32 - 1
+                            };
                             *recent = (
                                 value,
                                 if value.is_nan() {
@@ -126,8 +134,8 @@ impl Coded {
         Self::in_pieces(column.len(), code_piece, f64::total_cmp, spell)
     }
 
-    /// `code_piece(first row, codes)` numbers a piece's values in order of appearance and returns them. The pieces' codes
-    /// are then renumbered to count in the sorted order of all the values.
+    /// `code_piece(first row, codes)` numbers a piece's values in order of appearance and returns
+    /// them. The pieces' codes are then renumbered to count in the sorted order of all the values.
     fn in_pieces<T: Clone + Send + Sync>(
         rows: usize,
         code_piece: impl Fn(usize, &mut [u32]) -> Result<Vec<T>> + Sync,
@@ -141,9 +149,10 @@ impl Coded {
                 memory::FEWER_ROWS,
             )
         };
-        claim(4 * rows)?;
+        claim(size_of::<u32>() * rows)?;
         let mut codes = vec![0; rows];
-        // The number of levels shows only on the way, so a piece that leaves no room for its like gives its memory back.
+        // The number of levels is not known beforehand. So each piece checks that there is room for
+        // another of its size, and frees its levels if not.
         let found = map_pieces(&mut codes, PIECE, |number, codes| {
             let found = code_piece(number * PIECE, codes)?;
             claim(BYTES_PER_LEVEL * found.len()).map(|()| found)
@@ -158,9 +167,9 @@ impl Coded {
             let rank =
                 |value: &T| levels.partition_point(|level| compare(level, value).is_lt()) as u32;
             let ranks: Vec<u32> = found.iter().map(rank).chain([MISSING]).collect();
-            codes
-                .iter_mut()
-                .for_each(|code| *code = ranks[(*code as usize).min(found.len())]);
+            for code in codes.iter_mut() {
+                *code = ranks[(*code as usize).min(found.len())];
+            }
         });
         Ok(Self {
             codes: Arc::new(codes),
@@ -177,10 +186,9 @@ impl Coded {
     /// The number of rows at each level.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.levels.len()];
-        self.codes
-            .iter()
-            .filter(|&&code| code != MISSING)
-            .for_each(|&code| counts[code as usize] += 1);
+        for &code in self.codes.iter().filter(|&&code| code != MISSING) {
+            counts[code as usize] += 1;
+        }
         counts
     }
 

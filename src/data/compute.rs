@@ -1,5 +1,5 @@
-//! Evaluates an expression over a frame's rows. A missing operand gives a missing result, except where `and` or `or`
-//! is settled without it.
+//! Evaluates an expression over a frame's rows. A missing operand gives a missing result, except
+//! where `and` or `or` is settled without it.
 
 use super::coded::Coded;
 use super::kind::{Kind, kind_of};
@@ -13,7 +13,8 @@ use crate::syntax::{Expr, Node, Op};
 use polars::prelude::*;
 use std::cmp::Ordering;
 
-/// A column as numbers, the result of an operation on it, and that result as a column of numbers or text.
+/// A column as numbers, the result of an operation on it, and that result as a column of numbers or
+/// text.
 const BYTES_PER_ROW: f64 = 32.0;
 
 fn zip(left: &[f64], right: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
@@ -28,7 +29,7 @@ fn compare(
     holds: fn(Ordering) -> bool,
     whole: &Expr,
 ) -> Result<Vec<f64>> {
-    let outcome = |order: Option<Ordering>| order.map_or(f64::NAN, |order| flag(holds(order)));
+    let truth_value = |order: Option<Ordering>| order.map_or(f64::NAN, |order| flag(holds(order)));
     let as_dates = |text: &Coded| -> Result<Values> {
         let Some(days) = text
             .levels
@@ -36,7 +37,10 @@ fn compare(
             .map(|level| dates::parse_days(level))
             .collect::<Option<Vec<f64>>>()
         else {
-            bail!(at whole.span, "this compares a date with text that is no date; write it as \"2024-12-31\"");
+            bail!(
+                at whole.span,
+                "this compares a date with text that is no date; write it as \"2024-12-31\""
+            );
         };
         Ok(Values::Numeric(
             Kind::Date,
@@ -48,12 +52,12 @@ fn compare(
     };
     match (left, right) {
         (Values::Numeric(_, a), Values::Numeric(_, b)) => {
-            Ok(zip(a, b, |a, b| outcome(a.partial_cmp(&b))))
+            Ok(zip(a, b, |a, b| truth_value(a.partial_cmp(&b))))
         }
         (Values::Text(_), Values::Text(_)) => {
             let rows = 0..common_length([left.len(), right.len()]);
             Ok(rows
-                .map(|row| outcome(left.text(row).zip(right.text(row)).map(|(a, b)| a.cmp(b))))
+                .map(|row| truth_value(left.text(row).zip(right.text(row)).map(|(a, b)| a.cmp(b))))
                 .collect())
         }
         (Values::Numeric(Kind::Date, _), Values::Text(text)) => {
@@ -63,7 +67,11 @@ fn compare(
             compare(&as_dates(text)?, right, holds, whole)
         }
         _ => {
-            bail!(at whole.span, "`{whole}` compares text with a number or a truth value; quote both or neither (`describe` shows the types)")
+            bail!(
+                at whole.span,
+                "`{whole}` compares text with a number or a truth value; quote both or neither \
+                 (`describe` shows the types)"
+            )
         }
     }
 }
@@ -86,7 +94,10 @@ fn apply(
             bail!(at whole.span, "a formula does not belong here; `fit` and `compare` take one")
         }
         Op::Colon => {
-            bail!(at whole.span, "`:` has a meaning only between the terms of a formula; to multiply, write `*`")
+            bail!(
+                at whole.span,
+                "`:` has a meaning only between the terms of a formula; to multiply, write `*`"
+            )
         }
         Op::In | Op::NotIn => {
             let Node::List(items) = &source.node else {
@@ -107,10 +118,8 @@ fn apply(
             });
         }
         Op::And | Op::Or => {
-            let (a, b) = (
-                left.into_flags(left_source)?,
-                evaluate(frame, source)?.into_flags(source)?,
-            );
+            let a = left.into_flags(left_source)?;
+            let b = evaluate(frame, source)?.into_flags(source)?;
             return flags(if op == Op::Or {
                 zip(&a, &b, either)
             } else {
@@ -122,7 +131,8 @@ fn apply(
             let shifts_date = matches!(op, Op::Add | Op::Subtract)
                 && left.kind() == Kind::Date
                 && right.kind() != Kind::Date;
-            let (a, b) = (left.into_numbers(left_source)?, right.into_numbers(source)?);
+            let a = left.into_numbers(left_source)?;
+            let b = right.into_numbers(source)?;
             let values = match op {
                 Op::Add => zip(&a, &b, |a, b| a + b),
                 Op::Subtract => zip(&a, &b, |a, b| a - b),
@@ -185,8 +195,8 @@ fn order_named<'a>(frame: &'a Frame, expr: &Expr) -> Option<Vec<&'a str>> {
         .and_then(ordered::order_of)
 }
 
-/// The levels of computed text, in the order of the column whose values `expr` passes on, as `lower(arm)` and
-/// `coalesce(arm, "unknown")` do. New levels come last.
+/// The levels of computed text, in the order of the column whose values `expr` passes on, as
+/// `lower(arm)` and `coalesce(arm, "unknown")` do. New levels come last.
 fn inherited_order(frame: &Frame, expr: &Expr, levels: &[String]) -> Option<Vec<String>> {
     if let Node::Call { arguments, .. } = &expr.node {
         return arguments
@@ -220,7 +230,12 @@ fn ranks(text: &Coded, order: &[&str], whole: &Expr) -> Result<Values> {
             .collect::<Vec<_>>(),
     );
     if let Some(stray) = places.iter().position(|&place| place == MISSING) {
-        bail!(at whole.span, "\"{}\" has no place in this order of categories; compare with one of {}", text.levels[stray], listed(order, 8));
+        bail!(
+            at whole.span,
+            "\"{}\" has no place in this order of categories; compare with one of {}",
+            text.levels[stray],
+            listed(order, 8)
+        );
     }
     let rank = |&code: &u32| {
         places
@@ -236,8 +251,13 @@ fn ranks(text: &Coded, order: &[&str], whole: &Expr) -> Result<Values> {
 /// The column that `source` names, if it can be computed with.
 fn usable_column<'a>(frame: &'a Frame, name: &str, source: &Expr) -> Result<&'a Series> {
     let column = frame.column(name).map_err(|error| error.at(&source.span))?;
-    ensure!(kind_of(column.dtype()) != Kind::Other, at source.span,
-        "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in `y ~ . - {source}`", column.dtype());
+    ensure!(
+        kind_of(column.dtype()) != Kind::Other,
+        at source.span,
+        "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in `y \
+         ~ . - {source}`",
+        column.dtype()
+    );
     if let Some(message) = frame.facts.unclear(column.name()) {
         bail!(at source.span, "{message}");
     }
@@ -260,7 +280,8 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
             )?;
             match kind_of(column.dtype()) {
                 Kind::Text => Values::Text(Coded::of(column)?),
-                // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is typed.
+                // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is
+                // typed.
                 _ if *column.dtype() == DataType::Float32 => Values::Numeric(
                     Kind::Number,
                     numbers::to_vec(&column.cast(&DataType::String)?)?,

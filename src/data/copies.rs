@@ -1,6 +1,7 @@
 //! Finds rows that repeat, and tells copies from rows that are equal by chance.
 //!
-//! A row is known by its *key*: the sum of a 64-bit hash of each of its cells. Rows are equal when their keys are.
+//! A row is known by its *key*: the sum of a 64-bit hash of each of its cells. Rows are equal when
+//! their keys are.
 
 use super::input::Input;
 use super::numbers;
@@ -10,20 +11,24 @@ use polars::prelude::*;
 use rand::seq::SliceRandom;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-/// Repeats matter once they are this share of some class. Fewer cannot move a score by more than that.
+/// Repeats matter once they are this share of some class. Fewer cannot move a score by more than
+/// that.
 const MIN_REPEAT_SHARE: f64 = 0.02;
-/// Fewer different rows than this are the cells of a cross table or of a designed experiment, not copied cases.
+/// Fewer different rows than this are the cells of a cross table or of a designed experiment, not
+/// copied cases.
 const MIN_DIFFERENT_ROWS: usize = 20;
-/// Copies are beyond chance when the rows that have one outnumber the chance ties this many times. A full cross
-/// table, in which every row repeats, reaches 4.
+/// Copies are beyond chance when the rows that have one outnumber the chance ties this many times.
+/// A full cross table, in which every row repeats, reaches 4.
 const CHANCE_FACTOR: f64 = 6.0;
-/// A few more are asked for, since a shuffle may make no tie where chance would make two or three.
+/// This many copied rows are needed on top of that, since a shuffle may make no tie where chance
+/// would make two or three.
 const MIN_COPIED_ROWS: f64 = 5.0;
 /// About how many rows of a large table are looked at. It measures a share of 2% to within 0.2%.
 const SAMPLE_ROWS: f64 = 20_000.0;
 /// The least of that sample for each class, however many they are.
 const MIN_CLASS_SAMPLE: f64 = 1_000.0;
-/// A sample by key with less than this share of its expected rows has missed a key that many rows share.
+/// A sample by key with less than this share of its expected rows has missed a key that many rows
+/// share.
 const MIN_SAMPLE_YIELD: f64 = 0.85;
 
 /// SplitMix64's mixing function, which gives each input its own output.
@@ -87,16 +92,15 @@ fn add_cells(keys: &mut [u64], number: usize, input: &Input) -> Result<()> {
     match input {
         Input::Numbers(column) => {
             numbers::for_each_piece(column, Some(f64::NAN), |first, values| {
-                keys[first..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(key, &value)| add(key, bits(value)));
+                for (key, &value) in keys[first..].iter_mut().zip(values) {
+                    add(key, bits(value));
+                }
             })?
         }
         Input::Categories(coded) => {
-            keys.iter_mut()
-                .zip(coded.codes.iter())
-                .for_each(|(key, &code)| add(key, code.into()));
+            for (key, &code) in keys.iter_mut().zip(coded.codes.iter()) {
+                add(key, code.into());
+            }
         }
     }
     Ok(())
@@ -127,9 +131,11 @@ pub(super) fn repeat_often(keys: &[u64], rows: &Rows) -> bool {
     })
 }
 
-/// How many of the different rows, given as (row, key), become equal when one input is shuffled among them.
+/// How many of the different rows, given as (row, key), become equal when one input is shuffled
+/// among them.
 fn chance_ties(different: &[(usize, u64)], cells: &[u64]) -> f64 {
-    // Only rows that agree in the other inputs can become equal, so the sample is drawn by the key of those.
+    // Only rows that agree in the other inputs can become equal, so the sample is drawn by the key
+    // of those.
     let share = (SAMPLE_ROWS / different.len() as f64).min(1.0);
     let limit = sample_limit(share);
     let (others, mut shuffled): (Vec<u64>, Vec<u64>) = different
@@ -155,7 +161,8 @@ pub(super) fn repeating_keys(
     let mut keys = vec![0; table_rows];
     for (number, input) in inputs.iter().enumerate() {
         add_cells(&mut keys, number, input)?;
-        // More inputs only part more rows, so most tables are cleared by their first two.
+        // Further inputs can only tell more rows apart, so the search ends once repeats are rare.
+        // In most tables that takes two inputs.
         let read = number + 1;
         let is_checkpoint = read == inputs.len() || read > 1 && read.is_power_of_two();
         if is_checkpoint && !repeat_often(&keys, rows) {
@@ -167,9 +174,9 @@ pub(super) fn repeating_keys(
 
 /// Each table row's key, if `rows` hold more copies than chance explains.
 ///
-/// Rows that are equal by chance have many neighbours that differ in one input only, and copies do not. So each input
-/// in turn is shuffled among the different rows. The other inputs keep their correlations, and the ties that the
-/// shuffle makes are what chance gives.
+/// Rows that are equal by chance have many neighbours that differ in one input only, and copies do
+/// not. So each input in turn is shuffled among the different rows. The other inputs keep their
+/// correlations, and the ties that the shuffle makes are what chance gives.
 pub(super) fn find(inputs: &[Input], table_rows: usize, rows: &Rows) -> Result<Option<Vec<u64>>> {
     // One input has no others by which to tell a copy from a rounded value.
     if inputs.len() < 2 {

@@ -1,6 +1,7 @@
 //! Deals whole groups into parts, each with its share of every class as nearly as the groups allow.
 //!
-//! The deal is greedy, as in scikit-learn's `StratifiedGroupKFold`, but its order is random, so that deals differ.
+//! The deal is greedy, as in scikit-learn's `StratifiedGroupKFold`, but its order is random, so
+//! that deals differ.
 
 use crate::base::Random;
 use crate::numeric::{MISSING, Rows};
@@ -65,14 +66,16 @@ impl Deck {
         self.groups
     }
 
-    /// The classes of several rows that all lie in one group, and so cannot be both learnt and tested.
+    /// The classes of several rows that all lie in one group, and so cannot be both learnt and
+    /// tested.
     pub fn confined_classes(&self) -> Vec<usize> {
         let is_confined =
             |&class: &usize| self.class_groups[class] == 1 && self.class_sizes[class] > 1.0;
         (0..self.class_sizes.len()).filter(is_confined).collect()
     }
 
-    /// Each position's part, for parts that should hold these shares of the rows. With enough groups, none is empty.
+    /// Each position's part, for parts that should hold these shares of the rows. With enough
+    /// groups, none is empty.
     pub fn deal(&self, shares: &[f64], generator: &mut Random) -> Vec<u16> {
         // Large groups tend to go first, which leaves the small ones to even things out.
         let mut queue: Vec<(f64, &[Cell])> = self
@@ -119,11 +122,11 @@ impl Deck {
             .collect()
     }
 
-    /// What is lost by adding a group to a part, the gravest first: whether the part then holds all of a class, how much
-    /// the classes' imbalance grows, and how full the part is.
+    /// What is lost by adding a group to a part, the gravest first: whether the part then holds all
+    /// of a class, how much the classes' imbalance grows, and how full the part is.
     ///
-    /// The imbalance is the sum over parts and classes of (the part's share of the class)² / (the share that it should
-    /// have), which is least when the two are equal.
+    /// The imbalance is the sum over parts and classes of (the part's share of the class)² / (the
+    /// share that it should have), which is least when the two are equal.
     fn cost(&self, part: &Part, cells: &[Cell]) -> (bool, f64, f64) {
         let mut takes_a_class = false;
         let mut imbalance = 0.0;

@@ -10,7 +10,8 @@ use crate::numeric::{MISSING, Rows};
 
 /// Fewer groups than this give too few folds for a default to be worth it.
 const MIN_DEFAULT_GROUPS: usize = 5;
-/// Copies join an identifier's groups only if they leave less than this share of them. Otherwise it explains them.
+/// Copies are merged with an identifier's groups only if that leaves under this share of the
+/// groups. Otherwise the identifier already accounts for the copies.
 const MAX_MERGED_SHARE: f64 = 0.95;
 
 /// The rows in which default groups are looked for.
@@ -23,7 +24,8 @@ pub(super) struct Evidence<'a> {
     pub classes: &'a [String],
 }
 
-/// The smallest groups that part neither the groups of `first` nor those of `second`, by union-find.
+/// The smallest groups that part neither the groups of `first` nor those of `second`, by
+/// union-find.
 fn merged(first: &[u32], second: &[u32]) -> Vec<u32> {
     fn root(parents: &mut [u32], mut group: u32) -> u32 {
         while parents[group as usize] != group {
@@ -49,7 +51,9 @@ impl Evidence<'_> {
         Deck::new(self.rows, groups)
     }
 
-    /// The repeating identifier with the fewest groups, which keeps those nested in it whole too, and how many they are.
+    /// The name of the repeating identifier with the fewest groups, each row's group, and the
+    /// number of groups. The coarsest is chosen since it also keeps together any groups nested in
+    /// it.
     fn repeated_identifier(&self) -> Result<Option<(String, Vec<u32>, usize)>> {
         // A count repeats a row, which is no sign that its identifier names a group.
         let rows = self.rows.clone().with_counts(false);
@@ -67,7 +71,8 @@ impl Evidence<'_> {
             .min_by_key(|&(_, _, size)| (size < MIN_DEFAULT_GROUPS, size)))
     }
 
-    /// Groups by a repeating identifier, by copies or by both, as far as that leaves something to learn and to test.
+    /// Groups by a repeating identifier, by copies or by both, as far as that leaves something to
+    /// learn and to test.
     pub fn default_dependence(&self) -> Result<Dependence> {
         let copies = copies::find(self.inputs, self.frame.rows(), self.rows)?.map(numbered);
         let (column, mut groups, cause) = match (self.repeated_identifier()?, copies) {

@@ -21,15 +21,16 @@ struct Summary {
 fn of_numbers(mut values: Vec<f64>) -> Summary {
     let rows = values.len();
     values.retain(|value| !value.is_nan());
-    let (n, origin) = (
-        values.len() as f64,
-        values
-            .first()
-            .copied()
-            .filter(|first| first.is_finite())
-            .unwrap_or(0.0),
-    );
-    let (mut sum, mut squares, mut min, mut max) = (0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY);
+    let n = values.len() as f64;
+    let origin = values
+        .first()
+        .copied()
+        .filter(|first| first.is_finite())
+        .unwrap_or(0.0);
+    let mut sum = 0.0;
+    let mut squares = 0.0;
+    let mut min = f64::INFINITY;
+    let mut max = f64::NEG_INFINITY;
     for &value in &values {
         sum += value - origin;
         squares += (value - origin).powi(2);
@@ -83,8 +84,8 @@ fn summarise(column: &Series) -> Result<Summary> {
 }
 
 impl Frame {
-    /// A row for each column: its type, its missing count, and its moments or its commonest values. Categories with a
-    /// stored order are listed in it.
+    /// A row for each column: its type, its missing count, and its moments or its commonest values.
+    /// Categories with a stored order are listed in it.
     pub fn describe(&self) -> Result<Self> {
         self.describe_groups(None)
     }

@@ -1,4 +1,5 @@
-//! A frame's column as one direction of a plot, and frames made up to probe a model along such directions.
+//! A frame's column as one direction of a plot, and frames made up to probe a model along such
+//! directions.
 
 use super::coded::Coded;
 use super::dates::MILLISECONDS_PER_DAY;
@@ -31,7 +32,8 @@ impl Dimension {
         let picked = frame
             .compute(&crate::syntax::Expr::name(name))?
             .take(&index)?;
-        let (name, kind) = (picked.name().to_string(), kind_of(picked.dtype()));
+        let name = picked.name().to_string();
+        let kind = kind_of(picked.dtype());
         if !categorical && matches!(kind, Kind::Number | Kind::Date) {
             return Ok(Self {
                 name,
@@ -102,7 +104,9 @@ impl Dimension {
             );
         };
         let mut counts = vec![0usize; levels.len()];
-        known.iter().for_each(|&level| counts[level as usize] += 1);
+        for &level in &known {
+            counts[level as usize] += 1;
+        }
         (0..levels.len())
             .rev()
             .max_by_key(|&level| counts[level])
@@ -111,7 +115,8 @@ impl Dimension {
             })
     }
 
-    /// A column of this name that holds these values. A category takes the nearest level, in the column's own type.
+    /// A column of this name that holds these values. A category takes the nearest level, in the
+    /// column's own type.
     pub fn column(&self, values: Vec<f64>) -> Result<Series> {
         let Some(levels) = &self.levels else {
             let column = numbers::to_series(&self.name, values);

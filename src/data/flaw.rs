@@ -10,7 +10,8 @@ use polars::prelude::PlHashMap;
 /// Text with more levels than this is never taken as categories unasked.
 pub(super) const MAX_PLAIN_LEVELS: usize = 1_000;
 
-/// Up to this many levels, a column that the formula names is taken as categories, however seldom they repeat.
+/// Up to this many levels, a column that the formula names is taken as categories, however seldom
+/// they repeat.
 const MAX_NAMED_RARE_LEVELS: usize = 100;
 
 /// From this many rows, text that never repeats is a name for each row.
@@ -22,7 +23,8 @@ const MIN_NUMBER_SHARE: f64 = 0.9;
 /// `.` makes at most this share of a column's cells missing in order to read it as numbers.
 const MAX_SPOILT_SHARE: f64 = 0.05;
 
-/// Digits with more different endings than this, as in `0002-ORFBO`, are codes and not numbers with units.
+/// Digits with more different endings than this, as in `0002-ORFBO`, are codes and not numbers with
+/// units.
 const MAX_UNITS: usize = 4;
 
 /// Values with more words than this, on average, are prose and not names.
@@ -43,11 +45,11 @@ pub(super) enum Origin {
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Flaw {
-    /// An identifier's name over many values. Only `.` minds it.
+    /// An identifier's name over many values. A formula may still name it.
     IdentifierName {
         is_text: bool,
     },
-    /// A row index, or a first column that counts the rows. Only `.` minds it.
+    /// A row index, or a first column that counts the rows. A formula may still name it.
     RowNumbers {
         is_text: bool,
     },
@@ -63,7 +65,8 @@ pub(super) enum Flaw {
     Infinite {
         row: usize,
     },
-    /// Text that is nearly all numbers. If it `is_plain`, `number` reads it rightly and loses few cells.
+    /// Text that is nearly all numbers. If it `is_plain`, `number` reads it rightly and loses few
+    /// cells.
     Numbers {
         row: usize,
         cell: String,
@@ -187,7 +190,8 @@ fn number_flaw(coded: &Coded) -> Option<Flaw> {
     })
 }
 
-/// The flaw of text with too many different values to be categories. `rows` counts those that have a value.
+/// The flaw of text with too many different values to be categories. `rows` counts those that have
+/// a value.
 fn variety_flaw(levels: &[String], rows: usize, origin: Origin) -> Option<Flaw> {
     let seldom_repeats = 2 * levels.len() > rows;
     let is_enough = match origin {
@@ -239,7 +243,8 @@ pub(super) fn applied(function: &str, argument: &Expr) -> Expr {
 }
 
 impl Flaw {
-    /// The flaw of text that was surely not meant as categories. `rows` counts those that have a value.
+    /// The flaw of text that was surely not meant as categories. `rows` counts those that have a
+    /// value.
     pub fn of_text(coded: &Coded, rows: usize, origin: Origin) -> Option<Self> {
         number_flaw(coded)
             .or_else(|| variety_flaw(&coded.levels, rows, origin))
@@ -268,7 +273,8 @@ impl Flaw {
         match self {
             Self::IdentifierName { .. } | Self::RowNumbers { .. } | Self::Identifier => {
                 format!(
-                    "`{name}` looks like an identifier, since its values seldom repeat; {as_categories}"
+                    "`{name}` looks like an identifier, since its values seldom repeat; \
+                     {as_categories}"
                 )
             }
             Self::FreeText => {
@@ -286,21 +292,24 @@ impl Flaw {
             }
             Self::Unclear(message) => message.clone(),
             Self::Infinite { row } => format!(
-                "`{name}` is infinite in row {}; correct it, or drop such rows with `filter abs({expr}) < 1e300`",
+                "`{name}` is infinite in row {}; correct it, or drop such rows with `filter \
+                 abs({expr}) < 1e300`",
                 count(row + 1)
             ),
             Self::Numbers { row, cell, .. } => format!(
-                "`{name}` looks like numbers but is text, as in row {}: \"{cell}\"; `number({expr})` drops any unit and \
-                 makes the other text missing, and `factor({expr})` takes it as categories",
+                "`{name}` looks like numbers but is text, as in row {}: \"{cell}\"; \
+                 `number({expr})` drops any unit and makes the other text missing, and \
+                 `factor({expr})` takes it as categories",
                 count(row + 1)
             ),
             Self::MixedUnits(first, second) => format!(
-                "`{name}` looks like numbers in different units, as in \"{first}\" and \"{second}\"; correct the file, \
-                 or write `number({expr})` if the units do not matter"
+                "`{name}` looks like numbers in different units, as in \"{first}\" and \
+                 \"{second}\"; correct the file, or write `number({expr})` if the units do not \
+                 matter"
             ),
             Self::Case { first, second, .. } => format!(
-                "`{name}` has labels that differ only in case, \"{first}\" and \"{second}\"; `lower({expr})` merges them, \
-                 and `factor({expr})` keeps them apart"
+                "`{name}` has labels that differ only in case, \"{first}\" and \"{second}\"; \
+                 `lower({expr})` merges them, and `factor({expr})` keeps them apart"
             ),
             Self::Gaps { rows } => format!(
                 "`{name}` is missing in {}",

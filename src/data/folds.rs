@@ -37,7 +37,8 @@ impl From<&str> for Folds {
 const USUAL_FOLDS: usize = 10;
 /// The number of folds in which a fit chooses a setting of its own.
 const INNER_FOLDS: usize = 5;
-/// In order, this share of the rows is only learnt from, so that the first fold's fit is not far poorer than the last's.
+/// In order, this share of the rows is only learnt from, so that the first fold's fit is not far
+/// poorer than the last's.
 const FIRST_TRAINING_SHARE: f64 = 0.3;
 /// Repeated deals draw from this random stream on, which nothing else reaches.
 const REPEAT_STREAMS: u64 = 1 << 32;
@@ -49,7 +50,8 @@ enum Membership {
     Whole(Vec<u16>),
     /// Each row's block of time. Fold i tests block i + 1, and learns from those before it.
     Ordered(Vec<u16>),
-    /// For each fold, the positions that it holds and how many of their counts.
+    /// For weights that are counts: each fold's positions, with how much of each one's count it
+    /// holds.
     Shared(Vec<Vec<(u32, f64)>>),
 }
 
@@ -59,7 +61,8 @@ pub(crate) struct Partition {
     pub names: Vec<String>,
 }
 
-/// The classes in the order of their first rows, which neither their names nor `positive=` can change.
+/// The classes in the order of their first rows, which neither their names nor `positive=` can
+/// change.
 fn classes_by_first_row(rows: &Rows) -> Vec<usize> {
     let mut seen = vec![false; rows.classes()];
     let labels = rows.labels().iter().map(|&label| label as usize);
@@ -77,7 +80,7 @@ enum Wanted {
 }
 
 impl Wanted {
-    /// The number of folds, when there are so many `units` to deal.
+    /// The number of folds, given the number of `units` (rows, groups or times) to deal.
     fn among(self, units: usize, unit: &str) -> Result<usize> {
         let folds = match self {
             Self::Exactly(folds) => folds,
@@ -98,8 +101,8 @@ impl Wanted {
 }
 
 impl Partition {
-    /// Folds that honour the rows' dependence: ten, or as many as they allow, unless `folds` says. Each `repeat` is an
-    /// independent deal, except in order, where there is only one.
+    /// Folds that honour the rows' dependence: ten, or as many as they allow, unless `folds` says.
+    /// Each `repeat` is an independent deal, except in order, where there is only one.
     pub fn new(
         rows: &Rows,
         dependence: &Dependence,
@@ -116,8 +119,9 @@ impl Partition {
         Self::deal(rows, dependence, wanted, random(seed, stream))
     }
 
-    /// The folds in which a fit chooses a setting from its own training rows. Rows that are too few to be held out by
-    /// group or in order are dealt one by one, which can cost the fit a good setting but never flatters its score.
+    /// The folds in which a fit chooses a setting from its own training rows. Rows that are too few
+    /// to be held out by group or in order are dealt one by one, which can cost the fit a good
+    /// setting but never flatters its score.
     pub fn inner(rows: &Rows, dependence: &Dependence, seed: u64) -> Result<Self> {
         let independent = Dependence::default();
         let deal = |dependence| {
@@ -163,7 +167,8 @@ impl Partition {
             Wanted::Exactly(folds) if dependence.is_default() => Wanted::AtMost(folds),
             _ => wanted,
         };
-        // The default was judged on all the rows, and these may be fewer.
+        // Default groups were found in all the rows. These rows may be too few to hold those groups
+        // out.
         if dependence.is_default() && (deck.groups() < 2 || !deck.confined_classes().is_empty()) {
             return Self::random(rows, wanted, generator);
         }
@@ -181,7 +186,8 @@ impl Partition {
         positions.sort_by(|a, b| time(a).total_cmp(&time(b)));
         let moments: Vec<&[u32]> = positions.chunk_by(|a, b| time(a) == time(b)).collect();
 
-        // before[m] is the size of the first m moments, and the first `learnable` of them have every class.
+        // A moment is the rows of one time. `before[m]` counts the observations of the first m
+        // moments, and it takes the first `learnable` moments to see every class.
         let mut before = vec![0.0];
         let mut learnable = 0;
         let mut seen = vec![false; rows.classes()];
@@ -198,9 +204,10 @@ impl Partition {
         let later = moments.len() - learnable;
         ensure!(
             later >= 2,
-            "by the time that every class has appeared, `{name}` has {} left to test on, and folds in order need two; \
-             `filter` out a class that appears late, or hold out once with `train, test = split order={}` and \
-             compare with `test=test` in place of `order=`",
+            "by the time that every class has appeared, `{name}` has {} left to test on, and \
+             folds in order need two; `filter` out a class that appears late, or hold out once \
+             with `train, test = split order={}` and compare with `test=test` in place of \
+             `order=`",
             counted(later, "value"),
             Expr::name(name)
         );
@@ -229,12 +236,15 @@ impl Partition {
         Ok(Self::numbered(Membership::Ordered(blocks), folds))
     }
 
-    /// Stratified random folds. The three observations that a count of 3 stands for may fall in different folds.
+    /// Stratified random folds. The three observations that a count of 3 stands for may fall in
+    /// different folds.
     fn random(rows: &Rows, wanted: Wanted, mut generator: Random) -> Result<Self> {
         let sizes = rows.class_observations();
         let units: f64 = sizes.iter().sum();
         let folds = wanted.among(units as usize, "usable row")?;
-        // For each class, a shuffled pack with a card for each of its rows. Dealing goes on from class to class.
+        // For each class, a shuffled list with a fold number for each of its observations. The
+        // numbers cycle on from one class to the next, so that the folds' sizes differ by one at
+        // most.
         let mut packs = || {
             let mut packs: Vec<Vec<u16>> = vec![Vec::new(); sizes.len()];
             let mut dealt = 0;
@@ -280,7 +290,9 @@ impl Partition {
                     for (fold, held) in held.iter_mut().enumerate() {
                         let copies = Binomial::new(left, 1.0 / (folds - fold) as f64)
                             .map_or(0, |draw| draw.sample(&mut generator));
-                        held.extend((copies > 0).then_some((position, copies as f64)));
+                        if copies > 0 {
+                            held.push((position, copies as f64));
+                        }
                         left -= copies;
                     }
                 }
@@ -340,26 +352,30 @@ impl Partition {
             held[fold * rows.classes() + rows.labels()[position] as usize] = true
         };
         match &self.membership {
-            Membership::Whole(folds) => folds
-                .iter()
-                .enumerate()
-                .for_each(|(position, &fold)| mark(fold.into(), position)),
+            Membership::Whole(folds) => {
+                for (position, &fold) in folds.iter().enumerate() {
+                    mark(fold.into(), position);
+                }
+            }
             Membership::Ordered(blocks) => {
                 let tested = blocks.iter().enumerate().filter(|&(_, &block)| block > 0);
-                tested.for_each(|(position, &block)| mark(usize::from(block) - 1, position))
+                for (position, &block) in tested {
+                    mark(usize::from(block) - 1, position);
+                }
             }
             Membership::Shared(folds) => {
                 for (fold, members) in folds.iter().enumerate() {
-                    members
-                        .iter()
-                        .for_each(|&(position, _)| mark(fold, position as usize));
+                    for &(position, _) in members.iter() {
+                        mark(fold, position as usize);
+                    }
                 }
             }
         }
         !held.contains(&false)
     }
 
-    /// The training rows and the test rows of one fold of `rows`, which must be the rows that were dealt.
+    /// The training rows and the test rows of one fold of `rows`, which must be the rows that were
+    /// dealt.
     pub fn fold(&self, fold: usize, rows: &Rows) -> (Rows, Rows) {
         match &self.membership {
             Membership::Whole(folds) => (
@@ -374,9 +390,9 @@ impl Partition {
                 let mut left: Vec<f64> = (0..rows.len())
                     .map(|position| rows.weight(position))
                     .collect();
-                held[fold]
-                    .iter()
-                    .for_each(|&(position, copies)| left[position as usize] -= copies);
+                for &(position, copies) in held[fold].iter() {
+                    left[position as usize] -= copies;
+                }
                 let (train, weights) = (0..).zip(left).filter(|(_, weight)| *weight > 0.0).unzip();
                 let (test, copies) = held[fold].iter().copied().unzip();
                 (

@@ -54,7 +54,9 @@ impl Mentions {
                 arguments,
                 ..
             } if function == "poly" => {
-                arguments.iter().for_each(|argument| self.add(argument));
+                for argument in arguments {
+                    self.add(argument);
+                }
             }
             Node::Call { function, .. } if CONVERSIONS.contains(&function.as_str()) => {
                 self.converted.extend(atom.names())
@@ -74,10 +76,10 @@ struct Numbering {
 
 impl Numbering {
     fn number(&mut self, expr: Expr) -> usize {
-        *self
-            .numbers
-            .entry(expr.to_string())
-            .or_insert_with(|| (self.exprs.push(expr), self.exprs.len() - 1).1)
+        *self.numbers.entry(expr.to_string()).or_insert_with(|| {
+            self.exprs.push(expr);
+            self.exprs.len() - 1
+        })
     }
 }
 
@@ -108,7 +110,7 @@ fn distinct(mut terms: Vec<Product>) -> Result<Vec<Product>> {
 }
 
 fn interact(left: &[Product], right: &[Product]) -> Result<Vec<Product>> {
-    // Products repeat, so a few more than the limit may still come to fewer.
+    // Duplicates are removed later, so a list somewhat over the limit may still end within it.
     within_limit(left.len().saturating_mul(right.len()) / 4)?;
     let product = |a: &Product, b: &Product| {
         let mut atoms = [a.as_slice(), b].concat();
@@ -125,7 +127,8 @@ fn interact(left: &[Product], right: &[Product]) -> Result<Vec<Product>> {
 
 /// `expr` with each column spelt as the frame spells it.
 fn resolved(frame: &Frame, expr: &Expr) -> Result<Expr> {
-    let (mut copy, mut failure) = (expr.clone(), None);
+    let mut copy = expr.clone();
+    let mut failure = None;
     copy.walk(&mut |part| {
         if let Node::Name(name) = &mut part.node {
             match frame.column(name) {
@@ -220,13 +223,17 @@ impl Expansion<'_> {
                 bail!(at expr.span, "{NO_INTERCEPT}")
             }
             Node::Chain(base, rest) if rest[0].0 == Op::Power => {
-                let (terms, exponent) = (self.expand(base)?, rest[0].1.as_number());
+                let terms = self.expand(base)?;
+                let exponent = rest[0].1.as_number();
                 let has_terms =
                     terms.len() > 1 || !matches!(base.node, Node::Name(_) | Node::Call { .. });
                 let Some(order) =
                     exponent.filter(|order| has_terms && *order >= 1.0 && order.fract() == 0.0)
                 else {
-                    bail!(at expr.span, "in a formula `^` crosses terms and is no power; write `I({expr})`");
+                    bail!(
+                        at expr.span,
+                        "in a formula `^` crosses terms and is no power; write `I({expr})`"
+                    );
                 };
                 (1..(order as usize).min(terms.len()))
                     .try_fold(terms.clone(), |crossed, _| interact(&crossed, &terms))
@@ -238,7 +245,11 @@ impl Expansion<'_> {
             {
                 let mut terms = self.expand(first)?;
                 for (op, operand) in rest {
-                    ensure!(*op != Op::Subtract || operand.as_number() != Some(1.0), at operand.span, "{NO_INTERCEPT}");
+                    ensure!(
+                        *op != Op::Subtract || operand.as_number() != Some(1.0),
+                        at operand.span,
+                        "{NO_INTERCEPT}"
+                    );
                     let right = self.expand(operand)?;
                     match op {
                         Op::Add => terms.extend(right),
@@ -258,10 +269,17 @@ impl Expansion<'_> {
                 distinct(terms)
             }
             Node::Text(name) => {
-                bail!(at expr.span, "a column's name takes backticks, not quotes: {}", Expr::name(name))
+                bail!(
+                    at expr.span,
+                    "a column's name takes backticks, not quotes: {}",
+                    Expr::name(name)
+                )
             }
             _ => {
-                bail!(at expr.span, "`{expr}` is not a term of a formula; for its value, write `I({expr})`")
+                bail!(
+                    at expr.span,
+                    "`{expr}` is not a term of a formula; for its value, write `I({expr})`"
+                )
             }
         }
     }
@@ -272,7 +290,8 @@ fn monomials(inputs: &[usize], degree: usize) -> Result<Vec<Vec<usize>>> {
     let count =
         (1..=inputs.len()).fold(1.0, |count, i| count * (degree + i) as f64 / i as f64) - 1.0;
     within_limit(count as usize)?;
-    let (mut all, mut highest): (Vec<Vec<usize>>, Vec<Vec<usize>>) = (Vec::new(), vec![Vec::new()]);
+    let mut all: Vec<Vec<usize>> = Vec::new();
+    let mut highest: Vec<Vec<usize>> = vec![Vec::new()];
     for _ in 0..degree {
         let raise = |places: &Vec<usize>| {
             (places.last().copied().unwrap_or(0)..inputs.len())
@@ -308,7 +327,8 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
     let degree = match (options.as_slice(), arguments.split_last()) {
         ([(key, degree)], _) if key == "degree" => degree.as_number(),
         ([], Some((last, rest))) if last.as_number().is_some() => {
-            (arguments = rest, last.as_number()).1
+            arguments = rest;
+            last.as_number()
         }
         ([], _) => Some(2.0),
         _ => None,
@@ -316,7 +336,11 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
     let Some(degree) = degree.filter(|degree| {
         !arguments.is_empty() && (1.0..=MAX_DEGREE).contains(degree) && degree.fract() == 0.0
     }) else {
-        bail!(at expr.span, "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of {MAX_DEGREE}");
+        bail!(
+            at expr.span,
+            "write it as `poly(a, b, degree=2)`, with a whole degree from 1 to the limit of \
+             {MAX_DEGREE}"
+        );
     };
     let numbers: Vec<usize> = arguments
         .iter()
@@ -337,11 +361,18 @@ impl Formula {
         substitutes: &Substitutes,
     ) -> Result<Self> {
         let Some((left, right)) = source.as_formula() else {
-            bail!(at source.span, "expected a formula: the target, `~`, then the inputs, as in `{source} ~ .`");
+            bail!(
+                at source.span,
+                "expected a formula: the target, `~`, then the inputs, as in `{source} ~ .`"
+            );
         };
         let target = resolved(frame, left)?;
         let mut left_out = target.names();
-        ensure!(!left_out.is_empty(), at left.span, "the left of `~` must name the column to predict");
+        ensure!(
+            !left_out.is_empty(),
+            at left.span,
+            "the left of `~` must name the column to predict"
+        );
         for name in reserved {
             left_out.push(frame.column(name)?.name().to_string());
         }
@@ -359,9 +390,14 @@ impl Formula {
 
         // An atom that was only subtracted is never read, so its missing values cost no rows.
         let used: PlHashSet<usize> = terms.iter().flatten().copied().collect();
-        let (mut inputs, mut atoms) = (Numbering::default(), Vec::new());
+        let mut inputs = Numbering::default();
+        let mut atoms = Vec::new();
         for (number, expr) in expansion.atoms.exprs.into_iter().enumerate() {
-            ensure!(!used.contains(&number) || expr != target, at expr.span, "`{expr}` is the target, so it cannot be an input too; remove it");
+            ensure!(
+                !used.contains(&number) || expr != target,
+                at expr.span,
+                "`{expr}` is the target, so it cannot be an input too; remove it"
+            );
             atoms.push(if used.contains(&number) {
                 atom(expr, &mut inputs)?
             } else {
@@ -394,7 +430,8 @@ impl Formula {
         self.mentions.converted.contains(column)
     }
 
-    /// The formula as it would be written with substitutes for inputs that it names. With none left, it takes `.`.
+    /// The formula as it would be written with substitutes for inputs that it names. With none
+    /// left, it takes `.`.
     pub(super) fn mended(&self, frame: &Frame, substitutes: &Substitutes) -> Result<String> {
         let right = self
             .source

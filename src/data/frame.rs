@@ -11,8 +11,10 @@ use crate::syntax::{Expr, quote_name};
 use polars::prelude::*;
 use std::sync::Arc;
 
-/// Smaller chunks than this, on average, slow every pass by more than joining them once costs.
+/// Chunks that average fewer rows than this are joined, since they would slow every pass.
 const MIN_CHUNK: usize = 4096;
+/// With more rows than this, checking the columns pays for threads.
+const MAX_SERIAL_ROWS: usize = 10_000;
 
 /// One cell of a frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +41,8 @@ pub(super) struct Facts {
     pub unclear: Vec<(String, String)>,
     /// The columns that number or name the rows, which `.` leaves out.
     pub row_index: Vec<String>,
-    /// A first column that counted the rows when the table was made. It still only numbers them after a `split`.
+    /// A first column that counted the rows when the table was made. It still only numbers them
+    /// after a `split`.
     pub row_counter: Option<String>,
     /// The distribution of a simulated frame's rows.
     pub truth: Option<Arc<Truth>>,
@@ -55,7 +58,8 @@ impl Facts {
     }
 }
 
-/// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones share their data.
+/// A table with a name: a Polars `DataFrame` in which NaN is null. Frames never change, and clones
+/// share their data.
 #[derive(Clone)]
 pub struct Frame {
     name: String,
@@ -66,7 +70,7 @@ pub struct Frame {
 
 /// The column with NaN made null, and whether it holds an infinity.
 pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
-    let (mut suspect, mut infinite) = (false, false);
+    let mut suspect = false;
     if column.dtype().is_float() {
         numbers::for_each_piece(column, None, |_, values| {
             suspect |= vectorised!(
@@ -77,10 +81,10 @@ pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
         })?;
     }
     if !suspect {
-        return Ok((column.clone(), infinite));
+        return Ok((column.clone(), false));
     }
     let values = numbers::to_vec(column)?;
-    infinite = values.iter().any(|value| value.is_infinite());
+    let infinite = values.iter().any(|value| value.is_infinite());
     Ok((
         numbers::to_series(column.name(), values).cast(column.dtype())?,
         infinite,
@@ -88,7 +92,8 @@ pub(super) fn without_nan(column: &Series) -> Result<(Series, bool)> {
 }
 
 impl Frame {
-    /// Wraps a Polars table. Only a column that holds NaN, or lies in very many small chunks, is copied.
+    /// Wraps a Polars table. Only a column that holds NaN, or lies in very many small chunks, is
+    /// copied.
     pub fn new(table: DataFrame) -> Result<Self> {
         ensure!(
             u32::try_from(table.height() + 1).is_ok(),
@@ -102,7 +107,7 @@ impl Frame {
                 without_nan(column)
             }
         };
-        let checked = map_items(table.columns(), table.height() > 10_000, check)
+        let checked = map_items(table.columns(), table.height() > MAX_SERIAL_ROWS, check)
             .into_iter()
             .collect::<Result<Vec<_>>>()?;
         let infinite = checked
@@ -143,7 +148,8 @@ impl Frame {
             .iter()
             .find(|column| column.len() != columns[0].len())
         {
-            let (first, length) = (columns[0].name(), columns[0].len());
+            let first = columns[0].name();
+            let length = columns[0].len();
             bail!(
                 "`{first}` has {length} values but `{}` has {}; give every column as many",
                 odd.name(),
@@ -156,7 +162,8 @@ impl Frame {
     /// A frame of plain slices: named numeric inputs, and a named column of labels.
     ///
     /// ```
-    /// let frame = logitlab::Frame::from_slices(&[("x", &[0.5, 1.5, 2.5])], ("y", &["a", "b", "b"]))?;
+    /// let x = [0.5, 1.5, 2.5];
+    /// let frame = logitlab::Frame::from_slices(&[("x", &x)], ("y", &["a", "b", "b"]))?;
     /// assert_eq!(frame.columns(), ["x", "y"]);
     /// # Ok::<(), logitlab::Error>(())
     /// ```
@@ -221,19 +228,16 @@ impl Frame {
             .collect()
     }
 
-    /// The columns' types: `number`, `integer`, `text`, `boolean`, `date`, or else Polars' name for it.
+    /// The columns' types: `number`, `integer`, `text`, `boolean`, `date`, or else Polars' name for
+    /// it.
     pub fn types(&self) -> Vec<String> {
         let name = |dtype: &DataType| match kind_of(dtype) {
             Kind::Number if dtype.is_integer() => "integer".to_owned(),
             Kind::Number if !dtype.is_temporal() => "number".to_owned(),
             Kind::Flag => "boolean".to_owned(),
             Kind::Text => "text".to_owned(),
-            Kind::Date => if *dtype == DataType::Date {
-                "date"
-            } else {
-                "datetime"
-            }
-            .to_owned(),
+            Kind::Date if *dtype == DataType::Date => "date".to_owned(),
+            Kind::Date => "datetime".to_owned(),
             _ => dtype.to_string(),
         };
         self.table

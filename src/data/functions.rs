@@ -105,7 +105,11 @@ fn choose(
                 .collect(),
         )?));
     }
-    ensure!(numeric.len() == alternatives.len(), at call.span, "`{call}` mixes text with numbers; make the alternatives one type");
+    ensure!(
+        numeric.len() == alternatives.len(),
+        at call.span,
+        "`{call}` mixes text with numbers; make the alternatives one type"
+    );
     let alike = alternatives
         .iter()
         .all(|values| values.kind() == alternatives[0].kind());
@@ -122,7 +126,8 @@ fn choose(
     ))
 }
 
-/// The value of a call. `evaluate` gives its arguments' values, once the call is known to be well formed.
+/// The value of a call. `evaluate` gives its arguments' values, once the call is known to be well
+/// formed.
 pub(super) fn call(
     name: &str,
     arguments: &[Expr],
@@ -133,9 +138,17 @@ pub(super) fn call(
     let Some(&Function { usage, action, .. }) =
         FUNCTIONS.iter().find(|function| function.name == name)
     else {
-        bail!(at call.span, "there is no function `{name}`; {}", suggestion(name, FUNCTIONS.iter().map(|function| function.name)));
+        bail!(
+            at call.span,
+            "there is no function `{name}`; {}",
+            suggestion(name, FUNCTIONS.iter().map(|function| function.name))
+        );
     };
-    ensure!(!matches!(action, Action::Term), at call.span, "`{name}` works only as a whole term of a formula, as in `y ~ {name}({usage})`");
+    ensure!(
+        !matches!(action, Action::Term),
+        at call.span,
+        "`{name}` works only as a whole term of a formula, as in `y ~ {name}({usage})`"
+    );
     let wanted = usage.split(',').count();
     let counted_right =
         arguments.len() == wanted || matches!(action, Action::Coalesce) && arguments.len() > wanted;
@@ -154,10 +167,8 @@ pub(super) fn call(
             numbers(first.into_numbers(source)?.into_iter().map(apply).collect())
         }
         (Action::Pairwise(apply), first) => {
-            let (a, b) = (
-                first.into_numbers(source)?,
-                rest.remove(0).into_numbers(&arguments[1])?,
-            );
+            let a = first.into_numbers(source)?;
+            let b = rest.remove(0).into_numbers(&arguments[1])?;
             let pairs = (0..rows).map(|row| (at(&a, row), at(&b, row)));
             numbers(
                 pairs
@@ -202,7 +213,11 @@ pub(super) fn call(
         (Action::Parse(kind, _), Values::Numeric(_, values)) => Values::Numeric(kind, values),
         (Action::DatePart(part), Values::Numeric(Kind::Date, days)) => {
             let date = |day: f64| {
-                NaiveDate::from_epoch_days(day.floor() as i32).filter(|_| day.is_finite())
+                if day.is_finite() {
+                    NaiveDate::from_epoch_days(day.floor() as i32)
+                } else {
+                    None
+                }
             };
             numbers(
                 days.into_iter()
@@ -211,7 +226,11 @@ pub(super) fn call(
             )
         }
         (Action::DatePart(_), _) => {
-            bail!(at source.span, "`{name}` takes a date, and `{source}` is not one; dates load from text such as 2024-12-31")
+            bail!(
+                at source.span,
+                "`{name}` takes a date, and `{source}` is not one; dates load from text such as \
+                 2024-12-31"
+            )
         }
         (Action::IsMissing, first) => Values::Numeric(
             Kind::Flag,

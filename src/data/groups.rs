@@ -24,13 +24,15 @@ pub(super) enum Structure {
     Ordered(Arc<Vec<f64>>),
 }
 
-/// Whether the rows of a frame are independent, in groups, or in order. It serves any [`Rows`] of that frame.
+/// Whether the rows of a frame are independent, in groups, or in order. It serves any [`Rows`] of
+/// that frame.
 #[derive(Clone, Default)]
 pub(crate) struct Dependence {
     pub(super) structure: Structure,
     /// The column of groups or of order. Copies have none.
     pub(super) column: Option<String>,
-    /// Whether nobody asked for it, so that it must give way rather than refuse.
+    /// Whether it was detected and not asked for. If such groups cannot be held out, folds ignore
+    /// them and give no error.
     pub(super) is_default: bool,
     pub(super) note: Option<String>,
 }
@@ -45,7 +47,8 @@ pub(super) fn numbered(keys: impl IntoIterator<Item = u64>) -> Vec<u32> {
     keys.into_iter().map(number).collect()
 }
 
-/// Whether all the levels have one shape that starts with a year, as `2024-Q1` does, so that they sort by time.
+/// Whether all the levels have one shape that starts with a year, as `2024-Q1` does, so that they
+/// sort by time.
 fn sort_by_time(levels: &[String]) -> bool {
     let shape = |level: &String| level.replace(|letter: char| letter.is_ascii_digit(), "0");
     levels.first().map(shape).is_some_and(|first| {
@@ -64,8 +67,9 @@ impl Dependence {
         let column = groups.filter(|name| Self::names_a_column(frame, name));
         match (column, order) {
             (Some(_), Some(_)) => bail!(
-                "`groups=` and `order=` cannot both be kept, since a group's rows may lie far apart in time; give \
-                 `groups=` to predict for new groups, or `order=` to predict later rows"
+                "`groups=` and `order=` cannot both be kept, since a group's rows may lie far \
+                 apart in time; give `groups=` to predict for new groups, or `order=` to predict \
+                 later rows"
             ),
             (Some(name), None) => Self::grouped(frame, rows, name).map(Some),
             (None, Some(name)) => Self::ordered(frame, rows, name).map(Some),
@@ -73,7 +77,8 @@ impl Dependence {
         }
     }
 
-    /// Whether this value of `groups=` is meant as a column, and not as the word that turns the default off.
+    /// Whether this value of `groups=` is meant as a column, and not as the word that turns the
+    /// default off.
     pub fn names_a_column(frame: &Frame, groups: &str) -> bool {
         groups != NO_GROUPS || frame.columns().contains(&NO_GROUPS)
     }
@@ -86,7 +91,8 @@ impl Dependence {
         let groups = numbered(copies::keys_of(column)?);
         ensure!(
             (1..rows.len()).any(|position| groups[rows.row(position)] != groups[rows.row(0)]),
-            "`{name}` has only one value, so no group can be held out; give `groups=` a column with two or more"
+            "`{name}` has only one value, so no group can be held out; give `groups=` a column \
+             with two or more"
         );
         let missing = column.null_count();
         let note = (missing > 0).then(|| {
@@ -112,7 +118,8 @@ impl Dependence {
             let coded = Coded::of(column)?;
             ensure!(
                 sort_by_time(&coded.levels),
-                "`{name}` is text, which does not tell which rows are later; give `order=` a column of numbers or dates"
+                "`{name}` is text, which does not tell which rows are later; give `order=` a \
+                 column of numbers or dates"
             );
             coded
                 .codes
@@ -133,15 +140,16 @@ impl Dependence {
             .find(|&row| times[row].is_nan())
         {
             bail!(
-                "`{name}` is missing in row {}, so that row has no place in the order; drop such rows with \
-                 `filter not is_missing({})`",
+                "`{name}` is missing in row {}, so that row has no place in the order; drop such \
+                 rows with `filter not is_missing({})`",
                 count(row + 1),
                 Expr::name(&name)
             );
         }
         ensure!(
             (1..rows.len()).any(|position| times[rows.row(position)] != times[rows.row(0)]),
-            "`{name}` has only one value, so no row is later than another; give `order=` a column with two or more"
+            "`{name}` has only one value, so no row is later than another; give `order=` a column \
+             with two or more"
         );
         Ok(Self {
             structure: Structure::Ordered(times.into()),
@@ -164,7 +172,8 @@ impl Dependence {
         matches!(self.structure, Structure::Ordered(_))
     }
 
-    /// The group of a row of the frame, if the rows are in groups. It is less than the number of rows.
+    /// The group of a row of the frame, if the rows are in groups. It is less than the number of
+    /// rows.
     pub fn group_of(&self, row: usize) -> Option<u32> {
         if let Structure::Groups(groups) = &self.structure {
             Some(groups[row])

@@ -19,17 +19,21 @@ const FIRST_ROWS: usize = 1_000;
 const MARKS: [&str; 4] = ["id", "uid", "uuid", "guid"];
 
 /// Words that are an identifier's whole name.
-const WHOLE_NAMES: &str = "# nr identifier subject subj patient participant respondent person individual customer client user";
+const WHOLE_NAMES: &str = "# nr identifier subject subj patient participant respondent person \
+    individual customer client user";
 
-/// What is commonly numbered. One of these and then one of [`ENDINGS`] is an identifier's name, spaced or not.
-const THINGS: &str = "id subject subj usubj sub patient pat participant respondent resp person pers individual customer cust \
-    client user member employee emp student child family fam household hh passenger account acct case record row obs sample \
-    serial order invoice ticket transaction loan policy claim product item school class teacher study site store firm \
-    company player session visit movie";
+/// What is commonly numbered. One of these and then one of [`ENDINGS`] is an identifier's name,
+/// spaced or not.
+const THINGS: &str = "id subject subj usubj sub patient pat participant respondent resp person \
+    pers individual customer cust client user member employee emp student child family fam \
+    household hh passenger account acct case record row obs sample serial order invoice ticket \
+    transaction loan policy claim product item school class teacher study site store firm company \
+    player session visit movie";
 
 const ENDINGS: [&str; 7] = ["id", "no", "nr", "num", "number", "key", "#"];
 
-/// Last words that may also name a quantity, as in `heat_index`, so they count only over a numbering of the rows.
+/// Last words that may also name a quantity, as in `heat_index`, so they count only over a
+/// numbering of the rows.
 const WEAK_ENDINGS: [&str; 12] = [
     "no", "nr", "num", "number", "key", "#", "index", "idx", "row", "rownames", "obs", "case",
 ];
@@ -60,7 +64,8 @@ fn is_identifier_name(name: &str, words: &[String]) -> bool {
             .filter_map(|ending| text.strip_suffix(ending))
             .any(is_thing)
     };
-    // The whole name is taken with its digits, since `patient1`, `patient2`… are columns of measurements.
+    // The whole name is taken with its digits, since `patient1`, `patient2`… are columns of
+    // measurements.
     WHOLE_NAMES
         .split(' ')
         .any(|whole| whole.eq_ignore_ascii_case(name.trim()))
@@ -85,7 +90,8 @@ fn has_many_values(column: &Series) -> Result<bool> {
     Ok(has_many(&column.head(Some(FIRST_ROWS)))? || has_many(column)?)
 }
 
-/// Whether no value repeats and they lie as close together as row numbers do, even after some rows were removed.
+/// Whether no value repeats and they lie as close together as row numbers do, even after some rows
+/// were removed.
 fn is_numbering(column: &Series) -> Result<bool> {
     let values = numbers::to_vec(column)?;
     let low = values.iter().copied().fold(f64::INFINITY, f64::min);
@@ -95,7 +101,8 @@ fn is_numbering(column: &Series) -> Result<bool> {
         && values.iter().all(|value| seen.insert(value.to_bits())))
 }
 
-/// Whether a column has an identifier's name, and the values to match: many, and text or whole numbers.
+/// Whether a column has an identifier's name, and the values to match: many, and text or whole
+/// numbers.
 pub(super) fn is_named_identifier(column: &Series) -> Result<bool> {
     let words = words(column.name());
     let kind = kind_of(column.dtype());

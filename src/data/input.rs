@@ -87,7 +87,8 @@ fn read_column(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
     Ok((column, wrapped))
 }
 
-/// A column's levels, unless it is text that was surely not meant as categories. `factor` or `lump` says that it was.
+/// A column's levels, unless it is text that was surely not meant as categories. `factor` or `lump`
+/// says that it was.
 fn categories(column: &Series, wrapped: bool, origin: Origin) -> Result<Result<Coded, Flaw>> {
     let coded = Coded::of(column)?;
     if wrapped || kind_of(column.dtype()) != Kind::Text {
@@ -95,7 +96,8 @@ fn categories(column: &Series, wrapped: bool, origin: Origin) -> Result<Result<C
     }
     let mut flaw = Flaw::of_text(&coded, column.len() - column.null_count(), origin);
     if column.dtype().is_enum() {
-        // The file declared these categories, so they are neither misread numbers nor slips of case.
+        // The file declared these categories, so they are neither misread numbers nor slips of
+        // case.
         flaw = flaw
             .filter(|flaw| matches!(flaw, Flaw::Identifier | Flaw::FreeText | Flaw::ManyLevels));
     }
@@ -112,7 +114,8 @@ impl Input {
         Self::examine(frame, expr, Origin::Named)?.map_err(|flaw| refusal(&flaw, expr))
     }
 
-    /// As [`Self::read`], but a flaw in the values is handed back. A fault in the expression is still an error.
+    /// As [`Self::read`], but a flaw in the values is handed back. A fault in the expression is
+    /// still an error.
     pub(super) fn examine(
         frame: &Frame,
         expr: &Expr,
@@ -186,9 +189,9 @@ impl Input {
 
     /// Clears `usable` in the rows where this is missing.
     pub fn mark_missing(&self, usable: &mut [bool]) {
-        self.missing_rows()
-            .into_iter()
-            .for_each(|row| usable[row] = false);
+        for row in self.missing_rows() {
+            usable[row] = false;
+        }
     }
 }
 
@@ -210,8 +213,13 @@ pub(crate) fn read_target(frame: &Frame, expr: &Expr) -> Result<Coded> {
             .position(|&found| found as usize == code)
             .unwrap_or(0);
         let value = &coded.levels[code];
-        bail!(at expr.span, "the target `{name}` has fractions ({value} in row {}), so it is a quantity and not a class; \
-            predict a comparison, as in `{expr} > {} ~ .`, or write `factor({expr})`", count(row + 1), coded.levels[coded.levels.len() / 2]);
+        bail!(
+            at expr.span,
+            "the target `{name}` has fractions ({value} in row {}), so it is a quantity and not a \
+             class; predict a comparison, as in `{expr} > {} ~ .`, or write `factor({expr})`",
+            count(row + 1),
+            coded.levels[coded.levels.len() / 2]
+        );
     }
     let what = format!("classes in `{name}`");
     limits::at_most(

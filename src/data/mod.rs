@@ -1,8 +1,9 @@
-//! Tables, and the way from a formula to the columns of a model. Polars is used here and nowhere below.
+//! Tables, and the way from a formula to the columns of a model. Polars is used here and nowhere
+//! below.
 //!
-//! A formula goes through stages: it is expanded against a frame (`formula`), its inputs are read and screened
-//! (`usable`), the usable rows are found (`problem`), an encoding is learnt from training rows (`encoding`), and
-//! that is bound to any frame as a `Design`.
+//! A formula goes through stages: it is expanded against a frame (`formula`), its inputs are read
+//! and screened (`usable`), the usable rows are found (`problem`), an encoding is learnt from
+//! training rows (`encoding`), and that is bound to any frame as a `Design`.
 
 mod builtin;
 pub(crate) mod coded;
@@ -21,6 +22,7 @@ pub(crate) mod formula;
 mod frame;
 mod functions;
 pub(crate) mod groups;
+mod handling;
 mod identifiers;
 pub(crate) mod input;
 mod kind;
@@ -42,6 +44,6 @@ pub use files::{DateOrder, Decimal, Load, load};
 pub use folds::Folds;
 pub use frame::{Cell, Frame};
 pub(crate) use functions::FUNCTIONS;
-pub use problem::{Handling, Missing, Weights};
+pub use handling::{Handling, Missing, Weights};
 pub use simulate::{Pattern, Simulate};
 pub use split::Split;

@@ -9,6 +9,10 @@ use std::sync::Arc;
 
 /// Rows that are read at a time.
 const PIECE: usize = 2048;
+/// The rows that are sampled to bracket a median.
+const BRACKET_SAMPLE: usize = 2000;
+/// The sample's quantiles that bracket it. They lie over four standard errors from the middle.
+const BRACKET: [f64; 2] = [0.45, 0.55];
 
 /// A number type that Polars stores natively.
 trait Native: PolarsNumericType {
@@ -30,13 +34,17 @@ struct Chunks<T: Native> {
 impl<T: Native> Chunks<T> {
     fn reader(column: &ChunkedArray<T>, fill: Option<f64>) -> Arc<dyn Reader> {
         let mut end = 0;
-        let chunk = |array: &T::Array| Chunk {
-            array: array.clone(),
-            rows: end..(end += array.len(), end).1,
+        let chunk = |array: &T::Array| {
+            let start = end;
+            end += array.len();
+            Chunk {
+                array: array.clone(),
+                rows: start..end,
+            }
         };
         Arc::new(Self {
             chunks: column.downcast_iter().map(chunk).collect(),
-            fill: fill.filter(|_| column.null_count() > 0),
+            fill: if column.null_count() > 0 { fill } else { None },
         })
     }
 
@@ -47,8 +55,11 @@ impl<T: Native> Chunks<T> {
 }
 
 impl<T: Native> Reader for Chunks<T> {
-    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
-        let (mut rest, mut out) = (Some(pick).filter(|_| !out.is_empty()), out);
+    fn read(&self, pick: Pick, centre: f64, scale: f64, mut out: &mut [f64]) {
+        if out.is_empty() {
+            return;
+        }
+        let mut rest = Some(pick);
         while let Some(pick) = rest {
             let Chunk { array, rows } = self.chunk_at(pick.row(0));
             let (inside, length, after) = pick.split_before(rows.end);
@@ -102,7 +113,8 @@ macro_rules! native_types {
                         TimeUnit::Microseconds => 1e6,
                         TimeUnit::Nanoseconds => 1e9,
                     };
-                    reader(&(column.to_physical_repr().cast(&DataType::Float64)? / (86_400.0 * per_second)), fill)
+                    let ticks = column.to_physical_repr().cast(&DataType::Float64)?;
+                    reader(&(ticks / (86_400.0 * per_second)), fill)
                 }
                 DataType::Date | DataType::Time => reader(&column.to_physical_repr(), fill),
                 _ => reader(&column.cast(&DataType::Float64)?, fill),
@@ -110,15 +122,20 @@ macro_rules! native_types {
         }
     };
 }
-native_types!(Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 Int32Type, Int16 Int16Type, Int8 Int8Type, UInt32 UInt32Type, UInt8 UInt8Type);
+native_types!(
+    Float64 Float64Type, Float32 Float32Type, Int64 Int64Type, Int32 Int32Type,
+    Int16 Int16Type, Int8 Int8Type, UInt32 UInt32Type, UInt8 UInt8Type
+);
 
-/// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as `fill`.
+/// Calls `visit(first row, values)` on the column a few thousand rows at a time. Nulls read as
+/// `fill`.
 pub(crate) fn for_each_piece(
     column: &Series,
     fill: Option<f64>,
     mut visit: impl FnMut(usize, &[f64]),
 ) -> Result<()> {
-    let (reader, mut values) = (reader(column, fill)?, vec![0.0; PIECE.min(column.len())]);
+    let reader = reader(column, fill)?;
+    let mut values = vec![0.0; PIECE.min(column.len())];
     for start in (0..column.len()).step_by(PIECE) {
         let rows = PIECE.min(column.len() - start);
         let values = &mut values[..rows];
@@ -146,22 +163,27 @@ pub(crate) fn to_series(name: &str, values: Vec<f64>) -> Series {
     Float64Chunked::from_vec_validity(name.into(), values, valid).into_series()
 }
 
-/// The median of a column's values in these rows. A sample brackets it, so only a tenth of them need ordering.
+/// The median of a column's values in these rows. A sample brackets it, so only a tenth of them
+/// need ordering.
 pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
-    let (reader, mut strides) = (reader(column, Some(f64::NAN))?, Vec::new());
+    let reader = reader(column, Some(f64::NAN))?;
+    let mut strides = Vec::new();
     let some: Vec<u32> = (0..rows.len())
-        .step_by(rows.len().div_ceil(2000).max(1))
+        .step_by(rows.len().div_ceil(BRACKET_SAMPLE).max(1))
         .map(|position| rows.row(position) as u32)
         .collect();
     let mut values = vec![0.0; some.len()];
     reader.read(Pick::Scattered(&some), 0.0, 1.0, &mut values);
     values.retain(|value| !value.is_nan());
-    let bracket = quantile(&mut values, 0.45).zip(quantile(&mut values, 0.55));
+    let bracket = quantile(&mut values, BRACKET[0]).zip(quantile(&mut values, BRACKET[1]));
+    // If the bracket misses the median, a second pass keeps every value.
     for (low, high) in bracket
         .into_iter()
         .chain([(f64::NEG_INFINITY, f64::INFINITY)])
     {
-        let (mut inside, mut below, mut known) = (Vec::new(), 0, 0);
+        let mut inside = Vec::new();
+        let mut below = 0;
+        let mut known = 0;
         for first in (0..rows.len()).step_by(PIECE) {
             let length = PIECE.min(rows.len() - first);
             let pick = rows.index().map_or(
@@ -175,7 +197,8 @@ pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
             reader.read(pick, 0.0, 1.0, &mut values);
             below += vectorised!(values.iter().filter(|&&value| value < low).count());
             known += vectorised!(values.iter().filter(|value| !value.is_nan()).count());
-            // Every value is written and the cursor moves only past those kept, since the test is unpredictable.
+            // A branch would often be mispredicted. So every value is written, and the cursor moves
+            // on only if it is kept.
             let mut kept = 0;
             for place in 0..length {
                 let value = values[place];
@@ -197,13 +220,16 @@ pub(crate) fn median(column: &Series, rows: &Rows) -> Result<Option<f64>> {
     Ok(None)
 }
 
-/// The median of `(value, weight)` pairs: the same as that of the values each repeated `weight` times.
+/// The median of `(value, weight)` pairs: the same as that of the values each repeated `weight`
+/// times.
 pub(crate) fn weighted_median(mut pairs: Vec<(f64, f64)>) -> Option<f64> {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let (half, mut below) = (pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0, 0.0);
-    let middle = pairs
-        .iter()
-        .position(|pair| (below += pair.1, below >= half).1)?;
+    let half = pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0;
+    let mut below = 0.0;
+    let middle = pairs.iter().position(|pair| {
+        below += pair.1;
+        below >= half
+    })?;
     Some(match pairs.get(middle + 1) {
         Some(next) if below == half => pairs[middle].0.midpoint(next.0),
         _ => pairs[middle].0,

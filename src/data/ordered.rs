@@ -1,10 +1,12 @@
-//! Categories in a stored order. Such a column is a Polars enum, so its order goes wherever its rows do.
+//! Categories in a stored order. Such a column is a Polars enum, so its order goes wherever its
+//! rows do.
 
 use crate::base::Result;
 
 use polars::prelude::*;
 
-/// A text column as categories in this order, which must not repeat. A value that the order lacks becomes missing.
+/// A text column as categories in this order, which must not repeat. A value that the order lacks
+/// becomes missing.
 pub(super) fn with_order(column: &Series, order: &[String]) -> Result<Series> {
     let categories = FrozenCategories::new(order.iter().map(String::as_str))?;
     Ok(column

@@ -1,11 +1,14 @@
-//! A formula read from a frame: the inputs, the classes, and the rows that can be used, with their weights.
+//! A formula read from a frame: the inputs, the classes, and the rows that can be used, with their
+//! weights.
 
 use super::Frame;
+use super::coded::Coded;
 use super::deal::Deck;
 use super::default_groups::Evidence;
 use super::flaw::{Flaw, Origin};
 use super::formula::{Formula, Substitutes};
 use super::groups::{Dependence, Structure};
+use super::handling::{Handling, Missing};
 use super::input::{Input, read_target};
 use super::row_mask::RowMask;
 use super::usable::Screening;
@@ -16,63 +19,11 @@ use crate::syntax::Expr;
 use polars::prelude::PlHashMap;
 use std::sync::{Mutex, PoisonError};
 
-/// A row's class, its place among the usable rows, its weight, and its key in the search for identifiers.
+/// A row's class, its place among the usable rows, its weight, and its key in the search for
+/// identifiers.
 const BYTES_PER_ROW: f64 = 24.0;
 
-/// How much each row counts.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Weights {
-    /// A column of weights. With [`Handling::counts`], a weight of 2 is the row twice.
-    Column(String),
-    /// Every class gets the same total weight in the fit. Scores stay unweighted.
-    Balanced,
-}
-
-impl From<&str> for Weights {
-    fn from(column: &str) -> Self {
-        Self::Column(column.to_owned())
-    }
-}
-
-/// What to do with rows that lack an input.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Missing {
-    /// Leave them out, however many they are.
-    Drop,
-    /// Fill in the training median or the commonest level, which the model keeps.
-    Impute,
-}
-
-/// How a model treats the rows of a frame. Every model takes these.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Handling {
-    /// How much each row counts.
-    pub weights: Option<Weights>,
-    /// Whether a column of weights holds numbers of repeats. Whole weights above 1 need this said.
-    pub counts: Option<bool>,
-    /// Without a choice, incomplete rows are left out, up to half of them. Past that, `.` leaves out columns.
-    pub missing: Option<Missing>,
-    /// The class to move last, which makes it the positive one.
-    pub positive: Option<String>,
-    /// The column whose values mark rows that belong together, and so are never parted for testing.
-    pub groups: Option<String>,
-    /// The column that puts the rows in order of time, so that tests are on later rows than the training.
-    pub order: Option<String>,
-}
-
-impl Handling {
-    pub(crate) fn weight_column(&self) -> Option<&str> {
-        if let Some(Weights::Column(name)) = &self.weights {
-            Some(name)
-        } else {
-            None
-        }
-    }
-}
-
+/// A formula read from a frame, ready for any model to be fitted.
 pub(crate) struct Problem {
     pub frame: Frame,
     pub formula: Formula,
@@ -83,10 +34,10 @@ pub(crate) struct Problem {
     pub rows: Rows,
     /// The frame's rows that are complete. Unlike `rows`, it counts those of weight zero.
     pub rows_used: usize,
-
     /// The columns that `.` left out as identifiers, in the frame's order.
     pub identifiers: Vec<String>,
-    /// The dependence for each `[groups, order]` asked for so far, since every inner fold asks again.
+    /// The dependence for each `[groups, order]` asked for so far, since every inner fold asks
+    /// again.
     pub dependences: Mutex<PlHashMap<[Option<String>; 2], Dependence>>,
     pub notes: Vec<String>,
 }
@@ -94,36 +45,8 @@ pub(crate) struct Problem {
 /// The most flawed inputs that a refusal explains one by one.
 const MAX_EXPLAINED: usize = 5;
 
-/// Whether the column of weights, if there is one, holds numbers of repeats.
-fn are_counts(handling: &Handling, weights: Option<&[f64]>) -> Result<bool> {
-    let Some((name, weights)) = handling.weight_column().zip(weights) else {
-        ensure!(
-            handling.counts.is_none(),
-            "`counts=` says what a column of weights means; add `weights=COLUMN`, or leave it out"
-        );
-        return Ok(true);
-    };
-    // A missing weight is NaN, for which no comparison holds.
-    match (
-        handling.counts,
-        weights.iter().position(|weight| weight.fract() > 0.0),
-    ) {
-        (Some(true), Some(row)) => bail!(
-            "the weight `{name}` is {} in row {}, which is no number of repeats; write `counts=false`",
-            weights[row],
-            count(row + 1)
-        ),
-        (Some(counts), _) => Ok(counts),
-        (None, Some(_)) => Ok(false),
-        (None, None) if weights.iter().any(|&weight| weight > 1.0) => bail!(
-            "the weights in `{name}` are whole numbers, which can mean two things; add `counts=true` if a weight of 3 \
-             means that the row was seen 3 times, or `counts=false` if it only says how much the row matters, as in a survey"
-        ),
-        (None, None) => Ok(true),
-    }
-}
-
-/// Fails if the formula names inputs that cannot be used, with all the causes and a formula that is free of them.
+/// Fails if the formula names inputs that cannot be used, with all the causes and a formula that is
+/// free of them.
 fn check_named_inputs(
     frame: &Frame,
     formula: &Formula,
@@ -150,7 +73,9 @@ fn check_named_inputs(
         .any(|(_, flaw)| matches!(flaw, Flaw::Gaps { .. }))
     {
         causes.push(
-            "Over half of the rows would be left out, unless you add `missing=impute`; `missing=drop` allows it".into(),
+            "Over half of the rows would be left out, unless you add `missing=impute`; \
+             `missing=drop` allows it"
+                .into(),
         );
     }
     causes.extend(also.map(|error| format!("Besides, {error}")));
@@ -179,6 +104,61 @@ fn check_named_inputs(
     Err(error.mended(&formula.source.span, &formula.mended(frame, &substitutes)?))
 }
 
+/// The target's classes, with any `positive=` last. As in R, a level that no usable row has is no
+/// class.
+fn find_classes(
+    frame: &Frame,
+    formula: &Formula,
+    handling: &Handling,
+    target: &Coded,
+    mask: &RowMask,
+    weights: Option<&[f64]>,
+) -> Result<Vec<String>> {
+    let mut present = vec![mask.usable.is_none() && weights.is_none(); target.levels.len()];
+    if present.contains(&false) {
+        let takes_part = |row: &usize| {
+            mask.usable.as_ref().is_none_or(|usable| usable[*row])
+                && weights.is_none_or(|weights| weights[*row] > 0.0)
+        };
+        for row in (0..frame.rows()).filter(takes_part) {
+            present[target.codes[row] as usize] = true;
+        }
+    }
+    let mut classes: Vec<String> = target
+        .levels
+        .iter()
+        .zip(present)
+        .filter(|(_, present)| *present)
+        .map(|(level, _)| level.clone())
+        .collect();
+    let name = formula.target.label();
+    match classes.as_slice() {
+        [] => bail!(
+            "every usable row of `{}` has weight zero; check `weights=`",
+            frame.name()
+        ),
+        [only] => {
+            bail!(
+                at formula.target.span,
+                "`{name}` has only one class, \"{only}\", in the usable rows of {}; a classifier \
+                 needs rows of two or more",
+                frame.name()
+            )
+        }
+        _ => {}
+    }
+    if let Some(positive) = &handling.positive {
+        let Some(place) = classes.iter().position(|class| class == positive) else {
+            bail!(
+                "`positive=`: `{name}` has no class \"{positive}\"; {}",
+                suggestion(positive, classes.iter().map(String::as_str))
+            );
+        };
+        classes[place..].rotate_left(1);
+    }
+    Ok(classes)
+}
+
 impl Problem {
     /// `reserved` names other columns that `.` must leave out.
     pub fn new(
@@ -205,7 +185,12 @@ impl Problem {
             frame.name()
         );
         let target = read_target(frame, &formula.target)?;
-        ensure!(!target.levels.is_empty(), at formula.target.span, "`{}` is missing in every row; predict another column", formula.target.label());
+        ensure!(
+            !target.levels.is_empty(),
+            at formula.target.span,
+            "`{}` is missing in every row; predict another column",
+            formula.target.label()
+        );
         let mut screening = Screening::new(frame, &formula)?;
 
         let mut mask = RowMask::new(frame.rows());
@@ -217,7 +202,7 @@ impl Problem {
             .weight_column()
             .map(|name| mask.read_weights(frame, name))
             .transpose()?;
-        let weights_are_counts = are_counts(handling, weights.as_deref());
+        let weights_are_counts = handling.are_counts(weights.as_deref());
         if handling.missing.is_none() {
             screening.limit_gaps(&target, mask.usable.as_deref());
         }
@@ -248,12 +233,12 @@ impl Problem {
 
         let mut filled = RowMask::new(frame.rows());
         for (expr, input) in formula.inputs.iter().zip(&inputs) {
-            if handling.missing == Some(Missing::Impute) {
+            let gaps = if handling.missing == Some(Missing::Impute) {
                 &mut filled
             } else {
                 &mut mask
-            }
-            .drop_missing(|| expr.label(), input);
+            };
+            gaps.drop_missing(|| expr.label(), input);
         }
         let rows_used = mask.usable_count();
         if let Some(gaps) = mask.gaps() {
@@ -264,7 +249,8 @@ impl Problem {
             );
             ensure!(
                 rows_used > 0,
-                "no row is complete; values are missing in {gaps}. Leave such columns out, or add `missing=impute`"
+                "no row is complete; values are missing in {gaps}. Leave such columns out, or add \
+                 `missing=impute`"
             );
             notes.push(format!("Left out {lost} for missing values in {gaps}."));
         }
@@ -274,44 +260,14 @@ impl Problem {
             )
         }));
 
-        // Only classes that the usable rows have count, as in R.
-        let mut present = vec![mask.usable.is_none() && weights.is_none(); target.levels.len()];
-        if present.contains(&false) {
-            let counts = |row: &usize| {
-                mask.usable.as_ref().is_none_or(|u| u[*row])
-                    && weights.as_ref().is_none_or(|w| w[*row] > 0.0)
-            };
-            (0..frame.rows())
-                .filter(counts)
-                .for_each(|row| present[target.codes[row] as usize] = true);
-        }
-        let mut classes: Vec<String> = target
-            .levels
-            .iter()
-            .zip(present)
-            .filter(|(_, present)| *present)
-            .map(|(level, _)| level.clone())
-            .collect();
-        let name = formula.target.label();
-        match classes.as_slice() {
-            [] => bail!(
-                "every usable row of `{}` has weight zero; check `weights=`",
-                frame.name()
-            ),
-            [only] => {
-                bail!(at formula.target.span, "`{name}` has only one class, \"{only}\", in the usable rows of {}; a classifier needs rows of two or more", frame.name())
-            }
-            _ => {}
-        }
-        if let Some(positive) = &handling.positive {
-            let Some(place) = classes.iter().position(|class| class == positive) else {
-                bail!(
-                    "`positive=`: `{name}` has no class \"{positive}\"; {}",
-                    suggestion(positive, classes.iter().map(String::as_str))
-                );
-            };
-            classes[place..].rotate_left(1);
-        }
+        let classes = find_classes(
+            frame,
+            &formula,
+            handling,
+            &target,
+            &mask,
+            weights.as_deref(),
+        )?;
         let class_of_code = target.places_in(&classes);
         let rows = mask
             .into_rows(&target.codes, &class_of_code, classes.len(), weights)
@@ -341,7 +297,8 @@ impl Problem {
 }
 
 impl Dependence {
-    /// The dependence among a problem's rows. `groups` and `order` take the place of the problem's own.
+    /// The dependence among a problem's rows. `groups` and `order` take the place of the problem's
+    /// own.
     pub fn of(problem: &Problem, groups: Option<&str>, order: Option<&str>) -> Result<Self> {
         let Handling {
             groups: own_groups,
@@ -379,8 +336,9 @@ impl Dependence {
             && let Some(&class) = Deck::new(&problem.rows, groups).confined_classes().first()
         {
             bail!(
-                "every row of the class \"{}\" has the same `{name}`, so with `groups={}` it cannot be both learnt and \
-                 tested; `filter` the class out, or group by a column with more values",
+                "every row of the class \"{}\" has the same `{name}`, so with `groups={}` it \
+                 cannot be both learnt and tested; `filter` the class out, or group by a column \
+                 with more values",
                 problem.classes[class],
                 Expr::name(name)
             );

@@ -97,10 +97,9 @@ impl RowMask {
         weights: Option<Vec<f64>>,
     ) -> Rows {
         if let Some(weights) = weights.as_ref().filter(|weights| weights.contains(&0.0)) {
-            self.usable_mut()
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(usable, &weight)| *usable &= weight > 0.0);
+            for (usable, &weight) in self.usable_mut().iter_mut().zip(weights) {
+                *usable &= weight > 0.0;
+            }
         }
         match self.index() {
             None if class_of_code

@@ -11,6 +11,11 @@ use polars::prelude::{NamedFrom, Series};
 use std::f64::consts::{PI, TAU};
 use std::sync::{Arc, OnceLock};
 
+/// Priors may miss a sum of 1 by this much, so that 0.33, 0.33 and 0.33 pass.
+const PRIOR_TOLERANCE: f64 = 0.011;
+/// The bounds of `noise=` and `distance=`, within which the densities neither overflow nor vanish.
+const MIN_NOISE: f64 = 1e-6;
+const MAX_SCALE: f64 = 1e6;
 /// The centres along a ring or a moon.
 const ALONG_CURVE: usize = 64;
 
@@ -81,7 +86,8 @@ impl Simulate {
         distance: (f64),
         /// The correlation of neighbouring inputs within a class.
         correlation: (f64),
-        /// The standard deviation around the corners of XOR, the rings or the moons. The default is 0.2.
+        /// The standard deviation around the corners of XOR, the rings or the moons. The default is
+        /// 0.2.
         noise: (f64),
         /// The classes' probabilities.
         priors: Some(&[f64]),
@@ -90,7 +96,9 @@ impl Simulate {
     }
 
     fn cloud(&self, class: usize) -> Class {
-        let (size, k, rho) = (self.columns, class as f64, self.correlation);
+        let size = self.columns;
+        let k = class as f64;
+        let rho = self.correlation;
         // The Cholesky factor of the correlations ρ^|i − j|.
         let shared = Matrix::from_fn(size, size, |i, j| {
             if j > i {
@@ -104,11 +112,10 @@ impl Simulate {
                     }
             }
         });
-        // Two classes lie along the diagonal, so every input matters. More stand at the corners of a regular polygon.
-        let (angle, radius) = (
-            TAU * k / self.classes as f64,
-            self.distance / (2.0 * (PI / self.classes as f64).sin()),
-        );
+        // Two classes lie along the diagonal, so every input matters. More stand at the corners of
+        // a regular polygon.
+        let angle = TAU * k / self.classes as f64;
+        let radius = self.distance / (2.0 * (PI / self.classes as f64).sin());
         let standard_mean = Vector::from_fn(size, |j, _| match j {
             _ if self.classes == 2 || size == 1 => {
                 (k - (self.classes - 1) as f64 / 2.0) * self.distance / (size as f64).sqrt()
@@ -131,10 +138,8 @@ impl Simulate {
     }
 
     fn figure(&self, class: usize) -> Class {
-        let (k, along) = (
-            class as f64,
-            (0..ALONG_CURVE).map(|step| (step as f64 + 0.5) / ALONG_CURVE as f64),
-        );
+        let k = class as f64;
+        let along = (0..ALONG_CURVE).map(|step| (step as f64 + 0.5) / ALONG_CURVE as f64);
         let points: Vec<[f64; 2]> = match self.pattern {
             Pattern::Xor => vec![[0.0, k], [1.0, 1.0 - k]],
             Pattern::Rings => along
@@ -171,7 +176,8 @@ impl Simulate {
             self.correlation
         );
         ensure!(
-            self.noise >= 1e-6 && self.noise <= 1e6 && (0.0..=1e6).contains(&self.distance),
+            (MIN_NOISE..=MAX_SCALE).contains(&self.noise)
+                && (0.0..=MAX_SCALE).contains(&self.distance),
             "`noise=` must be above 0 and `distance=` 0 or more, and both at most 1e6"
         );
         limits::at_most(self.classes, limits::CLASSES, "classes", "simulate fewer")?;
@@ -193,7 +199,7 @@ impl Simulate {
         ensure!(
             priors.len() == self.classes
                 && priors.iter().all(|&prior| prior > 0.0)
-                && (sum - 1.0).abs() <= 0.011,
+                && (sum - 1.0).abs() <= PRIOR_TOLERANCE,
             "`priors=` needs {} numbers above 0 that sum to 1",
             self.classes
         );
@@ -201,7 +207,8 @@ impl Simulate {
         let bayes_error = OnceLock::new();
         if let (Pattern::Gaussian, [p, q], true) = (self.pattern, &priors[..], self.distance > 0.0)
         {
-            let (half, shift) = (self.distance / 2.0, (q / p).ln() / self.distance);
+            let half = self.distance / 2.0;
+            let shift = (q / p).ln() / self.distance;
             bayes_error.get_or_init(|| {
                 (p * normal_cdf(shift - half) + q * normal_cdf(-shift - half)) / sum
             });
@@ -225,19 +232,17 @@ impl Simulate {
 
     /// Draws the table.
     pub fn draw(&self) -> Result<Frame> {
-        let (truth, mut generator) = (self.truth()?, random(self.seed, 2));
-        let (mut inputs, mut labels) = (
-            (0..self.columns)
-                .map(|_| Vec::with_capacity(self.rows))
-                .collect::<Vec<Vec<f64>>>(),
-            Vec::with_capacity(self.rows),
-        );
+        let truth = self.truth()?;
+        let mut generator = random(self.seed, 2);
+        let mut inputs = (0..self.columns)
+            .map(|_| Vec::with_capacity(self.rows))
+            .collect::<Vec<Vec<f64>>>();
+        let mut labels = Vec::with_capacity(self.rows);
         for _ in 0..self.rows {
             let (x, class) = truth.draw(&mut generator);
-            inputs
-                .iter_mut()
-                .zip(&x)
-                .for_each(|(input, value)| input.push(*value));
+            for (input, value) in inputs.iter_mut().zip(&x) {
+                input.push(*value);
+            }
             labels.push(class as i64);
         }
         let inputs = truth

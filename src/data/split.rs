@@ -46,8 +46,8 @@ impl Split {
     setters! {
         /// Keeps this column's levels in the same proportions in both parts.
         by: Some(&str),
-        /// Keeps the rows that share a value of this column in one part. The default is an identifier that repeats, or
-        /// the copies of a row; `"none"` turns that off.
+        /// Keeps the rows that share a value of this column in one part. The default is an
+        /// identifier that repeats, or the copies of a row; `"none"` turns that off.
         groups: Some(&str),
         /// Holds out the rows that come last in this column.
         order: Some(&str),
@@ -57,7 +57,8 @@ impl Split {
         seed: (u64),
     }
 
-    /// The frame's rows, with the levels of `by` as their classes. Rows that lack it are a class of their own.
+    /// The frame's rows, with the levels of `by` as their classes. Rows that lack it are a class of
+    /// their own.
     fn strata(&self, frame: &Frame) -> Result<Rows> {
         let Some(by) = &self.by else {
             return Ok(Rows::unlabelled(None, frame.rows()));
@@ -122,13 +123,13 @@ impl Split {
         let mut order: Vec<u32> = (0..strata.len() as u32).collect();
         order.shuffle(&mut random(self.seed, 0));
         order.sort_by_key(|&row| strata.labels()[row as usize]);
-        // Taking rows at an even pace along the strata gives each its share, to within one row, and the total too.
+        // Taking rows at an even pace along the strata gives each its share, to within one row, and
+        // the total too.
         let taken = |rows: usize| (rows as f64 * self.test + 0.5).floor();
         let mut held_out = vec![false; strata.len()];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(place, &row)| held_out[row as usize] = taken(place + 1) > taken(place));
+        for (place, &row) in order.iter().enumerate() {
+            held_out[row as usize] = taken(place + 1) > taken(place);
+        }
         held_out
     }
 
@@ -139,7 +140,8 @@ impl Split {
         parts.into_iter().map(|part| part == 1).collect()
     }
 
-    /// Which rows are the latest. The cut is the change of time that is nearest to the share asked for.
+    /// Which rows are the latest. The cut is the change of time that is nearest to the share asked
+    /// for.
     fn latest(&self, times: &[f64]) -> Vec<bool> {
         let mut sorted = times.to_vec();
         sorted.sort_unstable_by(f64::total_cmp);

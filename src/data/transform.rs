@@ -30,7 +30,10 @@ fn selection<'a>(
         }
         Node::Dot => {}
         _ => {
-            bail!(at expr.span, "`select` takes column names, or `-name` to drop one; `derive` computes new columns")
+            bail!(
+                at expr.span,
+                "`select` takes column names, or `-name` to drop one; `derive` computes new columns"
+            )
         }
     }
     Ok(())
@@ -65,7 +68,11 @@ impl Frame {
     pub(crate) fn filter_by(&self, condition: &Expr) -> Result<Self> {
         let mask = self.compute(condition)?;
         let Ok(mask) = mask.bool() else {
-            bail!(at condition.span, "`{condition}` is not true or false; compare it with something, as in `{condition} > 0`");
+            bail!(
+                at condition.span,
+                "`{condition}` is not true or false; compare it with something, as in \
+                 `{condition} > 0`"
+            );
         };
         let mut kept = self.rows_where(mask)?;
         // The rows that are left no longer follow the distribution that they were drawn from.
@@ -89,7 +96,8 @@ impl Frame {
         Ok(kept.with_notes(notes))
     }
 
-    /// With a new column computed from the others. It is an error if that would change an existing column.
+    /// With a new column computed from the others. It is an error if that would change an existing
+    /// column.
     pub fn derive(&self, name: &str, expression: &str) -> Result<Self> {
         self.derive_by(name, &parse_expression(expression)?, false)
     }
@@ -143,7 +151,8 @@ impl Frame {
     }
 
     pub(crate) fn select_by(&self, columns: &[Expr]) -> Result<Self> {
-        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        let mut kept = Vec::new();
+        let mut dropped = Vec::new();
         columns
             .iter()
             .try_for_each(|expr| selection(expr, false, &mut kept, &mut dropped))?;

@@ -1,7 +1,8 @@
 //! The distribution that a simulated frame was drawn from.
 //!
-//! Every class is an even mixture of copies of one Gaussian or Student distribution, placed at some centres: one centre
-//! for a plain class, two for XOR, and many along a curve for rings and moons. So one density serves all kinds, exactly.
+//! Every class is an even mixture of copies of one Gaussian or Student distribution, placed at some
+//! centres: one centre for a plain class, two for XOR, and many along a curve for rings and moons.
+//! So one density serves all kinds, exactly.
 
 use crate::base::{Random, random};
 use crate::numeric::special::log_sum_exp;
@@ -12,6 +13,10 @@ use std::sync::OnceLock;
 
 /// Draws for a Bayes error that has no closed form. Its standard error is then under 0.001.
 const BAYES_DRAWS: usize = 40_000;
+/// With many inputs or classes there are fewer draws, to keep within this many multiply-adds.
+const MAX_BAYES_WORK: usize = 2_000_000_000;
+/// Fewer draws than this would say too little, whatever they cost.
+const MIN_BAYES_DRAWS: usize = 100;
 
 pub(crate) struct Truth {
     pub(super) priors: Vec<f64>,
@@ -53,7 +58,10 @@ impl Truth {
         let number = self
             .priors
             .iter()
-            .position(|prior| (chance -= prior, chance < 0.0).1)
+            .position(|prior| {
+                chance -= prior;
+                chance < 0.0
+            })
             .unwrap_or(0);
         let class = &self.classes[number];
         let widening = self
@@ -63,12 +71,8 @@ impl Truth {
             })
             .unwrap_or(1.0);
         let centre = &class.centres[generator.random_range(0..class.centres.len() as u32) as usize];
-        (
-            &class.root
-                * centre
-                    .map(|centre| centre + widening * generator.sample::<f64, _>(StandardNormal)),
-            number,
-        )
+        let z = centre.map(|centre| centre + widening * generator.sample::<f64, _>(StandardNormal));
+        (&class.root * z, number)
     }
 
     /// Each class's true log-probability at a point.
@@ -100,10 +104,10 @@ impl Truth {
     pub fn bayes_error(&self) -> f64 {
         *self.bayes_error.get_or_init(|| {
             let mut generator = random(0, 3);
-            // Fewer draws where each is dear.
+
             let draws = BAYES_DRAWS
-                .min(2_000_000_000 / (self.classes.len() * self.classes[0].root.len()))
-                .max(100);
+                .min(MAX_BAYES_WORK / (self.classes.len() * self.classes[0].root.len()))
+                .max(MIN_BAYES_DRAWS);
             let error = |_| {
                 -self
                     .log_posterior(&self.draw(&mut generator).0)

@@ -13,7 +13,8 @@ use crate::numeric::MISSING;
 use crate::syntax::Expr;
 use polars::prelude::{PlHashMap, Series};
 
-/// The first rows of a long column of text, which show an identifier without the cost of sorting all its values.
+/// The first rows of a long column of text, which show an identifier without the cost of sorting
+/// all its values.
 const SAMPLE_ROWS: usize = 20_000;
 
 /// Gaps may halve a small class, but must leave it a row to learn from and a row to test.
@@ -22,7 +23,7 @@ const MIN_CLASS_ROWS: usize = 2;
 /// Gaps must leave a large class a row for each of the usual ten folds.
 const AMPLE_CLASS_ROWS: usize = 10;
 
-/// The note counts, and no longer names, the columns past this many for one reason.
+/// The note names at most this many columns for each reason, and counts the rest.
 const MAX_NAMED: usize = 50;
 
 /// The flaw that shows in a column's name, its place or its first rows.
@@ -77,10 +78,12 @@ pub(crate) fn identifier_columns(frame: &Frame) -> Result<Vec<String>> {
 struct Candidate {
     expr: Expr,
     origin: Origin,
-    /// What is read for it, which is another expression if it was mended, and nothing if it cannot be used.
+    /// What is read for it, which is another expression if it was mended, and nothing if it cannot
+    /// be used.
     reading: Option<(Expr, Input)>,
     flaw: Option<Flaw>,
-    /// Whether the formula converts this column itself, as in `. + factor(x)`, so that `.` has nothing to add or say.
+    /// Whether the formula converts this column itself, as in `. + factor(x)`, so that `.` has
+    /// nothing to add or say.
     is_taken_over: bool,
 }
 
@@ -98,7 +101,9 @@ impl Candidate {
             Ok(input) => candidate.reading = Some((expr.clone(), input)),
             Err(flaw) => {
                 candidate.is_taken_over = origin == Origin::Dot && formula.converts(&expr.label());
-                if let Some(mended) = flaw.mended(expr).filter(|_| !candidate.is_taken_over) {
+                if !candidate.is_taken_over
+                    && let Some(mended) = flaw.mended(expr)
+                {
                     candidate.reading = Input::examine(frame, &mended, Origin::Named)?
                         .ok()
                         .map(|input| (mended, input));
@@ -141,10 +146,9 @@ impl CompleteRows {
         };
         let classes: Vec<u32> = target.codes.iter().enumerate().map(class).collect();
         let mut sizes = vec![0; target.levels.len()];
-        classes
-            .iter()
-            .filter(|&&class| class != MISSING)
-            .for_each(|&class| sizes[class as usize] += 1);
+        for &class in classes.iter().filter(|&&class| class != MISSING) {
+            sizes[class as usize] += 1;
+        }
         let min_sizes = sizes
             .iter()
             .map(|size| (size / 2).clamp(MIN_CLASS_ROWS, AMPLE_CLASS_ROWS))
@@ -158,20 +162,24 @@ impl CompleteRows {
         }
     }
 
-    /// Takes in an input unless that leaves under half of the rows or, if `guards_classes`, too few of a class.
+    /// Takes in an input unless that leaves under half of the rows or, if `guards_classes`, too few
+    /// of a class.
     fn admit(&mut self, input: &Input, guards_classes: bool) -> bool {
         let mut lost = input.missing_rows();
         lost.retain(|&row| self.classes[row] != MISSING);
         let mut sizes = self.sizes.clone();
-        lost.iter()
-            .for_each(|&row| sizes[self.classes[row] as usize] -= 1);
+        for &row in &lost {
+            sizes[self.classes[row] as usize] -= 1;
+        }
         let starves = |class: usize| sizes[class] < self.sizes[class].min(self.min_sizes[class]);
         if sizes.iter().sum::<usize>() < self.min_total
             || guards_classes && (0..sizes.len()).any(starves)
         {
             return false;
         }
-        lost.iter().for_each(|&row| self.classes[row] = MISSING);
+        for &row in &lost {
+            self.classes[row] = MISSING;
+        }
         self.sizes = sizes;
         true
     }
@@ -193,7 +201,8 @@ impl Screening {
         })
     }
 
-    /// Sets aside the inputs with the most gaps, until half of the `usable` rows and every class remain.
+    /// Sets aside the inputs with the most gaps, until half of the `usable` rows and every class
+    /// remain.
     pub fn limit_gaps(&mut self, target: &Coded, usable: Option<&[bool]>) {
         let gaps = |candidate: &Candidate| {
             candidate
@@ -210,7 +219,8 @@ impl Screening {
         if gappy.is_empty() {
             return;
         }
-        // Taking the fullest first sets aside no column that could have stayed. Those that were named come before all.
+        // Inputs that the formula names are admitted first, and then those with the fewest gaps, so
+        // that as many as possible stay.
         gappy.sort_by_key(|(gaps, candidate)| (candidate.origin == Origin::Dot, *gaps));
         let mut complete = CompleteRows::new(target, usable);
         for (rows, candidate) in gappy {
@@ -279,7 +289,8 @@ impl Screening {
                 Some((_, names)) => names.push(name),
                 None => {
                     groups.push((reason, vec![name]));
-                    // These may be real measurements, so the first of each kind shows how to get it back.
+                    // These may be real measurements, so the first of each kind shows how to get it
+                    // back.
                     if matches!(
                         flaw,
                         Flaw::Unclear(_)

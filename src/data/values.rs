@@ -68,13 +68,21 @@ impl Values {
                     .or(text.levels.first());
                 let example =
                     example.map_or_else(String::new, |level| format!(" (such as \"{level}\")"));
-                bail!(at source.span, "`{source}` is text{example}, but a number is needed here; `number({source})` converts what it can")
+                bail!(
+                    at source.span,
+                    "`{source}` is text{example}, but a number is needed here; `number({source})` \
+                     converts what it can"
+                )
             }
         }
     }
 
     pub fn into_flags(self, source: &Expr) -> Result<Vec<f64>> {
-        ensure!(self.kind() == Kind::Flag, at source.span, "`{source}` is not true or false; compare it with something, as in `{source} == 1`");
+        ensure!(
+            self.kind() == Kind::Flag,
+            at source.span,
+            "`{source}` is not true or false; compare it with something, as in `{source} == 1`"
+        );
         self.into_numbers(source)
     }
 }

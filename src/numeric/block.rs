@@ -8,7 +8,7 @@ pub(super) const PADDING: usize = 32;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct CacheLine([f64; 8]);
+struct CacheLine([f64; LINE]);
 
 // SAFETY: eight doubles fill the 64 bytes exactly, and every bit pattern is a double.
 unsafe impl Zeroable for CacheLine {}
@@ -23,12 +23,16 @@ pub(crate) struct Block {
     columns: usize,
 }
 
-/// How many blocks' memory a thread keeps, and the most lines of one that it will: 256 kB.
+/// The doubles in a cache line.
+const LINE: usize = 8;
+/// The most dropped blocks whose memory a thread keeps for reuse.
 const MAX_SPARES: usize = 12;
+/// The largest block that is kept, in cache lines: 256 kB.
 const MAX_SPARE_SIZE: usize = 1 << 12;
 
 thread_local! {
-    /// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a pass.
+    /// Memory of blocks that were dropped. On a small table, getting it afresh is a fifth of a
+    /// pass.
     static SPARES: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -43,7 +47,7 @@ impl Drop for Block {
     }
 }
 
-/// The smallest spare that holds so many lines, or else new ones.
+/// The smallest spare buffer with at least `needed` cache lines, or else a new one.
 fn lines_for(needed: usize) -> Vec<CacheLine> {
     SPARES.with_borrow_mut(|spares| {
         let best = (0..spares.len())
@@ -62,10 +66,12 @@ impl Block {
         if (rows, columns) == (self.rows, self.columns) {
             return;
         }
-        (self.rows, self.columns) = (rows, columns);
-        let (stride, padded) = (self.stride(), self.padded_rows());
-        if self.lines.len() < stride * columns / 8 {
-            self.lines = lines_for(stride * columns / 8);
+        self.rows = rows;
+        self.columns = columns;
+        let stride = self.stride();
+        let padded = self.padded_rows();
+        if self.lines.len() < stride * columns / LINE {
+            self.lines = lines_for(stride * columns / LINE);
         }
         for column in self.cells_mut().chunks_exact_mut(stride).take(columns) {
             column[rows..padded].fill(0.0);
@@ -88,7 +94,7 @@ impl Block {
     /// One extra cache line keeps the columns from all mapping to the same cache sets.
     #[inline(always)]
     pub(super) fn stride(&self) -> usize {
-        self.padded_rows() + 8
+        self.padded_rows() + LINE
     }
 
     #[inline(always)]
@@ -113,7 +119,8 @@ impl Block {
 
     #[inline(always)]
     pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
-        let (start, rows) = (column * self.stride(), self.rows);
+        let start = column * self.stride();
+        let rows = self.rows;
         &mut self.cells_mut()[start..][..rows]
     }
 
@@ -125,7 +132,8 @@ impl Block {
 
     #[inline(always)]
     pub(super) fn columns_from<const N: usize>(&mut self, first: usize) -> [&mut [f64]; N] {
-        let (stride, rows) = (self.stride(), self.rows);
+        let stride = self.stride();
+        let rows = self.rows;
         let mut columns = self.cells_mut()[first * stride..].chunks_exact_mut(stride);
         std::array::from_fn(|_| &mut columns.next().expect("the block has N columns")[..rows])
     }

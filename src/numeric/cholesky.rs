@@ -1,5 +1,5 @@
-//! A = UᵀU, skipping each column that the earlier ones determine. That is R's rule for aliased terms, and the reason
-//! for not using a library's factorisation, which either fails or reorders.
+//! A = UᵀU, skipping each column that the earlier ones determine. That is R's rule for aliased
+//! terms, and the reason for not using a library's factorisation, which either fails or reorders.
 
 use super::kernels::dots;
 use super::simd::arch;
@@ -32,10 +32,11 @@ impl WithSimd for Eliminate<'_> {
     type Output = ();
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (size, columns) = (self.size, self.panel.len() / self.size);
+        let size = self.size;
+        let columns = self.panel.len() / self.size;
         for i0 in (0..self.inverse_diagonal.len()).step_by(PANEL) {
-            let (mut earlier, mut current): ([&[f64]; PANEL], [&[f64]; PANEL]) =
-                ([&[]; PANEL], [&[]; PANEL]);
+            let mut earlier: [&[f64]; PANEL] = [&[]; PANEL];
+            let mut current: [&[f64]; PANEL] = [&[]; PANEL];
             for offset in 0..PANEL {
                 earlier[offset] = &self.finished[(i0 + offset) * size..][..i0];
                 current[offset] = &self.panel[offset.min(columns - 1) * size..][..i0];
@@ -54,12 +55,14 @@ impl WithSimd for Eliminate<'_> {
 }
 
 impl Cholesky {
-    /// A column counts as determined by the earlier ones when they leave less than this share of its variance.
+    /// A column counts as determined by the earlier ones when they leave less than this share of
+    /// its variance.
     pub const ALIASED: f64 = 1e-11;
     /// Below this share a pivot is rounding error.
     pub const SINGULAR: f64 = 1e-14;
 
-    /// Factors the symmetric `matrix`, skipping the columns whose pivot is under `tolerance` times their diagonal.
+    /// Factors the symmetric `matrix`, skipping the columns whose pivot is under `tolerance` times
+    /// their diagonal.
     pub fn new(matrix: Matrix, tolerance: f64, control: &Control) -> Result<Self> {
         let size = matrix.nrows();
         let mut factor = Self {
@@ -114,7 +117,8 @@ impl Cholesky {
             .collect()
     }
 
-    /// Each column's variance that the earlier ones leave unexplained, which is zero for a skipped column.
+    /// Each column's variance that the earlier ones leave unexplained, which is zero for a skipped
+    /// column.
     pub fn pivots(&self) -> Vec<f64> {
         self.inverse_diagonal
             .iter()
@@ -141,9 +145,9 @@ impl Cholesky {
         vectorised!(for j in (0..x.len()).rev() {
             x[j] *= self.inverse_diagonal[j];
             let value = x[j];
-            x.iter_mut()
-                .zip(self.above(j))
-                .for_each(|(x, u)| *x -= value * u);
+            for (x, u) in x.iter_mut().zip(self.above(j)) {
+                *x -= value * u;
+            }
         });
     }
 
@@ -183,7 +187,8 @@ mod tests {
         let mut x = Matrix::from_fn(60, 23, |i, j| {
             ((i * i * 7 + j * j * 13 + i * j) % 31) as f64 - 15.0
         });
-        let (a, b) = (x.tr_mul(&x), Vector::from_fn(23, |j, _| j as f64));
+        let a = x.tr_mul(&x);
+        let b = Vector::from_fn(23, |j, _| j as f64);
         let factor = Cholesky::new(a.clone(), Cholesky::ALIASED, &Control::default())?;
         assert!((&a * factor.solve(&b) - b).amax() < 1e-9);
         assert!((factor.log_determinant() - a.determinant().ln()).abs() < 1e-9);

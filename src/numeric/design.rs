@@ -1,4 +1,5 @@
-//! The model matrix X, described but never built: each column is a product of factors that are read where they lie.
+//! The model matrix X, described but never built: each column is a product of factors that are read
+//! where they lie.
 
 use super::{Block, Pick, map_pieces, vectorised};
 use std::ops::RangeInclusive;
@@ -9,6 +10,10 @@ pub(crate) const MISSING: u32 = u32::MAX;
 
 /// From this many levels on, one lookup a row is cheaper than a multiplication for each level.
 const LOOKUP_LEVELS: usize = 6;
+/// A lookup costs about as much to read and multiply as this many dense columns.
+const LOOKUP_COST: usize = 4;
+/// Gathering more rows than this pays for threads, which take a column each.
+const MAX_SERIAL_GATHER: usize = 2000;
 
 /// A column of numbers in whatever form its owner keeps it.
 pub(crate) trait Reader: Send + Sync {
@@ -77,7 +82,8 @@ impl Factor {
     }
 }
 
-/// The indicators of one many-levelled input. A row has at most one, so it is looked up instead of multiplied.
+/// The indicators of one many-levelled input. A row has at most one, so it is looked up instead of
+/// multiplied.
 #[derive(Clone)]
 pub(super) struct Lookup {
     pub categories: Arc<Categories>,
@@ -99,7 +105,8 @@ impl Design {
     /// An intercept and then these terms, neither centred nor scaled.
     pub fn new(terms: impl IntoIterator<Item = Vec<Factor>>) -> Self {
         let columns: Vec<Vec<Factor>> = std::iter::once(Vec::new()).chain(terms).collect();
-        let (mut dense, mut lookups) = (Vec::new(), Vec::<Lookup>::new());
+        let mut dense = Vec::new();
+        let mut lookups = Vec::<Lookup>::new();
         for (column, factors) in columns.iter().enumerate() {
             match factors.as_slice() {
                 [Factor::Level(categories, level)] if categories.levels >= LOOKUP_LEVELS => {
@@ -136,7 +143,7 @@ impl Design {
 
     /// What one row costs to read or multiply, in columns.
     pub fn dense_width(&self) -> usize {
-        self.dense.len() + 4 * self.lookups.len()
+        self.dense.len() + LOOKUP_COST * self.lookups.len()
     }
 
     /// Whether a tile holds this column as numbers, and not as a lookup.
@@ -152,7 +159,8 @@ impl Design {
         &self.scale
     }
 
-    /// Only these ascending columns, which start with the intercept, at their present centres and scales.
+    /// Only these ascending columns, which start with the intercept, at their present centres and
+    /// scales.
     pub fn select(&self, columns: &[usize]) -> Self {
         let chosen = Self::new(
             columns[1..]
@@ -167,18 +175,20 @@ impl Design {
         }
     }
 
-    /// Centred at `centre`, but for the intercept and for looked-up indicators, which must keep their zeros.
-    /// [`Self::centre`] tells what was applied.
+    /// Centred at `centre`, but for the intercept and for looked-up indicators, which must keep
+    /// their zeros. [`Self::centre`] tells what was applied.
     pub fn centred(mut self, centre: &[f64]) -> Self {
-        self.dense[1..]
-            .iter()
-            .for_each(|&column| self.centre[column] = centre[column]);
+        for &column in self.dense[1..].iter() {
+            self.centre[column] = centre[column];
+        }
         self
     }
 
     /// With every column but the intercept divided by its `unit`.
     pub fn in_units(mut self, units: &[f64]) -> Self {
-        (1..self.width()).for_each(|column| self.scale[column] = 1.0 / units[column]);
+        for (scale, unit) in self.scale.iter_mut().zip(units).skip(1) {
+            *scale = 1.0 / unit;
+        }
         self
     }
 
@@ -191,24 +201,33 @@ impl Design {
         }
     }
 
-    /// The same terms, in which row i is table row `index[i]`. Picking scattered rows costs several times what reading
-    /// a run does, so a few rows that are read often are picked only once.
+    /// The same terms, in which row i is table row `index[i]`. Picking scattered rows costs several
+    /// times what reading a run does, so a few rows that are read often are picked only once.
     pub fn gathered(&self, index: &[u32]) -> Self {
         let mut columns = vec![Vec::new(); self.width()];
         let mut strides = Vec::new();
         let pick = Pick::of(index, &mut strides);
-        // One allocation, which the allocator keeps for the next fold, where it would give many small ones back.
+        // The allocator reuses one large buffer for the next fold, but would return many small ones
+        // to the system.
         let terms = &self.dense[1..];
         let mut cells = vec![0.0; terms.len() * index.len()];
-        let together = if index.len() > 2000 { 1 } else { terms.len() };
-        map_pieces(&mut cells, together * index.len(), |piece, cells| {
-            for (&column, values) in terms[piece * together..]
-                .iter()
-                .zip(cells.chunks_mut(index.len()))
-            {
-                self.read_at(column, pick, 0.0, 1.0, values);
-            }
-        });
+        let columns_per_piece = if index.len() > MAX_SERIAL_GATHER {
+            1
+        } else {
+            terms.len()
+        };
+        map_pieces(
+            &mut cells,
+            columns_per_piece * index.len(),
+            |piece, cells| {
+                for (&column, values) in terms[piece * columns_per_piece..]
+                    .iter()
+                    .zip(cells.chunks_mut(index.len()))
+                {
+                    self.read_at(column, pick, 0.0, 1.0, values);
+                }
+            },
+        );
         let cells = Arc::new(cells);
         for (slot, &column) in terms.iter().enumerate() {
             columns[column] = vec![Factor::Number(Arc::new(Gathered {
@@ -247,7 +266,9 @@ impl Design {
 
     /// Fills a block with the dense columns, centred at `centre`.
     pub(super) fn read_dense(&self, pick: Pick, centre: &[f64], out: &mut Block) {
-        let (first, last, mut slot) = (pick.row(0), pick.row(out.rows() - 1), 0);
+        let first = pick.row(0);
+        let last = pick.row(out.rows() - 1);
+        let mut slot = 0;
         let doubles = |column: usize| match self.columns[column].as_slice() {
             [Factor::Number(reader)] => reader.doubles(first..=last),
             _ => None,
@@ -261,10 +282,8 @@ impl Design {
                     doubles(columns[3]),
                 )
             {
-                let (centre, scale) = (
-                    columns.map(|column| centre[column]),
-                    columns.map(|column| self.scale[column]),
-                );
+                let centre = columns.map(|column| centre[column]);
+                let scale = columns.map(|column| self.scale[column]);
                 pick.copy(
                     [a, b, c, d],
                     first,
@@ -301,16 +320,13 @@ impl Design {
                 let mut values = vec![0.0; out.len()];
                 for factor in rest {
                     factor.read(pick, 0.0, 1.0, &mut values);
-                    vectorised!(
-                        out.iter_mut()
-                            .zip(&values)
-                            .for_each(|(out, value)| *out *= value)
-                    );
+                    vectorised!(for (out, value) in out.iter_mut().zip(&values) {
+                        *out *= value;
+                    });
                 }
-                vectorised!(
-                    out.iter_mut()
-                        .for_each(|out| *out = (*out - centre) * scale)
-                );
+                vectorised!(for out in out.iter_mut() {
+                    *out = (*out - centre) * scale;
+                });
             }
         }
     }

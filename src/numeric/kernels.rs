@@ -1,7 +1,7 @@
 //! The register-blocked products that all the arithmetic comes down to.
 //!
-//! Both operands are short columns that already lie in cache, so unlike a general `gemm` they need no packing, and
-//! a symmetric product computes only its triangle.
+//! Both operands are short columns that already lie in cache, so unlike a general `gemm` they need
+//! no packing, and a symmetric product computes only its triangle.
 
 use super::Block;
 use super::simd::arch;
@@ -67,7 +67,8 @@ pub(super) fn dots<S: Simd, const I: usize, const J: usize>(
     totals
 }
 
-/// Where a product's entries are added: entry (i, j) goes to `cells[row_of[i] + column_of[j] * stride]`.
+/// Where a product's entries are added: entry (i, j) goes to
+/// `cells[row_of[i] + column_of[j] * stride]`.
 pub(super) struct Target<'a> {
     pub cells: &'a mut [f64],
     pub stride: usize,
@@ -75,14 +76,16 @@ pub(super) struct Target<'a> {
     pub column_of: Option<&'a [usize]>,
 }
 
-/// Aᵀ·diag(weights)·B over some columns of B, added to a target. With `upper`, only entries with i ≤ j are.
+/// Aᵀ·diag(weights)·B over some columns of B, added to a target. With `upper`, only entries with i
+/// ≤ j are.
 pub(super) struct Cross<'a> {
     pub a: &'a Block,
     pub b: &'a Block,
     pub b_columns: Range<usize>,
     pub weights: Option<(&'a [f64], &'a mut Block)>,
     pub upper: bool,
-    /// Once this is stopped the product is left unfinished, so the caller must check it before using the sums.
+    /// Once this is stopped the product is left unfinished, so the caller must check it before
+    /// using the sums.
     pub control: &'a Control,
     pub target: Target<'a>,
 }
@@ -97,7 +100,9 @@ impl Cross<'_> {
 
     #[inline(always)]
     fn blocked<S: Simd, const I: usize, const J: usize>(mut self, simd: S) {
-        let (a, b, columns) = (self.a, self.b, self.b_columns.clone());
+        let a = self.a;
+        let b = self.b;
+        let columns = self.b_columns.clone();
         let panel_width = (Self::PANEL_CELLS / a.padded_rows().max(1)).next_multiple_of(I * J);
         for panel in (0..a.columns()).step_by(panel_width) {
             if self.control.check().is_err() {
@@ -105,7 +110,8 @@ impl Cross<'_> {
             }
             let first = if self.upper { panel } else { columns.start };
             for j0 in (first..columns.end).step_by(J) {
-                // A block that overhangs the edge repeats the last column, and the surplus is not stored.
+                // A block that overhangs the edge repeats the last column, and the surplus is not
+                // stored.
                 let mut right: [&[f64]; J] = [&[]; J];
                 for (j, column) in right.iter_mut().enumerate() {
                     *column = b.padded((j0 + j).min(columns.end - 1));
@@ -131,7 +137,8 @@ impl Cross<'_> {
                     for (i, column) in left.iter_mut().enumerate() {
                         *column = a.padded((i0 + i).min(end - 1));
                     }
-                    // Without the black box, the compiler works out these addresses again in the innermost loop.
+                    // Without the black box, the compiler works out these addresses again in the
+                    // innermost loop.
                     let sums = dots(simd, right, std::hint::black_box(left));
                     let target = &mut self.target;
                     for (j, sums) in (j0..columns.end).zip(sums) {
@@ -181,8 +188,8 @@ pub(crate) fn cross(a: &Block, b: &Block, b_columns: Range<usize>, out: &mut [f6
     .run();
 }
 
-/// XW, where `weights` is W in column-major order. With `SQUARED`, each row's |xW|² is added to column `first` of
-/// `out`; otherwise XW is written from that column on.
+/// XW, where `weights` is W in column-major order. With `SQUARED`, each row's |xW|² is added to
+/// column `first` of `out`; otherwise XW is written from that column on.
 struct Combine<'a, const SQUARED: bool> {
     x: &'a Block,
     weights: &'a [f64],
@@ -194,10 +201,12 @@ struct Combine<'a, const SQUARED: bool> {
 const STRIP: usize = 4;
 
 impl<const SQUARED: bool> Combine<'_, SQUARED> {
-    /// `J` outputs from `k0` on, from the first `used` inputs, for the strip that starts at vector `row`.
+    /// `J` outputs from `k0` on, from the first `used` inputs, for the strip that starts at vector
+    /// `row`.
     #[inline(always)]
     fn outputs<S: Simd, const J: usize>(&mut self, simd: S, row: usize, k0: usize, used: usize) {
-        let (inputs, stride) = (self.x.columns(), self.x.stride() / S::F64_LANES);
+        let inputs = self.x.columns();
+        let stride = self.x.stride() / S::F64_LANES;
         let weights = &self.weights[k0 * inputs..][..J * inputs];
         let x = &S::as_simd_f64s(self.x.cells()).0[..inputs * stride];
         let mut sums = [[simd.splat_f64s(0.0); STRIP]; J];
@@ -208,7 +217,8 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
                 *factor = simd.splat_f64s(unsafe { *weights.get_unchecked(k * inputs + j) });
             }
             for v in 0..STRIP {
-                // SAFETY: j < inputs, and the padded rows are whole strips and fewer than the stride.
+                // SAFETY: j < inputs, and the padded rows are whole strips and fewer than the
+                // stride.
                 let x = unsafe { *x.get_unchecked(j * stride + row + v) };
                 for (sums, factor) in sums.iter_mut().zip(factors) {
                     sums[v] = simd.mul_add_e_f64s(x, factor, sums[v]);
@@ -232,9 +242,10 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
         }
     }
 
-    /// Makes the outputs `most` at a time. Their trailing zeros are skipped, which halves the work for a triangular matrix.
+    /// Makes the outputs `group_size` at a time. Their trailing zeros are skipped, which halves the
+    /// work for a triangular matrix.
     #[inline(always)]
-    fn grouped<S: Simd>(mut self, simd: S, most: usize) {
+    fn grouped<S: Simd>(mut self, simd: S, group_size: usize) {
         let inputs = self.x.columns();
         let used = |w: &[f64]| w.iter().rposition(|&w| w != 0.0).map_or(0, |last| last + 1);
         let group = |all: &[f64]| {
@@ -243,16 +254,24 @@ impl<const SQUARED: bool> Combine<'_, SQUARED> {
                 all.chunks(inputs).map(used).max().unwrap_or(0),
             )
         };
-        let groups: Vec<(usize, usize)> = self.weights.chunks(most * inputs).map(group).collect();
+        let groups: Vec<(usize, usize)> = self
+            .weights
+            .chunks(group_size * inputs)
+            .map(group)
+            .collect();
         // A strip stays in the nearest cache while all the outputs are made from it.
         for row in (0..self.x.padded_rows() / S::F64_LANES).step_by(STRIP) {
             for (number, &(outputs, used)) in groups.iter().enumerate() {
                 match outputs {
-                    5 if most == 5 => self.outputs::<S, 5>(simd, row, number * most, used),
-                    4 if most == 5 => self.outputs::<S, 4>(simd, row, number * most, used),
-                    3 => self.outputs::<S, 3>(simd, row, number * most, used),
-                    2 => self.outputs::<S, 2>(simd, row, number * most, used),
-                    _ => self.outputs::<S, 1>(simd, row, number * most, used),
+                    5 if group_size == 5 => {
+                        self.outputs::<S, 5>(simd, row, number * group_size, used)
+                    }
+                    4 if group_size == 5 => {
+                        self.outputs::<S, 4>(simd, row, number * group_size, used)
+                    }
+                    3 => self.outputs::<S, 3>(simd, row, number * group_size, used),
+                    2 => self.outputs::<S, 2>(simd, row, number * group_size, used),
+                    _ => self.outputs::<S, 1>(simd, row, number * group_size, used),
                 }
             }
         }
@@ -267,10 +286,13 @@ impl<const SQUARED: bool> WithSimd for Combine<'_, SQUARED> {
     }
 }
 
-/// Shapes `out` to hold `zeros` columns of zeros and then XW, where `weights` is W in column-major order.
+/// Shapes `out` to hold `zeros` columns of zeros and then XW, where `weights` is W in column-major
+/// order.
 pub(crate) fn combine(x: &Block, weights: &[f64], zeros: usize, out: &mut Block) {
     out.reshape(x.rows(), zeros + weights.len() / x.columns());
-    (0..zeros).for_each(|k| out.column_mut(k).fill(0.0));
+    for k in 0..zeros {
+        out.column_mut(k).fill(0.0);
+    }
     arch().dispatch(Combine::<false> {
         x,
         weights,
@@ -299,27 +321,26 @@ mod tests {
     fn block_of(matrix: &Matrix) -> Block {
         let mut block = Block::default();
         block.reshape(matrix.nrows(), matrix.ncols());
-        (0..matrix.ncols()).for_each(|j| {
+        for j in 0..matrix.ncols() {
             block
                 .column_mut(j)
-                .copy_from_slice(matrix.column(j).as_slice())
-        });
+                .copy_from_slice(matrix.column(j).as_slice());
+        }
         block
     }
 
-    /// A processor runs only the blocking that suits its registers, so this runs them all, on whole numbers.
+    /// A processor runs only the blocking that suits its registers, so this runs them all, on whole
+    /// numbers.
     #[test]
     fn every_blocking_gives_the_plain_product() {
-        let (simd, numbers) = (pulp::Scalar::new(), |i: usize, j: usize| {
-            ((i * i + 7 * j + i * j) % 13) as f64 - 6.0
-        });
+        let simd = pulp::Scalar::new();
+        let numbers = |i: usize, j: usize| ((i * i + 7 * j + i * j) % 13) as f64 - 6.0;
         for (rows, width, outputs) in [(1, 1, 1), (37, 9, 4), (512, 70, 13), (100, 14, 14)] {
-            let (x, w) = (
-                Matrix::from_fn(rows, width, numbers),
-                Matrix::from_fn(width, outputs, numbers).upper_triangle(),
-            );
-            let (block, product) = (block_of(&x), &x * &w);
-            for most in [3, 5] {
+            let x = Matrix::from_fn(rows, width, numbers);
+            let w = Matrix::from_fn(width, outputs, numbers).upper_triangle();
+            let block = block_of(&x);
+            let product = &x * &w;
+            for group_size in [3, 5] {
                 let mut out = block_of(&Matrix::zeros(rows, outputs + 1));
                 Combine::<true> {
                     x: &block,
@@ -327,14 +348,14 @@ mod tests {
                     out: &mut out,
                     first: 0,
                 }
-                .grouped(simd, most);
+                .grouped(simd, group_size);
                 Combine::<false> {
                     x: &block,
                     weights: w.as_slice(),
                     out: &mut out,
                     first: 1,
                 }
-                .grouped(simd, most);
+                .grouped(simd, group_size);
                 assert_eq!(
                     out.column(0),
                     product.component_mul(&product).column_sum().as_slice()

@@ -1,8 +1,8 @@
 //! Tiled, threaded, SIMD passes over columns.
 //!
-//! A [`Design`] describes the model matrix X without holding it. A pass ([`Data::fold`]) reads the source buffers
-//! into one cache-sized [`Tile`] at a time, centring and scaling as it goes, and every model is written in terms of a
-//! tile's three products: XW, XᵀR and XᵀSX.
+//! A [`Design`] describes the model matrix X without holding it. A pass ([`Data::fold`]) reads the
+//! source buffers into one cache-sized [`Tile`] at a time, centring and scaling as it goes, and
+//! every model is written in terms of a tile's three products: XW, XᵀR and XᵀSX.
 
 mod block;
 mod cholesky;

@@ -1,16 +1,32 @@
 //! Means, variances and scatter matrices in one pass.
 //!
-//! Sums are taken about one of the rows, so a large offset costs no digits and a constant column gives exactly zero:
+//! Sums are taken about one of the rows, so a large offset costs no digits and a constant column
+//! gives exactly zero:
 //! Σw(x − m)(x − m)ᵀ = Σw·ddᵀ − (Σw·d)(Σw·d)ᵀ / Σw, with d = x − x₀.
 
 use super::pass::{TILE_ROWS, add_to, ensure_finite, zeros};
 use super::{Block, Data, Matrix, Rows, Tile, Vector, symmetrise};
 use crate::base::Result;
 
-/// Σw·d² − (Σw·d)²/Σw, or zero when that is no more than rounding error in the sums or in the values themselves.
+/// A centred sum of squares under this share of the uncentred one is rounding error.
+const ROUNDING_SHARE: f64 = 1e-13;
+/// Two standardizers resemble each other while their means and standard deviations differ by no
+/// more than this many of the smaller standard deviation.
+const MAX_RESEMBLING_RATIO: f64 = 10.0;
+/// Removing a fold by subtraction must leave this share of each variance, so that it loses two
+/// digits at most.
+const MIN_DOWNDATED_SHARE: f64 = 1e-2;
+/// Total minus between-class scatter must leave this share of each sum of squares, so that it loses
+/// five digits at most.
+const MIN_WITHIN_SHARE: f64 = 1e-5;
+
+/// Σw·d² − (Σw·d)²/Σw, or zero when that is no more than rounding error in the sums or in the
+/// values themselves.
 fn centred_square(sum: f64, square: f64, total: f64, origin: f64) -> f64 {
     let scatter = square - sum * sum / total;
-    if scatter <= 1e-13 * square || (scatter / total).sqrt() <= 2.0 * f64::EPSILON * origin.abs() {
+    if scatter <= ROUNDING_SHARE * square
+        || (scatter / total).sqrt() <= 2.0 * f64::EPSILON * origin.abs()
+    {
         0.0
     } else {
         scatter
@@ -30,7 +46,9 @@ impl Standardizer {
             .design
             .clone()
             .centred(&data.design.raw_row(data.rows.row(0)));
-        let (width, total, origin) = (design.width(), data.rows.total(), design.centre());
+        let width = design.width();
+        let total = data.rows.total();
+        let origin = design.centre();
         let sums = data
             .with_design(&design)
             .sum(2, 2 * width, |sums, (), tile| {
@@ -46,11 +64,12 @@ impl Standardizer {
         })
     }
 
-    /// Whether every column has about the same place and width in both.
+    /// Whether every column has about the same mean and standard deviation in both.
     pub fn resembles(&self, other: &Self) -> bool {
         (1..self.sd.len()).all(|j| {
-            let (narrow, wide) = (self.sd[j].min(other.sd[j]), self.sd[j].max(other.sd[j]));
-            wide.max((self.mean[j] - other.mean[j]).abs()) <= 10.0 * narrow
+            let narrow = self.sd[j].min(other.sd[j]);
+            let wide = self.sd[j].max(other.sd[j]);
+            wide.max((self.mean[j] - other.mean[j]).abs()) <= MAX_RESEMBLING_RATIO * narrow
         })
     }
 
@@ -78,7 +97,8 @@ pub(crate) enum Scatter {
     Diagonal,
 }
 
-/// Each class's mean and scatter Σw(x − mₖ)(x − mₖ)ᵀ, over all of a design's columns. Every class must have a row.
+/// Each class's mean and scatter Σw(x − mₖ)(x − mₖ)ᵀ, over all of a design's columns. Every class
+/// must have a row.
 #[derive(Clone)]
 pub(crate) struct ClassMoments {
     /// A column for each class.
@@ -107,16 +127,17 @@ impl ClassMoments {
 
     /// The moments of `rest`, given that these are of `rest` and `part` together. For each class,
     /// S = S_rest + S_part + (w_rest·w_part / w)·ddᵀ, where d is the difference of the two means.
-    /// Gives nothing if the subtraction would lose digits, as it does when a term varies only in the part.
+    /// Gives nothing if the subtraction would lose digits, as it does when a term varies only in
+    /// the part.
     pub fn without(&self, part: Data, rest: &Rows, wanted: Scatter) -> Result<Option<Self>> {
         if part.rows.class_totals().contains(&0.0) {
             return Ok(None);
         }
-        let (removed, mut left) = (Self::of(part, wanted)?, self.clone());
-        left.scatters
-            .iter_mut()
-            .zip(&removed.scatters)
-            .for_each(|(scatter, removed)| *scatter -= removed);
+        let removed = Self::of(part, wanted)?;
+        let mut left = self.clone();
+        for (scatter, removed) in left.scatters.iter_mut().zip(&removed.scatters) {
+            *scatter -= removed;
+        }
         for (k, (w_rest, w_part)) in rest
             .class_totals()
             .iter()
@@ -133,7 +154,8 @@ impl ClassMoments {
             }
         }
         let is_accurate = |(left, whole): (&Matrix, &Matrix)| {
-            (1..whole.nrows()).all(|j| variance_in(left, j) >= 1e-2 * variance_in(whole, j))
+            (1..whole.nrows())
+                .all(|j| variance_in(left, j) >= MIN_DOWNDATED_SHARE * variance_in(whole, j))
         };
         Ok(left
             .scatters
@@ -143,17 +165,16 @@ impl ClassMoments {
             .then_some(left))
     }
 
-    /// within = total − between, which needs no sorting of rows. Gives nothing if the subtraction loses too many digits.
+    /// The pooled scatter as total − between, which needs no sorting of rows. Gives nothing if the
+    /// subtraction loses too many digits.
     fn from_total(data: Data) -> Result<Option<Self>> {
         let design = data
             .design
             .clone()
             .centred(&data.design.raw_row(data.rows.row(0)));
-        let (width, classes, totals) = (
-            design.width(),
-            data.rows.classes(),
-            data.rows.class_totals(),
-        );
+        let width = design.width();
+        let classes = data.rows.classes();
+        let totals = data.rows.class_totals();
         let add = |sums: &mut [f64], members: &mut Block, tile: &Tile| {
             let (gram, class_sums) = sums.split_at_mut(width * width);
             tile.add_gram(tile.weights, gram, width);
@@ -173,8 +194,10 @@ impl ClassMoments {
         let means = Matrix::from_fn(width, classes, |j, k| design.centre()[j] + offsets[(j, k)]);
         let noise =
             |j: usize| data.rows.total() * (4.0 * f64::EPSILON * design.centre()[j]).powi(2);
-        let accurate = (1..width)
-            .all(|j| about_origin[j] == 0.0 || scatter[(j, j)] > 1e-5 * about_origin[j] + noise(j));
+        let accurate = (1..width).all(|j| {
+            about_origin[j] == 0.0
+                || scatter[(j, j)] > MIN_WITHIN_SHARE * about_origin[j] + noise(j)
+        });
         Ok(accurate.then(|| Self {
             means,
             scatters: vec![scatter],
@@ -183,8 +206,10 @@ impl ClassMoments {
 
     /// Fills each tile with rows of one class, centred on that class's first row.
     fn class_by_class(data: Data, diagonal: bool) -> Result<Self> {
-        let (design, rows) = (data.design, data.rows);
-        let (width, classes) = (design.width(), rows.classes());
+        let design = data.design;
+        let rows = data.rows;
+        let width = design.width();
+        let classes = rows.classes();
         let origins: Vec<Vec<f64>> = (0..classes as u32)
             .map(|class| {
                 rows.labels()
@@ -203,13 +228,12 @@ impl ClassMoments {
         let size = width * if diagonal { 2 } else { width };
         let piece = |positions: std::ops::Range<usize>| {
             data.control.check()?;
-            let (mut sums, mut tile) = (zeros(size * classes), Tile::new(design, data.control));
+            let mut sums = zeros(size * classes);
+            let mut tile = Tile::new(design, data.control);
             let mut flush = |class: usize, (members, weights): &mut (Vec<u32>, Vec<f64>)| {
                 tile.load(Some(members), 0..members.len(), &origins[class]);
-                let (s, sums) = (
-                    rows.weights().map(|_| weights.as_slice()),
-                    &mut sums[class * size..][..size],
-                );
+                let s = rows.weights().map(|_| weights.as_slice());
+                let sums = &mut sums[class * size..][..size];
                 if diagonal {
                     let (sums, squares) = sums.split_at_mut(width);
                     tile.add_sums_and_squares(s, sums, squares);
@@ -223,11 +247,12 @@ impl ClassMoments {
             let mut waiting = vec![(Vec::new(), Vec::new()); classes];
             for position in positions {
                 let class = rows.labels()[position] as usize;
-                waiting[class].0.push(rows.row(position) as u32);
-                waiting[class]
-                    .1
-                    .extend(rows.weights().map(|weights| weights[position]));
-                if waiting[class].0.len() == TILE_ROWS {
+                let (members, weights) = &mut waiting[class];
+                members.push(rows.row(position) as u32);
+                if let Some(all) = rows.weights() {
+                    weights.push(all[position]);
+                }
+                if members.len() == TILE_ROWS {
                     flush(class, &mut waiting[class])?;
                 }
             }
@@ -247,9 +272,11 @@ impl ClassMoments {
         )?;
         ensure_finite(&sums)?;
 
-        let (mut means, mut scatters) = (Matrix::zeros(width, classes), Vec::new());
+        let mut means = Matrix::zeros(width, classes);
+        let mut scatters = Vec::new();
         for (class, sums) in sums.chunks_exact(size).enumerate() {
-            let (total, origin) = (rows.class_totals()[class], &origins[class]);
+            let total = rows.class_totals()[class];
+            let origin = &origins[class];
             let mut raw = Matrix::from_column_slice(width, size / width, sums);
             if !diagonal {
                 symmetrise(&mut raw);

@@ -1,21 +1,34 @@
-//! Passes over the rows. The split into pieces depends only on the size of the job and the pieces merge in a fixed
-//! order, so the number of threads never changes a digit.
+//! Passes over the rows. The split into pieces depends only on the size of the job and the pieces
+//! merge in a fixed order, so the number of threads never changes a digit.
 
+use super::block::PADDING;
 use super::{Design, Matrix, Rows, Tile, map_pieces, symmetrise};
 use crate::base::{Control, Result, ensure, memory};
 
 use std::ops::Range;
 
-/// Enough for memory to stream each column, and few enough that a usual tile stays in the second-level cache.
+/// Enough for memory to stream each column, and few enough that a usual tile stays in the
+/// second-level cache.
 pub(super) const TILE_ROWS: usize = 512;
 /// The least work worth handing to another thread, in multiply-adds.
 const WORK_PER_PIECE: usize = 3_000_000;
+/// A large job may always be cut into this many pieces, however wide its sums are.
 const FEW_PIECES: usize = 4;
+/// Enough pieces to keep the threads of a large machine evenly busy.
 const MAX_PIECES: usize = 64;
 /// What reading a number from memory costs, in multiply-adds.
 const READ_COST: usize = 12;
-/// So many numbers, 8 MB, may always be copied.
+/// What a row costs whatever its width, as for its exponentials, in multiply-adds.
+const ROW_COST: usize = 200;
+/// A piece's tile and sums must be allocated, cleared and merged. That stays small beside its
+/// products if it has this many rows for each column of the design.
+const MIN_ROWS_PER_COLUMN: usize = 8;
+/// Likewise for each product with a column, since each has sums of its own.
+const MIN_ROWS_PER_PRODUCT: usize = 24;
+/// A copy of this many numbers, 8 MB, is always affordable.
 const SMALL_COPY: usize = 1 << 20;
+/// So is a copy of the rows if the table has this many times as many.
+const MIN_TABLE_TO_COPY_RATIO: usize = 6;
 
 /// Some rows of a design: what every pass runs over.
 #[derive(Clone, Copy)]
@@ -58,23 +71,26 @@ impl<'a> Data<'a> {
 
     /// What one row costs in a pass that does `products` multiply-adds with each of its numbers.
     pub fn row_cost(self, products: usize) -> usize {
-        self.design.dense_width() * (READ_COST + products) + 200
+        self.design.dense_width() * (READ_COST + products) + ROW_COST
     }
 
+    /// The number of rows in each piece of a pass.
     fn piece_rows(self, products: usize) -> usize {
-        let (rows, width) = (self.rows.len(), self.design.dense_width());
-        // A piece's tile and sums are allocated, cleared and merged, which should stay small beside its products.
-        let thrifty = rows / (8 * width).max(24 * products.min(width));
-        let most = thrifty
+        let rows = self.rows.len();
+        let width = self.design.dense_width();
+        let min_rows =
+            (MIN_ROWS_PER_COLUMN * width).max(MIN_ROWS_PER_PRODUCT * products.min(width));
+        let max_pieces = (rows / min_rows)
             .clamp(FEW_PIECES, MAX_PIECES)
             .min(rows / (2 * TILE_ROWS));
         let pieces = (rows * self.row_cost(products) / WORK_PER_PIECE)
-            .min(most)
+            .min(max_pieces)
             .max(1);
-        rows.div_ceil(pieces).next_multiple_of(32).max(1)
+        rows.div_ceil(pieces).next_multiple_of(PADDING).max(1)
     }
 
-    /// Runs `piece` on consecutive ranges of positions in parallel, and merges the results in order.
+    /// Runs `piece` on consecutive ranges of positions in parallel, and merges the results in
+    /// order.
     pub(super) fn reduce<A: Send>(
         self,
         products: usize,
@@ -119,7 +135,8 @@ impl<'a> Data<'a> {
         self.control.check()
     }
 
-    /// Adds every tile into sums that start as `start()`. `S` is scratch space; `products` is as in [`Self::row_cost`].
+    /// Adds every tile into sums that start as `start()`. `S` is scratch space; `products` is as in
+    /// [`Self::row_cost`].
     pub fn fold<A: Send, S: Default>(
         self,
         products: usize,
@@ -129,7 +146,8 @@ impl<'a> Data<'a> {
     ) -> Result<A> {
         let piece = |range| {
             self.control.check()?;
-            let (mut sums, mut scratch) = (start(), S::default());
+            let mut sums = start();
+            let mut scratch = S::default();
             self.for_each_tile(range, &mut |tile| add(&mut sums, &mut scratch, tile))?;
             Ok(sums)
         };
@@ -158,10 +176,8 @@ impl<'a> Data<'a> {
         width: usize,
         write: impl Fn(&mut [f64], &mut S, &Tile) + Sync,
     ) -> Result<Vec<f64>> {
-        let (mut all, size) = (
-            vec![0.0; self.rows.len() * width],
-            self.piece_rows(products),
-        );
+        let mut all = vec![0.0; self.rows.len() * width];
+        let size = self.piece_rows(products);
         let piece = |number: usize, mut out: &mut [f64]| {
             let mut scratch = S::default();
             self.for_each_tile(
@@ -182,23 +198,19 @@ impl<'a> Data<'a> {
         Ok(all)
     }
 
-    /// These rows, copied together if they are scattered and the copy is small: in itself, or beside a table of
-    /// `table_rows`.
+    /// These rows, copied together if they are scattered and the copy is small: in itself, or
+    /// beside a table of `table_rows`.
     pub fn compact(self, table_rows: usize) -> Subset {
         let is_small = self.rows.len() * self.design.dense_width() <= SMALL_COPY
-            || 6 * self.rows.len() <= table_rows;
-        let bytes = (8 * self.rows.len() * self.design.dense_width()) as f64;
+            || MIN_TABLE_TO_COPY_RATIO * self.rows.len() <= table_rows;
+        let bytes = (size_of::<f64>() * self.rows.len() * self.design.dense_width()) as f64;
         let fits = || memory::claim(bytes, "a copy of the rows", "they are read in place").is_ok();
-        match self
-            .rows
-            .index()
-            .filter(|index| is_small && !index.is_empty() && fits())
-        {
-            Some(index) => Subset {
+        match self.rows.index() {
+            Some(index) if is_small && !index.is_empty() && fits() => Subset {
                 design: self.design.gathered(index),
                 rows: self.rows.renumbered(),
             },
-            None => Subset {
+            _ => Subset {
                 design: self.design.clone(),
                 rows: self.rows.clone(),
             },
@@ -235,7 +247,8 @@ impl<'a> Data<'a> {
     }
 }
 
-/// Zeros that have been written. Fresh zeroed pages that are first read and then added to fault twice.
+/// A vector of zeros, written out on purpose. `vec![0.0; n]` gets untouched pages, and adding to
+/// one of those causes two page faults: one to read and one to write.
 pub(super) fn zeros(length: usize) -> Vec<f64> {
     let mut zeros = std::hint::black_box(Vec::with_capacity(length));
     zeros.resize(length, 0.0);
@@ -243,9 +256,9 @@ pub(super) fn zeros(length: usize) -> Vec<f64> {
 }
 
 pub(super) fn add_to(sums: &mut [f64], more: &[f64]) {
-    sums.iter_mut()
-        .zip(more)
-        .for_each(|(sum, more)| *sum += more);
+    for (sum, more) in sums.iter_mut().zip(more) {
+        *sum += more;
+    }
 }
 
 /// Fails if a sum of squares overflowed.

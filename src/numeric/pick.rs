@@ -2,19 +2,22 @@
 
 use super::vectorised;
 
+/// Strides beat a copy row by row only if they cover this many rows each, on average.
+const MIN_ROWS_PER_STRIDE: usize = 3;
 /// How many consecutive values a stride copies: a cache line of doubles.
 const STRIDE: usize = 8;
 
 /// Ascending table rows. There is at least one.
 #[derive(Clone, Copy)]
 pub(crate) enum Pick<'a> {
-    /// So many consecutive rows from the first on.
+    /// Consecutive rows.
     Run {
         first: usize,
         rows: usize,
     },
-    /// Rows with few gaps, as a training fold has. They are copied in strides, which start at these places. A stride
-    /// that meets a gap copies too much, and the next one writes over the surplus, so the loop needs no branch.
+    /// Rows with few gaps, as a training fold has. They are copied in strides, which start at these
+    /// places. A stride that meets a gap copies too much, and the next one writes over the surplus,
+    /// so the loop needs no branch.
     Gapped {
         rows: &'a [u32],
         strides: &'a [u32],
@@ -32,7 +35,8 @@ impl<'a> Pick<'a> {
             };
         }
         strides.resize(rows.len(), 0);
-        let (mut count, mut covered) = (1, 0);
+        let mut count = 1;
+        let mut covered = 0;
         for (place, pair) in (1..).zip(rows.windows(2).take(rows.len().saturating_sub(STRIDE))) {
             covered = if pair[0] + 1 == pair[1] {
                 (covered + 1) % STRIDE
@@ -42,7 +46,7 @@ impl<'a> Pick<'a> {
             strides[count] = place;
             count += usize::from(covered == 0);
         }
-        if rows.len() < 2 * STRIDE || 3 * count > rows.len() {
+        if rows.len() < 2 * STRIDE || MIN_ROWS_PER_STRIDE * count > rows.len() {
             return Self::Scattered(rows);
         }
         Self::Gapped {
@@ -99,16 +103,22 @@ impl<'a> Pick<'a> {
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize, usize)) {
         match self {
-            Self::Run { first, rows } => (0..rows).for_each(|place| visit(place, first + place)),
-            Self::Gapped { rows, .. } | Self::Scattered(rows) => rows
-                .iter()
-                .enumerate()
-                .for_each(|(place, &row)| visit(place, row as usize)),
+            Self::Run { first, rows } => {
+                for place in 0..rows {
+                    visit(place, first + place);
+                }
+            }
+            Self::Gapped { rows, .. } | Self::Scattered(rows) => {
+                for (place, &row) in rows.iter().enumerate() {
+                    visit(place, row as usize);
+                }
+            }
         }
     }
 
-    /// Fills each of `out` with the picked `values` of its column, passed through `convert(column, value)`. The first
-    /// value is that of table row `start`. Memory is faster read from several columns at once than from one.
+    /// Fills each of `out` with the picked `values` of its column, passed through
+    /// `convert(column, value)`. The first value is that of table row `start`. Memory is faster
+    /// read from several columns at once than from one.
     #[inline(always)]
     pub fn copy<T: Copy, const N: usize>(
         self,
@@ -117,35 +127,38 @@ impl<'a> Pick<'a> {
         out: [&mut [f64]; N],
         convert: impl Fn(usize, T) -> f64 + Copy,
     ) {
-        vectorised! {
-                    // Moved in, or each store would seem able to change them, and nothing would vectorise.
-        let (values, start, mut out, convert) = (values, start, out, convert);
-        let length = out[0].len();
-                    let done = match self {
-        Self::Run { first, .. } if N == 1 => {
-        for (out, &value) in out[0].iter_mut().zip(&values[0][first - start..]) {
-        *out = convert(0, value);
-        }
-        length
-        }
-                        Self::Run { first, .. } => {
-                            for place in (0..length / STRIDE).map(|line| line * STRIDE) {
-        copy_span::<T, N, STRIDE>(values, first - start + place, &mut out, place, convert);
-                            }
-                            length - length % STRIDE
-                        }
-                        Self::Gapped { rows, strides } => {
-                            for place in strides.iter().map(|&place| place as usize) {
-                                copy_span::<T, N, STRIDE>(values, rows[place] as usize - start, &mut out, place, convert);
-                            }
-                            length - STRIDE
-                        }
-                        Self::Scattered(_) => 0,
-                    };
-                    for place in done..length {
-                        copy_span::<T, N, 1>(values, self.row(place) - start, &mut out, place, convert);
+        vectorised!({
+            // These are moved into the closure. If they were borrowed, the compiler would assume
+            // that each store could change them, and nothing would vectorise.
+            let (values, start, mut out, convert) = (values, start, out, convert);
+            let length = out[0].len();
+            let done = match self {
+                Self::Run { first, .. } if N == 1 => {
+                    for (out, &value) in out[0].iter_mut().zip(&values[0][first - start..]) {
+                        *out = convert(0, value);
                     }
+                    length
                 }
+                Self::Run { first, .. } => {
+                    for place in (0..length / STRIDE).map(|line| line * STRIDE) {
+                        let from = first - start + place;
+                        copy_span::<T, N, STRIDE>(values, from, &mut out, place, convert);
+                    }
+                    length - length % STRIDE
+                }
+                Self::Gapped { rows, strides } => {
+                    for place in strides.iter().map(|&place| place as usize) {
+                        let from = rows[place] as usize - start;
+                        copy_span::<T, N, STRIDE>(values, from, &mut out, place, convert);
+                    }
+                    length - STRIDE
+                }
+                Self::Scattered(_) => 0,
+            };
+            for place in done..length {
+                copy_span::<T, N, 1>(values, self.row(place) - start, &mut out, place, convert);
+            }
+        });
     }
 }
 
@@ -175,13 +188,12 @@ mod tests {
 
     #[test]
     fn every_way_of_picking_copies_the_same_rows() {
-        let (values, mut generator, mut strides): (Vec<u32>, _, _) =
-            ((0..300).collect(), crate::base::random(1, 1), Vec::new());
+        let values: Vec<u32> = (0..300).collect();
+        let mut generator = crate::base::random(1, 1);
+        let mut strides = Vec::new();
         for draw in 0..2000 {
-            let (length, share) = (
-                1 + draw % 300,
-                [1.0, 0.97, 0.9, 0.7, 0.2][draw as usize / 400],
-            );
+            let length = 1 + draw % 300;
+            let share = [1.0, 0.97, 0.9, 0.7, 0.2][draw as usize / 400];
             let rows: Vec<u32> = (0..length)
                 .filter(|&row| row + 1 == length || generator.random_bool(share))
                 .collect();

@@ -5,7 +5,8 @@ use crate::base::{Control, Result};
 
 /// The multiply-adds between two looks at the control: some tens of milliseconds.
 const WORK_PER_BLOCK: usize = 1 << 29;
-/// With fewer columns, packing the left matrix for each block would cost more than the block's product.
+/// With fewer columns, packing the left matrix for each block would cost more than the block's
+/// product.
 const MIN_BLOCK_COLUMNS: usize = 32;
 
 /// left · right.

@@ -1,8 +1,13 @@
-//! Which rows of a table take part, with their classes and weights. A fold or a sample is one of these, never a copy.
+//! Which rows of a table take part, with their classes and weights. A fold or a sample is one of
+//! these, never a copy.
 
 use std::sync::Arc;
 
-/// Rows of a table in table order. A *position* counts within this list; a *row* counts within the table.
+/// The fractional part of the golden ratio, whose multiples spread evenly over 0 to 1.
+const GOLDEN_FRACTION: f64 = 0.618_033_988_749_895;
+
+/// Rows of a table in table order. A *position* counts within this list; a *row* counts within the
+/// table.
 #[derive(Clone)]
 pub(crate) struct Rows {
     index: Option<Arc<Vec<u32>>>,
@@ -14,14 +19,18 @@ pub(crate) struct Rows {
 
 /// The number of rows of each class.
 fn count_classes(labels: &[u32], classes: usize) -> Vec<f64> {
-    // Four tallies in turn, since adding to one must wait for the addition before.
+    // Each class has four tallies that are used in turn, so that an addition need not wait for the
+    // one before.
     let mut counts = vec![[0u32; 4]; classes];
     let (fours, rest) = labels.as_chunks::<4>();
-    fours
-        .iter()
-        .for_each(|four| (0..4).for_each(|turn| counts[four[turn] as usize][turn] += 1));
-    rest.iter()
-        .for_each(|&label| counts[label as usize][0] += 1);
+    for four in fours {
+        for (turn, &label) in four.iter().enumerate() {
+            counts[label as usize][turn] += 1;
+        }
+    }
+    for &label in rest {
+        counts[label as usize][0] += 1;
+    }
     counts
         .into_iter()
         .map(|tallies| f64::from(tallies.iter().sum::<u32>()))
@@ -40,10 +49,9 @@ impl Rows {
         let class_totals = match &weights {
             Some(weights) => {
                 let mut totals = vec![0.0; classes];
-                labels
-                    .iter()
-                    .zip(weights)
-                    .for_each(|(&label, weight)| totals[label as usize] += weight);
+                for (&label, weight) in labels.iter().zip(weights) {
+                    totals[label as usize] += weight;
+                }
                 totals
             }
             None => count_classes(&labels, classes),
@@ -183,9 +191,9 @@ impl Rows {
                 .map(|all| positions.iter().map(|&p| all[p as usize]).collect())
         });
         if let Some(index) = &self.index {
-            positions
-                .iter_mut()
-                .for_each(|position| *position = index[*position as usize]);
+            for position in positions.iter_mut() {
+                *position = index[*position as usize];
+            }
         }
         Self::new(Some(positions), Arc::new(labels), weights, self.classes())
             .with_counts(self.are_counts)
@@ -193,8 +201,10 @@ impl Rows {
 
     /// The rows at the positions for which `keep` holds.
     pub fn filter(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
-        // Every position is written and the cursor moves only past those kept, since the test is unpredictable.
-        let (mut positions, mut kept) = (vec![0; self.len() + 1], 0);
+        // A branch on `keep` would often be mispredicted. So every position is written, and the
+        // cursor moves on only if it is kept.
+        let mut positions = vec![0; self.len() + 1];
+        let mut kept = 0;
         for position in 0..self.len() {
             positions[kept] = position as u32;
             kept += usize::from(keep(position));
@@ -203,7 +213,8 @@ impl Rows {
         self.subset(positions, None)
     }
 
-    /// The same classes and weights, for a design that was [gathered](super::Design::gathered) at these rows.
+    /// The same classes and weights, for a design that was [gathered](super::Design::gathered) at
+    /// these rows.
     pub fn renumbered(&self) -> Self {
         Self {
             index: None,
@@ -230,7 +241,8 @@ impl Rows {
         }
     }
 
-    /// A [spread sample](Self::spread_sample) weighted back to these rows' class totals, or all of them if it misses a class.
+    /// A [spread sample](Self::spread_sample) weighted back to these rows' class totals, or all of
+    /// them if it misses a class.
     pub fn representative_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let sample = self.spread_sample(size, per_class, run);
         let factors: Vec<f64> = self
@@ -247,8 +259,9 @@ impl Rows {
         }
     }
 
-    /// About `size` rows spread over the table in runs of `run`, with about `per_class` or more from every class that
-    /// has them. Runs are chosen by the golden ratio, which no periodic order of the rows can line up with.
+    /// About `size` rows spread over the table in runs of `run`, with about `per_class` or more
+    /// from every class that has them. Runs are chosen by the golden ratio, which no periodic order
+    /// of the rows can line up with.
     pub fn spread_sample(&self, size: usize, per_class: usize, run: usize) -> Self {
         let share = size as f64 / self.len() as f64;
         let shares: Vec<f64> = self
@@ -259,7 +272,7 @@ impl Rows {
         let largest = shares.iter().copied().fold(0.0, f64::max);
         let mut positions = Vec::with_capacity(size + run);
         for (number, labels) in self.labels.chunks(run).enumerate() {
-            let phase = (number as f64 * 0.618_033_988_749_895).fract();
+            let phase = (number as f64 * GOLDEN_FRACTION).fract();
             if phase < largest {
                 let kept = labels
                     .iter()

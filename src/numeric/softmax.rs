@@ -4,8 +4,8 @@
 //! μₖ = e^(zₖ − top) / (1 + rest)        ln μₖ = (zₖ − top) − ln(1 + rest)
 //! ```
 //!
-//! where `rest` sums all the exponentials but the top one. Keeping it apart from the 1 keeps the digits of 1 − μ when μ
-//! is nearly 1, on which the test for separation depends.
+//! where `rest` sums all the exponentials but the top one. Keeping it apart from the 1 keeps the
+//! digits of 1 − μ when μ is nearly 1, on which the test for separation depends.
 
 use super::simd::fuses;
 use super::special::{exp_with, ln_1p};
@@ -41,7 +41,8 @@ impl Softmax {
     /// The sigmoid: one exponential a row.
     #[inline(always)]
     fn of_two<const FUSED: bool>(&mut self, scores: &mut Block) {
-        let ([z0, z1], [mu0, mu1]) = (scores.columns_mut(), self.probability.columns_mut());
+        let [z0, z1] = scores.columns_mut();
+        let [mu0, mu1] = self.probability.columns_mut();
         let [log_total, others, rest] = self.per_row.columns_mut();
         for ((z0, z1), rest) in z0.iter_mut().zip(z1.iter_mut()).zip(rest.iter_mut()) {
             let gap = *z1 - *z0;
@@ -84,7 +85,8 @@ impl Softmax {
         rest.fill(0.0);
         ties.fill(-1.0);
         for k in 0..scores.columns() {
-            let (z, e) = (scores.column_mut(k), self.probability.column_mut(k));
+            let z = scores.column_mut(k);
+            let e = self.probability.column_mut(k);
             for ((z, e), top) in z.iter_mut().zip(e.iter_mut()).zip(&*top) {
                 *z -= top;
                 *e = exp_with::<FUSED>(*z);
@@ -94,7 +96,8 @@ impl Softmax {
                 *ties += if e == 1.0 { 1.0 } else { 0.0 };
             }
         }
-        let (log_total, inverse_total) = (top, ties);
+        let log_total = top;
+        let inverse_total = ties;
         for ((rest, log_total), inverse) in
             rest.iter_mut().zip(log_total).zip(inverse_total.iter_mut())
         {
@@ -115,7 +118,7 @@ impl Softmax {
         }
     }
 
-    /// What each row's [applied](Self::apply) scores exceed their log-probabilities by.
+    /// Each row's ln(1 + rest). Subtracting it from an [applied](Self::apply) score gives ln μ.
     pub fn log_totals(&self) -> &[f64] {
         self.per_row.column(0)
     }
@@ -127,8 +130,9 @@ impl Softmax {
 
     /// The tile's weighted sum of ln μ at the true classes, from the [applied](Self::apply) scores.
     pub fn log_likelihood(&mut self, scores: &Block, tile: &Tile) -> f64 {
-        let ([log_total, _, own], cells, stride) =
-            (self.per_row.columns_mut(), scores.cells(), scores.stride());
+        let [log_total, _, own] = self.per_row.columns_mut();
+        let cells = scores.cells();
+        let stride = scores.stride();
         for (row, ((own, log_total), &label)) in
             own.iter_mut().zip(&*log_total).zip(tile.labels).enumerate()
         {

@@ -1,4 +1,5 @@
-//! Stable special functions. `exp` and `ln_1p` have no branches or calls, so loops over them vectorise.
+//! Stable special functions. `exp` and `ln_1p` have no branches or calls, so loops over them
+//! vectorise.
 
 use statrs::distribution::{ChiSquared, ContinuousCDF, StudentsT};
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
@@ -6,7 +7,8 @@ use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 /// The 97.5% point of the standard normal distribution.
 pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
 
-/// a·b + c. Where the processor has no `FUSED` instruction for it, asking for one would call a slow routine.
+/// a·b + c. Where the processor has no `FUSED` instruction for it, asking for one would call a slow
+/// routine.
 #[inline(always)]
 fn multiply_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
     if FUSED { a.mul_add(b, c) } else { a * b + c }
@@ -16,7 +18,8 @@ fn multiply_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
 #[inline(always)]
 fn polynomial<const FUSED: bool, const N: usize>(x: f64, highest_first: [f64; N]) -> f64 {
     let square = x * x;
-    let (mut odd, mut even) = (highest_first[0], highest_first[1]);
+    let mut odd = highest_first[0];
+    let mut even = highest_first[1];
     let mut next = 2;
     while next < N {
         odd = multiply_add::<FUSED>(odd, square, highest_first[next]);
@@ -36,10 +39,14 @@ pub(crate) fn exp_negative(x: f64) -> f64 {
 pub(super) fn exp_with<const FUSED: bool>(x: f64) -> f64 {
     // Adding 1.5·2⁵² rounds to a whole number and leaves it in the low bits.
     const ROUND: f64 = 6_755_399_441_055_744.0;
+    // Below this, 2ⁿ has no normal double.
+    const UNDERFLOW: f64 = -707.0;
+    // ln 2 in two parts, so that n times the first is exact (Cody and Waite).
     const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
     const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
     const TAYLOR: [f64; 14] = {
-        let (mut terms, mut power) = ([1.0; 14], 1);
+        let mut terms = [1.0; 14];
+        let mut power = 1;
         while power < 14 {
             terms[13 - power] = terms[14 - power] / power as f64;
             power += 1;
@@ -50,7 +57,7 @@ pub(super) fn exp_with<const FUSED: bool>(x: f64) -> f64 {
     let n = rounded - ROUND;
     let r = multiply_add::<FUSED>(n, -LN_2_LOW, multiply_add::<FUSED>(n, -LN_2_HIGH, x));
     let power_of_two = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    if x < -707.0 {
+    if x < UNDERFLOW {
         0.0
     } else {
         polynomial::<FUSED, _>(r, TAYLOR) * power_of_two
@@ -101,8 +108,10 @@ pub(crate) fn normal_cdf(z: f64) -> f64 {
 
 /// The 97.5% point of Student's t.
 pub(crate) fn t_95(degrees: f64) -> f64 {
-    // Past 1,000 degrees the first Cornish-Fisher term is exact to 1e-5, and the library's inversion is slow.
-    if degrees > 1000.0 {
+    // Past 1,000 degrees the first Cornish-Fisher term is exact to 1e-5, and the library's
+    // inversion is slow.
+    const MAX_INVERTED_DEGREES: f64 = 1000.0;
+    if degrees > MAX_INVERTED_DEGREES {
         return Z_95 + (Z_95.powi(3) + Z_95) / (4.0 * degrees);
     }
     StudentsT::new(0.0, 1.0, degrees).map_or(f64::NAN, |t| t.inverse_cdf(0.975))

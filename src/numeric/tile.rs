@@ -38,7 +38,8 @@ impl<'a> Tile<'a> {
 
     /// Reads the table rows at `positions` of `index`, or those very rows without an index.
     pub(super) fn load(&mut self, index: Option<&[u32]>, positions: Range<usize>, centre: &[f64]) {
-        let (design, rows) = (self.design, positions.len());
+        let design = self.design;
+        let rows = positions.len();
         let pick = match index {
             None => Pick::Run {
                 first: positions.start,
@@ -74,7 +75,8 @@ impl<'a> Tile<'a> {
         self.weights.unwrap_or(self.dense.column(0))
     }
 
-    /// Shapes `out` to hold a column for each class: a row's weight in its own class, and zero in the others.
+    /// Shapes `out` to hold a column for each class: a row's weight in its own class, and zero in
+    /// the others.
     pub fn memberships(&self, classes: usize, out: &mut Block) {
         out.reshape(self.rows(), classes);
         vectorised!(for k in 0..classes {
@@ -103,7 +105,8 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// Shapes `out` to hold `zeros` columns of zeros and then XW, where `weights` is W in column-major order.
+    /// Shapes `out` to hold `zeros` columns of zeros and then XW, where `weights` is W in
+    /// column-major order.
     pub fn multiply(&self, weights: &[f64], zeros: usize, out: &mut Block) {
         if self.hits.is_empty() {
             return combine(&self.dense, weights, zeros, out);
@@ -161,9 +164,11 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// Adds the upper triangle of XᵀSX to `out`, whose columns start `stride` apart. S is diagonal, or the identity.
+    /// Adds the upper triangle of XᵀSX to `out`, whose columns start `stride` apart. S is diagonal,
+    /// or the identity.
     pub fn add_gram(&self, s: Option<&[f64]>, out: &mut [f64], stride: usize) {
-        let (dense, map) = (&self.dense, Some(self.design.dense.as_slice()));
+        let dense = &self.dense;
+        let map = Some(self.design.dense.as_slice());
         let target = Target {
             cells: out,
             stride,
@@ -210,12 +215,9 @@ impl<'a> Tile<'a> {
             let x = self.dense.column(slot);
             let weighted = s.map_or(x, |s| {
                 vectorised!(
-                    scratch
-                        .column_mut(0)
-                        .iter_mut()
-                        .zip(x)
-                        .zip(s)
-                        .for_each(|((out, x), s)| *out = x * s)
+                    for ((out, x), s) in scratch.column_mut(0).iter_mut().zip(x).zip(s) {
+                        *out = x * s;
+                    }
                 );
                 scratch.column(0)
             });

@@ -149,7 +149,8 @@ struct Source {
     imports: BTreeMap<String, Segments>,
     /// The words and signs of the rest of it.
     body: Vec<String>,
-    /// The type and the name of each method that it adds to another file's type. To call one needs no import.
+    /// The type and the name of each method that it adds to another file's type. To call one needs
+    /// no import.
     methods: Vec<(String, String)>,
 }
 
@@ -251,7 +252,8 @@ impl Source {
             .collect()
     }
 
-    /// Whether it plainly calls a method: as `Frame::compute`, as `frame.compute(`, or on `self` in a file that has other methods of that type.
+    /// Whether it plainly calls a method: as `Frame::compute`, as `frame.compute(`, or on `self` in
+    /// a file that has other methods of that type.
     fn calls(&self, owner: &str, method: &str) -> bool {
         if !self.body.iter().any(|word| word == method) {
             return false;
@@ -281,7 +283,8 @@ impl Sources {
         Self(files.into_iter().map(parse).collect())
     }
 
-    /// The module that defines what `path` names in `module`, through any re-exports. A name from another crate stays in `module`.
+    /// The module that defines what `path` names in `module`, through any re-exports. A name from
+    /// another crate stays in `module`.
     fn resolve(&self, module: &[String], path: &[String]) -> Segments {
         let Some((first, rest)) = path.split_first() else {
             return module.to_vec();

@@ -1,12 +1,15 @@
-//! How a frame's columns become a model's terms. It is learnt from the training rows and then applied to any frame.
+//! How a frame's columns become a model's terms. It is learnt from the training rows and then
+//! applied to any frame.
 
 mod new_rows;
 
 use super::files::look_typed;
+use super::formula::Formula;
+use super::handling::Missing;
 use super::input::{Input, wrapper};
 use super::kind::{Kind, kind_of};
 use super::numbers;
-use super::problem::{Missing, Problem};
+use super::problem::Problem;
 use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, limits};
 use crate::numeric::{Categories, Design, Factor, MISSING, Rows, map_items};
@@ -16,6 +19,8 @@ use std::sync::Arc;
 
 /// The level that `lump` pools rare levels into.
 const POOLED: &str = "(other)";
+/// With more rows than this, learning the variables pays for threads.
+const MAX_SERIAL_ROWS: usize = 20_000;
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Coding {
@@ -48,11 +53,13 @@ pub(crate) struct Encoding {
     pub target: Expr,
     pub classes: Vec<String>,
     pub variables: Vec<Variable>,
-    /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a design.
+    /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a
+    /// design.
     pub terms: Vec<Vec<Part>>,
     /// The columns that were text though all their levels look like numbers, truth values or dates.
     pub verbatim: Vec<String>,
-    /// For each variable, the least `min` at which `lump` would pool some of its levels but not all. A saved model has none.
+    /// For each variable, the least `min` at which `lump` would pool some of its levels but not
+    /// all. A saved model has none.
     pub lump_minimums: Vec<Option<f64>>,
 }
 
@@ -86,11 +93,11 @@ impl Variable {
             Input::Numbers(_) => Coding::Number { fill: None },
             Input::Categories(coded) => {
                 let mut totals = vec![0.0; coded.levels.len() + 1];
-                (0..rows.len()).for_each(|p| {
+                for p in 0..rows.len() {
                     totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] +=
-                        rows.weight(p)
-                });
-                let least = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.min_rows);
+                        rows.weight(p);
+                }
+                let min_rows = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.min_rows);
                 let seen = coded
                     .levels
                     .iter()
@@ -98,11 +105,11 @@ impl Variable {
                     .zip(totals)
                     .filter(|(_, total)| *total > 0.0);
                 let (mut kept, rare): (Vec<_>, Vec<_>) = seen.partition(|(level, total)| {
-                    *total >= least && (least == 0.0 || *level != POOLED)
+                    *total >= min_rows && (min_rows == 0.0 || *level != POOLED)
                 });
-                kept.extend(
-                    (!rare.is_empty()).then(|| (POOLED, rare.iter().map(|(_, total)| total).sum())),
-                );
+                if !rare.is_empty() {
+                    kept.push((POOLED, rare.iter().map(|(_, total)| total).sum()));
+                }
                 ensure!(!kept.is_empty(), "{}", no_values());
                 limits::at_most(
                     kept.len(),
@@ -121,7 +128,11 @@ impl Variable {
                 let commonest = (0..kept.len())
                     .rev()
                     .max_by(|&a, &b| kept[a].1.total_cmp(&kept[b].1));
-                let fill = commonest.filter(|_| impute).map(|level| level as u32);
+                let fill = if impute {
+                    commonest.map(|level| level as u32)
+                } else {
+                    None
+                };
                 Coding::Category {
                     levels: kept.iter().map(|(level, _)| (*level).to_owned()).collect(),
                     pooled: !rare.is_empty(),
@@ -164,7 +175,8 @@ impl Variable {
         )
     }
 
-    /// The source of this variable's factors. A level that it does not know reads as the baseline, or as the pool.
+    /// The source of this variable's factors. A level that it does not know reads as the baseline,
+    /// or as the pool.
     pub fn bind(&self, input: &Input) -> Result<Factor> {
         Ok(match (&self.coding, input) {
             (Coding::Number { fill }, Input::Numbers(column)) => {
@@ -201,108 +213,120 @@ impl Variable {
     }
 }
 
+/// The columns that a formula's terms come to, once each categorical variable is spread into its
+/// indicators.
+fn expand_terms(formula: &Formula, variables: &[Variable]) -> Result<Vec<Vec<Part>>> {
+    let remedy = if variables.iter().any(|variable| variable.levels().is_some()) {
+        "use fewer interactions, or pool rare levels with `lump`"
+    } else {
+        "use fewer inputs or interactions, or a lower degree"
+    };
+
+    let mut terms: Vec<Vec<Part>> = Vec::new();
+    let mut earlier: PlHashSet<&[usize]> = [&[][..]].into_iter().collect();
+    for product in &formula.terms {
+        let mut columns: Vec<Vec<Part>> = vec![Vec::new()];
+        for &number in product {
+            let atom = &formula.atoms[number];
+            let categorical = atom
+                .monomials
+                .iter()
+                .flatten()
+                .find_map(|&v| Some((v, variables[v].levels()?)));
+            let choices: Vec<Vec<Part>> = match categorical {
+                None => atom
+                    .monomials
+                    .iter()
+                    .map(|m| {
+                        m.iter()
+                            .map(|&variable| Part {
+                                variable,
+                                level: None,
+                            })
+                            .collect()
+                    })
+                    .collect(),
+                Some((variable, _)) if atom.polynomial => {
+                    bail!(
+                        "`poly` takes numbers, and `{}` is not",
+                        formula.inputs[variable].label()
+                    )
+                }
+                Some((variable, levels)) => {
+                    // R's rule: the baseline is dropped only if the term without this factor is
+                    // already covered.
+                    let rest: Vec<usize> = product
+                        .iter()
+                        .copied()
+                        .filter(|&other| other != number)
+                        .collect();
+                    let covered = earlier.contains(&rest[..])
+                        || earlier
+                            .iter()
+                            .any(|term| rest.iter().all(|atom| term.contains(atom)));
+                    let first = u32::from(covered && levels.len() > 1);
+                    (first..levels.len() as u32)
+                        .map(|level| {
+                            vec![Part {
+                                variable,
+                                level: Some(level),
+                            }]
+                        })
+                        .collect()
+                }
+            };
+            let total = terms.len() + columns.len() * choices.len();
+            limits::at_most(total, limits::TERMS, "terms", remedy)?;
+            columns = choices
+                .iter()
+                .flat_map(|choice| {
+                    columns
+                        .iter()
+                        .map(move |parts| [&parts[..], choice].concat())
+                })
+                .collect();
+        }
+        terms.extend(columns);
+        earlier.insert(product);
+    }
+    Ok(terms)
+}
+
+/// The columns of text whose levels all look like numbers, truth values or dates.
+fn verbatim_columns(problem: &Problem, variables: &[Variable]) -> Result<Vec<String>> {
+    let mut verbatim = Vec::new();
+    let levels = variables
+        .iter()
+        .map(|variable| (&variable.expression, variable.own_levels()));
+    for (expr, levels) in levels.chain([(&problem.formula.target, &problem.classes[..])]) {
+        if !levels.is_empty() && look_typed(levels) {
+            let name = unwrapped(expr)?.label();
+            if problem
+                .frame
+                .table()
+                .column(&name)
+                .is_ok_and(|column| kind_of(column.dtype()) == Kind::Text)
+            {
+                verbatim.push(name);
+            }
+        }
+    }
+    Ok(verbatim)
+}
+
 impl Encoding {
     /// Learns levels and fill values from `rows` alone, so a fold's test rows teach it nothing.
     pub fn learn(problem: &Problem, rows: &Rows) -> Result<Self> {
-        let (formula, impute) = (
-            &problem.formula,
-            problem.handling.missing == Some(Missing::Impute),
-        );
+        let formula = &problem.formula;
+        let impute = problem.handling.missing == Some(Missing::Impute);
         let inputs: Vec<_> = formula.inputs.iter().zip(&problem.inputs).collect();
-        let variables = map_items(&inputs, rows.len() > 20_000, |(expr, input)| {
+        let variables = map_items(&inputs, rows.len() > MAX_SERIAL_ROWS, |(expr, input)| {
             Variable::learn(expr, input, rows, impute)
         });
         let (variables, lump_minimums): (Vec<_>, Vec<_>) =
             variables.into_iter().collect::<Result<_>>()?;
-        let remedy = if variables.iter().any(|variable| variable.levels().is_some()) {
-            "use fewer interactions, or pool rare levels with `lump`"
-        } else {
-            "use fewer inputs or interactions, or a lower degree"
-        };
-
-        let mut terms: Vec<Vec<Part>> = Vec::new();
-        let mut earlier: PlHashSet<&[usize]> = [&[][..]].into_iter().collect();
-        for product in &formula.terms {
-            let mut columns: Vec<Vec<Part>> = vec![Vec::new()];
-            for &number in product {
-                let atom = &formula.atoms[number];
-                let categorical = atom
-                    .monomials
-                    .iter()
-                    .flatten()
-                    .find_map(|&v| Some((v, variables[v].levels()?)));
-                let choices: Vec<Vec<Part>> = match categorical {
-                    None => atom
-                        .monomials
-                        .iter()
-                        .map(|m| {
-                            m.iter()
-                                .map(|&variable| Part {
-                                    variable,
-                                    level: None,
-                                })
-                                .collect()
-                        })
-                        .collect(),
-                    Some((variable, _)) if atom.polynomial => {
-                        bail!(
-                            "`poly` takes numbers, and `{}` is not",
-                            formula.inputs[variable].label()
-                        )
-                    }
-                    Some((variable, levels)) => {
-                        // R's rule: the baseline is dropped only if the term without this factor is already covered.
-                        let rest: Vec<usize> = product
-                            .iter()
-                            .copied()
-                            .filter(|&other| other != number)
-                            .collect();
-                        let covered = earlier.contains(&rest[..])
-                            || earlier
-                                .iter()
-                                .any(|term| rest.iter().all(|atom| term.contains(atom)));
-                        let first = u32::from(covered && levels.len() > 1);
-                        (first..levels.len() as u32)
-                            .map(|level| {
-                                vec![Part {
-                                    variable,
-                                    level: Some(level),
-                                }]
-                            })
-                            .collect()
-                    }
-                };
-                let total = terms.len() + columns.len() * choices.len();
-                limits::at_most(total, limits::TERMS, "terms", remedy)?;
-                columns = choices
-                    .iter()
-                    .flat_map(|choice| {
-                        columns
-                            .iter()
-                            .map(move |parts| [&parts[..], choice].concat())
-                    })
-                    .collect();
-            }
-            terms.extend(columns);
-            earlier.insert(product);
-        }
-        let mut verbatim = Vec::new();
-        let levels = variables
-            .iter()
-            .map(|variable| (&variable.expression, variable.own_levels()));
-        for (expr, levels) in levels.chain([(&formula.target, &problem.classes[..])]) {
-            if !levels.is_empty() && look_typed(levels) {
-                let name = unwrapped(expr)?.label();
-                if problem
-                    .frame
-                    .table()
-                    .column(&name)
-                    .is_ok_and(|column| kind_of(column.dtype()) == Kind::Text)
-                {
-                    verbatim.push(name);
-                }
-            }
-        }
+        let terms = expand_terms(formula, &variables)?;
+        let verbatim = verbatim_columns(problem, &variables)?;
         Ok(Self {
             formula: formula.source.clone(),
             target: formula.target.clone(),

@@ -1,4 +1,5 @@
-//! Applies an encoding to any frame, and says which rows it could not use, why, and how to mend that.
+//! Applies an encoding to any frame, and says which rows it could not use, why, and how to mend
+//! that.
 
 use super::{Coding, Encoding, Variable, unwrapped};
 use crate::base::words::{alternatives, brief, count, counted, listed};
@@ -105,14 +106,16 @@ impl<'a> Matched<'a> {
             .collect()
     }
 
-    /// Those of the levels `unseen` that are all but known ones, and a sentence on how to respell them.
+    /// How many of the `unseen` levels look like misspellings of known ones, and a sentence on how
+    /// to respell them.
     fn near_misses(
         &self,
         frame: &Frame,
         unseen: &[usize],
         known: &[String],
     ) -> Option<(usize, String)> {
-        // Each search reads all the known levels, and a statement that respells very many would help nobody.
+        // Each search reads all the known levels, and a statement that respells very many would
+        // help nobody.
         const MAX_RESPELT: usize = 50;
         let levels = unseen
             .iter()
@@ -124,7 +127,8 @@ impl<'a> Matched<'a> {
         if pairs.is_empty() {
             return None;
         }
-        let (name, column) = (frame.name(), self.source);
+        let name = frame.name();
+        let column = self.source;
         let differences = listed(
             pairs
                 .iter()
@@ -153,7 +157,9 @@ impl<'a> Matched<'a> {
     /// Makes the rows with these codes unusable.
     fn drop(&self, codes: impl Iterator<Item = usize>, mask: &mut RowMask) {
         let mut dropped = vec![false; self.coded.levels.len()];
-        codes.for_each(|code| dropped[code] = true);
+        for code in codes {
+            dropped[code] = true;
+        }
         for (usable, &code) in mask.usable_mut().iter_mut().zip(self.coded.codes.iter()) {
             *usable &= dropped.get(code as usize) != Some(&true);
         }
@@ -184,7 +190,8 @@ impl Variable {
 }
 
 impl Encoding {
-    /// Reads the variables from any frame. Rows with a missing value, or an unseen or ambiguous level, are unusable.
+    /// Reads the variables from any frame. Rows with a missing value, or an unseen or ambiguous
+    /// level, are unusable.
     pub fn apply(&self, frame: &Frame) -> Result<Applied> {
         let mut mask = RowMask::new(frame.rows());
         let mut remarks = Remarks::default();
@@ -230,7 +237,8 @@ impl Encoding {
         })
     }
 
-    /// Makes the rows unusable in which variable `number` has a level that the training rows lacked.
+    /// Makes the rows unusable in which variable `number` has a level that the training rows
+    /// lacked.
     fn drop_unseen(
         &self,
         number: usize,
@@ -260,7 +268,8 @@ impl Encoding {
                 count(counts[code])
             )
         });
-        let (term, source) = (&variable.expression, matched.source);
+        let term = &variable.expression;
+        let source = matched.source;
         remarks.causes.push(format!(
             "{} has levels unseen in training: {}",
             term.label(),
@@ -313,7 +322,8 @@ impl Encoding {
         )))
     }
 
-    /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows and any notes.
+    /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows
+    /// and any notes.
     pub fn apply_labelled(
         &self,
         frame: &Frame,
@@ -355,9 +365,11 @@ impl Encoding {
 }
 
 impl Applied {
-    /// Says how many rows met `fate`, why, and how to mend that; and what was filled in.
+    /// Says how many rows are unusable (`fate` is the verb, such as "could not be scored"), why,
+    /// and how to mend that; and what was filled in.
     pub fn notes(&self, fate: &str) -> Vec<String> {
-        // More remedies than this would bury the causes, and the rest are told once these are followed.
+        // More remedies than this would bury the causes, and the rest are told once these are
+        // followed.
         const MAX_REMEDIES: usize = 3;
         let Remarks {
             causes,

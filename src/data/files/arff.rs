@@ -1,4 +1,5 @@
-//! Weka's ARFF, dense or sparse: `@attribute` lines that declare the columns, then `@data` and a line for each row.
+//! Weka's ARFF, dense or sparse: `@attribute` lines that declare the columns, then `@data` and a
+//! line for each row.
 
 use super::labelled::narrowed;
 use super::{Load, Loaded};
@@ -125,7 +126,8 @@ impl<'a> Attribute<'a> {
             (_, "string") => Cells::Texts(Vec::new()),
             (_, "date") => Cells::Dates(Vec::new()),
             _ => bail!(
-                "`{name}` has the type `{kind}`, and only numeric, nominal, string and date are read"
+                "`{name}` has the type `{kind}`, and only numeric, nominal, string and date are \
+                 read"
             ),
         };
         Ok(Self { name, cells })

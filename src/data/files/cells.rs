@@ -18,7 +18,8 @@ pub(super) fn is_gap(cell: &str) -> bool {
     cell.is_empty() || cell == MISSING_NUMBER || MISSING.contains(&cell)
 }
 
-/// Whether digits would lose something as a number: a zero or plus sign in front, or the end of a long code.
+/// Whether digits would lose something as a number: a zero or plus sign in front, or the end of a
+/// long code.
 pub(super) fn is_code(cell: &str) -> bool {
     let digits = cell.strip_prefix('+').unwrap_or(cell);
     let is_padded = digits.len() > 1 && digits.starts_with('0');
@@ -28,7 +29,8 @@ pub(super) fn is_code(cell: &str) -> bool {
         && (is_padded || is_telephone || digits.len() > f64::DIGITS as usize)
 }
 
-/// The mark between a number's whole part and its fraction. The other of the two may group thousands.
+/// The mark between a number's whole part and its fraction. The other of the two may group
+/// thousands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Decimal {
@@ -78,10 +80,10 @@ pub(super) fn number(cell: &str, decimal: Decimal) -> Option<f64> {
     let plain = groups
         .iter()
         .all(|group| group.bytes().all(|byte| byte.is_ascii_digit()));
-    let value: f64 = format!("{}.{fraction}", groups.concat())
-        .parse()
-        .ok()
-        .filter(|_| grouped_well && plain)?;
+    if !(grouped_well && plain) {
+        return None;
+    }
+    let value: f64 = format!("{}.{fraction}", groups.concat()).parse().ok()?;
     Some(if negative.is_some() { -value } else { value })
 }
 
@@ -171,7 +173,8 @@ pub(super) fn is_fragile(text: &str) -> bool {
         || !text.is_ascii() && !is_nfc(text)
 }
 
-/// The text behind a spreadsheet's mark for "this is text", a leading apostrophe, if the cell has one for a reason.
+/// The text behind a spreadsheet's mark for "this is text", a leading apostrophe, if the cell has
+/// one for a reason.
 pub(super) fn unguarded(cell: &str) -> Option<&str> {
     let core = cell.trim_start_matches('\'');
     (core.len() < cell.len() && (is_fragile(core) || is_typed(core))).then(|| &cell[1..])

@@ -1,4 +1,5 @@
-//! Parquet and Arrow, with what their schemas say beyond Polars' reading: the index, and the order of categories.
+//! Parquet and Arrow, with what their schemas say beyond Polars' reading: the index, and the order
+//! of categories.
 
 use super::{Load, Loaded, damaged};
 use crate::base::Result;
@@ -46,7 +47,8 @@ pub(super) fn read(bytes: &[u8], options: &Load) -> Result<Option<Loaded>> {
     for (name, order) in orders.iter().filter(|(_, order)| !order.is_sorted()) {
         let column = table.column(name)?.as_materialized_series();
         let in_order = ordered::with_order(column, order)?;
-        // A writer gives up on a dictionary that grows too large, and then it lacks some of the values.
+        // A writer gives up on a dictionary that grows too large, and then it lacks some of the
+        // values.
         if in_order.null_count() == column.null_count() {
             table.with_column(in_order.into())?;
         }
@@ -67,7 +69,8 @@ pub(super) fn read(bytes: &[u8], options: &Load) -> Result<Option<Loaded>> {
     Ok(Some(loaded))
 }
 
-/// The index columns that pandas or `save` listed. An index that only counts is listed as an object, and has no column.
+/// The index columns that pandas or `save` listed. An index that only counts is listed as an
+/// object, and has no column.
 fn index_columns(metadata: &Metadata) -> Vec<String> {
     let json = metadata.get("pandas").or(metadata.get(INDEX_KEY));
     let json: serde_json::Value = json
@@ -79,7 +82,8 @@ fn index_columns(metadata: &Metadata) -> Vec<String> {
         .collect()
 }
 
-/// Puts UTC in place of a zone that Polars cannot name, such as +05:30. Times are stored in UTC, so none of them moves.
+/// Puts UTC in place of a zone that Polars cannot name, such as +05:30. Times are stored in UTC, so
+/// none of them moves.
 fn rezone(dtype: &mut ArrowDataType) -> bool {
     match dtype {
         ArrowDataType::Timestamp(_, zone) if TimeZone::opt_try_new(zone.clone()).is_err() => {
@@ -101,7 +105,8 @@ fn rezone_fields<'a>(fields: impl Iterator<Item = &'a mut ArrowField>) -> Vec<St
         .collect()
 }
 
-/// Whether a field is text whose dictionary is an order. Polars reads its own enums in order, and its categoricals have none.
+/// Whether a field is text whose dictionary is an order. Polars reads its own enums in order, and
+/// its categoricals have none.
 fn has_order(field: &ArrowField) -> bool {
     let is_from_polars = field
         .metadata

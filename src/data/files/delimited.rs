@@ -1,5 +1,6 @@
-//! Delimited text. A clean file is parsed by Polars, at its speed. Any doubt sends the file to the `csv` crate, which
-//! forgives more and can say which line is wrong; both end in the same typing of columns.
+//! Delimited text. A clean file is parsed by Polars, at its speed. Any doubt sends the file to the
+//! `csv` crate, which forgives more and can say which line is wrong; both end in the same typing of
+//! columns.
 
 use super::cells::{Decimal, MISSING, number};
 use super::grid::{Grid, mentions_total, name_columns};
@@ -10,6 +11,17 @@ use polars::prelude::*;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::io::Cursor;
+
+/// A sample of long rows ends after this many bytes, to bound the time that it takes.
+const MAX_SAMPLE_BYTES: usize = 1 << 20;
+/// However long they are, a sample needs this many rows to tell a header from data.
+const MIN_SAMPLE_ROWS: usize = 12;
+/// The sniffer tries many dialects on each line, so it is given no more lines than this.
+const MAX_SNIFFED_LINES: usize = 60;
+/// Nor is it given more lines once it has this many bytes.
+const MAX_SNIFFED_BYTES: usize = 1 << 16;
+/// However long they are, it needs this many lines to see which separator is regular.
+const MIN_SNIFFED_LINES: usize = 5;
 
 const SEPARATORS: [(u8, &str); 5] = [
     (b',', "commas"),
@@ -30,7 +42,8 @@ fn line_starts(text: &str) -> impl Iterator<Item = usize> {
         .map(|end| end + 1)
 }
 
-/// Calls `visit(start, after a gap, cells)` for each record from byte `from` on, while it returns true.
+/// Calls `visit(start, after a gap, cells)` for each record from byte `from` on, while it returns
+/// true.
 fn for_each_record(
     text: &str,
     from: usize,
@@ -42,7 +55,8 @@ fn for_each_record(
         .flexible(true)
         .delimiter(sep)
         .from_reader(&text.as_bytes()[from..]);
-    let (mut record, mut gap) = (csv::StringRecord::new(), false);
+    let mut record = csv::StringRecord::new();
+    let mut gap = false;
     while reader
         .read_record(&mut record)
         .map_err(|error| Error::new(error.to_string()))?
@@ -77,7 +91,8 @@ fn sample(text: &str, from: usize, sep: u8) -> Result<Vec<Row>> {
             after_gap,
             cells: cells.iter().map(|&cell| cell.to_owned()).collect(),
         });
-        Ok(rows.len() < SAMPLE_ROWS && (start - from < 1 << 20 || rows.len() < 12))
+        Ok(rows.len() < SAMPLE_ROWS
+            && (start - from < MAX_SAMPLE_BYTES || rows.len() < MIN_SAMPLE_ROWS))
     })?;
     Ok(rows)
 }
@@ -86,9 +101,12 @@ fn sample(text: &str, from: usize, sep: u8) -> Result<Vec<Row>> {
 fn sniff(text: &str) -> Result<u8> {
     let end = line_starts(text)
         .enumerate()
-        .find(|&(line, start)| line >= 60 || line >= 5 && start > 1 << 16)
+        .find(|&(line, start)| {
+            line >= MAX_SNIFFED_LINES || line >= MIN_SNIFFED_LINES && start > MAX_SNIFFED_BYTES
+        })
         .map_or(text.len(), |(_, start)| start);
-    // The sniffer counts single spaces, so columns that are lined up with runs of them are closed up for it.
+    // The sniffer counts single spaces, so columns that are lined up with runs of them are closed
+    // up for it.
     let squeezed = |line: &str| {
         line.split(' ')
             .filter(|word| !word.is_empty())
@@ -104,7 +122,8 @@ fn sniff(text: &str) -> Result<u8> {
         .quote(csv_nose::Quote::Some(b'"'))
         .sniff_bytes(lines.join("\n").as_bytes())
         .map(|found| found.dialect.delimiter);
-    // Decimal commas are as regular as separators are, but text is never so regular in its semicolons or tabs.
+    // Decimal commas can fool the sniffer, since every line has as many. A tab or semicolon that is
+    // equally regular must be the separator.
     let is_regular = |sep: &u8| {
         let mut counts = lines[lines.len() / 2..].iter().map(|line| {
             line.split('"')
@@ -117,10 +136,8 @@ fn sniff(text: &str) -> Result<u8> {
                 .next()
                 .is_some_and(|first| first > 0 && counts.all(|count| count == first))
     };
-    if let Some(sep) = [b'\t', b';']
-        .into_iter()
-        .filter(|_| !lines.is_empty())
-        .find(is_regular)
+    if !lines.is_empty()
+        && let Some(sep) = [b'\t', b';'].into_iter().find(is_regular)
     {
         return Ok(sep);
     }
@@ -172,7 +189,8 @@ fn read_clean(
     names: &[String],
     options: &Load,
 ) -> Option<Vec<Series>> {
-    let (bytes, last_line) = (body.as_bytes(), body.trim_end().rsplit('\n').next()?);
+    let bytes = body.as_bytes();
+    let last_line = body.trim_end().rsplit('\n').next()?;
     let Traces {
         lone_returns,
         quotes,
@@ -184,7 +202,8 @@ fn read_clean(
             .filter(|cell| !cell.is_empty())
     };
     let plain = options.na.is_none() && options.decimal != Some(Decimal::Comma);
-    // Where commas may be decimal marks, a point may group thousands, and only the whole file can tell.
+    // Where commas may be decimal marks, a point may group thousands, and only the whole file can
+    // tell.
     let needs = |cell: &String, decimal: Decimal, other: Decimal| {
         number(cell, decimal).is_some() && number(cell, other).is_none()
     };
@@ -221,7 +240,8 @@ fn read_clean(
     let schema: Schema = (0..names.len())
         .map(|column| Field::new(column.to_string().into(), dtype(column)))
         .collect();
-    // Polars looks for one marker in each column of numbers. Text keeps its markers, so that typing can report them.
+    // Polars looks for one marker in each column of numbers. Text keeps its markers, so that typing
+    // can report them.
     let usual = if na {
         Some("NA")
     } else {
@@ -278,7 +298,8 @@ fn read_carefully(
     loaded: &mut Loaded,
 ) -> Result<()> {
     let place = |start: usize| format!("line {}", 1 + line_starts(&text[..start]).count());
-    let (mut grid, mut last) = (Grid::new(width, &place), None);
+    let mut grid = Grid::new(width, &place);
+    let mut last = None;
     let unclosed = |start: usize| {
         format!(
             "a quote on {} is never closed; close it, or double a quote that belongs to the text",
@@ -324,16 +345,16 @@ pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
         },
     )?;
 
-    let (mut text, mut rows) = (Cow::from(text), sample(text, from, sep)?);
+    let mut rows = sample(text, from, sep)?;
+    let mut text = Cow::from(text);
     // A quote opens a field only at its very start, so padding before one must go.
     let is_padded_quote =
         |cell: &String| cell.starts_with(' ') && cell.trim_start().starts_with('"');
     if rows.iter().flat_map(|row| &row.cells).any(is_padded_quote) {
         let mut pieces: Vec<&str> = text[from..].split('"').collect();
-        pieces
-            .iter_mut()
-            .step_by(2)
-            .for_each(|outside| *outside = outside.trim_end_matches(' '));
+        for outside in pieces.iter_mut().step_by(2) {
+            *outside = outside.trim_end_matches(' ');
+        }
         text = format!("{}{}", &text[..from], pieces.join("\"")).into();
         rows = sample(&text, from, sep)?;
     }
@@ -341,7 +362,8 @@ pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
         !rows.is_empty(),
         "it has no rows; check the export that made it, and any `skip=`"
     );
-    let (layout, mut loaded) = (Layout::of(&rows, options), Loaded::default());
+    let layout = Layout::of(&rows, options);
+    let mut loaded = Loaded::default();
     let named = SEPARATORS
         .iter()
         .find(|(known, _)| *known == sep)

@@ -18,8 +18,8 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
     (text, used.name())
 }
 
-/// The fields that are not ASCII, from the first that is not UTF-8. No encoding uses a separator's byte inside a
-/// character, so none is cut in two.
+/// The fields that are not ASCII, from the first that is not UTF-8. No encoding uses a separator's
+/// byte inside a character, so none is cut in two.
 fn sample(bytes: &[u8]) -> Vec<u8> {
     let fields = bytes
         .split_inclusive(|byte| b",;\t\r\n".contains(byte))

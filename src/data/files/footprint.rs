@@ -1,9 +1,12 @@
-//! How much memory reading a file will take, so that a file that is too large is refused before it ends the process.
+//! How much memory reading a file will take, so that a file that is too large is refused before it
+//! ends the process.
 
 use crate::base::{Result, memory};
 use polars::prelude::*;
 use std::io::{Cursor, Read};
 
+/// A stream of unknown length is read at least this many bytes at a time.
+const MIN_READ_BYTES: usize = 1 << 16;
 /// A number, or the fixed part of a cell of text. Longer text lies in a buffer besides.
 const NUMBER_BYTES: f64 = 8.0;
 const TEXT_BYTES: f64 = 16.0;
@@ -45,12 +48,14 @@ pub(super) fn check(content: &[u8]) -> Result<()> {
     })
 }
 
-/// Called with each count of rows that a grid of text cells reaches. Its columns double at each power of two.
+/// Called with each count of rows that a grid of text cells reaches. Its columns double at each
+/// power of two.
 pub(super) fn grow_grid(rows: usize, width: usize) -> Result<()> {
     if !rows.is_power_of_two() {
         return Ok(());
     }
-    // As many cells again, their longer text, and then a number for each old and new cell.
+    // Doubling adds as many cells again, with their long text. Typing then adds a number for every
+    // cell, old or new.
     claim((rows * width) as f64 * (2.0 * TEXT_BYTES + 2.0 * NUMBER_BYTES))
 }
 
@@ -58,7 +63,7 @@ pub(super) fn grow_grid(rows: usize, width: usize) -> Result<()> {
 pub(super) fn read_to_end(mut source: impl Read) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     loop {
-        let more = (content.len() / 2).max(1 << 16);
+        let more = (content.len() / 2).max(MIN_READ_BYTES);
         claim(more as f64)?;
         content.reserve_exact(more);
         if source

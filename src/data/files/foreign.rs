@@ -74,7 +74,8 @@ const NPY: Foreign = in_python(
 );
 const NPZ: Foreign = in_python(
     "a set of NumPy arrays",
-    "import numpy as np, pandas as pd; pd.concat([pd.DataFrame(a).add_prefix(k) for k, a in np.load(FILE).items()], axis=1).to_csv(CSV, index=False)",
+    "import numpy as np, pandas as pd; pd.concat([pd.DataFrame(a).add_prefix(k) for k, a in \
+     np.load(FILE).items()], axis=1).to_csv(CSV, index=False)",
 );
 const OLD_FEATHER: Foreign = in_python(
     "in the first Feather format",
@@ -84,7 +85,8 @@ const OLD_FEATHER: Foreign = in_python(
 /// How much of a text is searched for LIBSVM's pairs.
 const SAMPLE_BYTES: usize = 1 << 16;
 
-/// Whether the lines are a label and then `index:value` pairs with rising indexes, as in `+1 1:0.5 3:-1`.
+/// Whether the lines are a label and then `index:value` pairs with rising indexes, as in
+/// `+1 1:0.5 3:-1`.
 fn is_libsvm(bytes: &[u8]) -> bool {
     let sample = String::from_utf8_lossy(&bytes[..bytes.len().min(SAMPLE_BYTES)]);
     // The sample may end inside a pair.
@@ -164,7 +166,8 @@ pub(super) fn refuse(bytes: &[u8], path: &Path) -> Result<()> {
         line,
     }) = recognise(bytes, &extension(path))
     {
-        // Both R and Python read a JSON string. The new name is unlikely to be that of a file which matters.
+        // Both R and Python read a JSON string. The new name is unlikely to be that of a file which
+        // matters.
         let literal = |path: &Path| serde_json::Value::from(path.to_string_lossy()).to_string();
         let csv = literal(&path.with_extension("converted.csv"));
         let parts: Vec<String> = line
@@ -172,7 +175,8 @@ pub(super) fn refuse(bytes: &[u8], path: &Path) -> Result<()> {
             .map(|part| part.replace("CSV", &csv))
             .collect();
         bail!(
-            "it is {name}. logitlab does not read that; convert it with this line of {language}, and load the CSV file:\n{}",
+            "it is {name}. logitlab does not read that; convert it with this line of {language}, \
+             and load the CSV file:\n{}",
             parts.join(&literal(path))
         );
     }

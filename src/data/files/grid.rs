@@ -6,6 +6,9 @@ use crate::base::words::{count, counted, listed};
 use crate::base::{Result, bail};
 use polars::prelude::*;
 
+/// A total may be off by this share, since the cells above it are often rounded.
+const TOTAL_TOLERANCE: f64 = 1e-3;
+
 /// Says where in the file a row's `start` is, as `line 8`.
 pub(super) type Place<'a> = &'a dyn Fn(usize) -> String;
 
@@ -39,7 +42,8 @@ impl<'a> Grid<'a> {
         after_gap: bool,
         cells: impl Iterator<Item = &'c str> + Clone,
     ) -> Result<()> {
-        let (width, fields) = (self.columns.len(), cells.clone().count());
+        let width = self.columns.len();
+        let fields = cells.clone().count();
         if cells.clone().all(|cell| cell.trim().is_empty()) {
             return Ok(());
         }
@@ -49,7 +53,8 @@ impl<'a> Grid<'a> {
             .any(|cell| !cell.trim().is_empty())
         {
             bail!(
-                "{} has {} where the table has {width}; quote any text that holds the separator, or give `sep=` or `skip=`",
+                "{} has {} where the table has {width}; quote any text that holds the separator, \
+                 or give `sep=` or `skip=`",
                 (self.place)(start),
                 counted(fields, "field")
             );
@@ -58,7 +63,8 @@ impl<'a> Grid<'a> {
         if fields < width {
             self.short.push((self.rows, start));
         }
-        // A spreadsheet pads a remark to the table's width, so there it takes a gap to tell one from a row of data.
+        // A spreadsheet pads a remark to the table's width, so there it takes a gap to tell one
+        // from a row of data.
         let stands_apart = fields == 1 || after_gap || self.remarks > 0;
         let is_lone =
             || width > 2 && cells.clone().filter(|cell| !cell.trim().is_empty()).count() == 1;
@@ -72,10 +78,13 @@ impl<'a> Grid<'a> {
         } else {
             0
         };
-        self.columns
+        for (column, cell) in self
+            .columns
             .iter_mut()
             .zip(cells.chain(std::iter::repeat("")))
-            .for_each(|(column, cell)| column.append_value(cell));
+        {
+            column.append_value(cell);
+        }
         self.rows += 1;
         Ok(())
     }
@@ -98,14 +107,16 @@ impl<'a> Grid<'a> {
             )
         }));
         if let Some(&(_, start)) = self.short.first() {
-            let (place, others) = ((self.place)(start), self.short.len() - 1);
+            let place = (self.place)(start);
+            let others = self.short.len() - 1;
             let more = if others > 0 {
                 format!(", as do {} more", count(others))
             } else {
                 String::new()
             };
             loaded.notes.push(format!(
-                "Too few fields: {place} ends early{more}. The cells that are lacking count as missing."
+                "Too few fields: {place} ends early{more}. The cells that are lacking count as \
+                 missing."
             ));
         }
         loaded.columns = columns
@@ -122,8 +133,9 @@ fn is_total(columns: &[StringChunked], last: usize) -> bool {
         [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| {
             let value = |cell: Option<&str>| number(cell?.trim(), decimal);
             let sum: f64 = column.iter().take(last).filter_map(value).sum();
-            value(column.get(last))
-                .is_some_and(|total| total != 0.0 && (total - sum).abs() <= 1e-3 * total.abs())
+            value(column.get(last)).is_some_and(|total| {
+                total != 0.0 && (total - sum).abs() <= TOTAL_TOLERANCE * total.abs()
+            })
         })
     };
     columns.iter().any(labelled) && columns.iter().any(sums_up)
@@ -137,8 +149,9 @@ pub(super) fn mentions_total(text: &str) -> bool {
     })
 }
 
-/// Names the columns, dropping those that have neither a name nor a value, and marks a row index. `has_index` says
-/// whether the first column is one, if that is known. Returns the place that each remaining column had.
+/// Names the columns, dropping those that have neither a name nor a value, and marks a row index.
+/// `has_index` says whether the first column is one, if that is known. Returns the place that each
+/// remaining column had.
 pub(super) fn name_columns(
     loaded: &mut Loaded,
     names: &[String],
@@ -155,7 +168,8 @@ pub(super) fn name_columns(
         .zip(names)
         .enumerate()
         .filter(|(_, (column, name))| !name.is_empty() || !is_empty(column));
-    let (mut taken, mut renamed): (PlHashSet<String>, _) = (PlHashSet::default(), Vec::new());
+    let mut taken: PlHashSet<String> = PlHashSet::default();
+    let mut renamed = Vec::new();
     let given: PlHashSet<&str> = names.iter().map(String::as_str).collect();
     let mut places = Vec::new();
     for (place, (column, name)) in named {

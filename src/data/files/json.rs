@@ -36,7 +36,8 @@ pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
         Some(table) => table.load(options),
         None => read_records(&text, options)?,
     };
-    // Digits in quotes are codes if the file's writer had a choice, as any number without quotes shows.
+    // If the file has any number without quotes, then digits in quotes were made text on purpose,
+    // and are codes.
     let keeps_digits_as_text = loaded
         .columns
         .iter()
@@ -76,8 +77,8 @@ fn read_records(text: &str, options: &Load) -> Result<(Loaded, Vec<Vec<Option<f6
     };
     let mut loaded = options.typed(name, table.map_err(|error| fault().unwrap_or(error)))?;
 
-    // Polars turns the numbers of a column into text if one cell, such as "NA", is text. Such columns are read again,
-    // as are those in which `na=` may name a number.
+    // Polars turns the numbers of a column into text if one cell, such as "NA", is text. Such
+    // columns are read again, as are those in which `na=` may name a number.
     let needs_cells = |column: &Series| match column.str() {
         Ok(text) => {
             let first = text.iter().flatten().find(|cell| {
@@ -235,7 +236,8 @@ impl<'a> Table<'a> {
             columns
                 .iter()
                 .all(|column| column.len() == columns[0].len()),
-            "its lists differ in length, so they are not the columns of a table; export it as a list of records"
+            "its lists differ in length, so they are not the columns of a table; export it as a \
+             list of records"
         );
         Ok(Some(Self::new(
             "JSON, by columns",
@@ -277,7 +279,8 @@ impl<'a> Table<'a> {
         Ok(Self::new("JSON, by rows", names, columns))
     }
 
-    /// An object of objects. The outer keys name the columns, as in pandas' default, unless they look more like rows.
+    /// An object of objects. The outer keys name the columns, as in pandas' default, unless they
+    /// look more like rows.
     fn of_objects(object: &'a Object) -> Self {
         let outer: Vec<String> = object.keys().cloned().collect();
         let inner = keys_of(object.values());
@@ -347,7 +350,8 @@ impl<'a> Table<'a> {
 
 /// Python's `json` module writes a missing number as a bare `NaN`, which JSON does not allow.
 fn with_nan_as_null(json: &str) -> Cow<'_, str> {
-    let (mut mended, mut copied) = (String::new(), 0);
+    let mut mended = String::new();
+    let mut copied = 0;
     let mut bytes = json.bytes().enumerate();
     let mut in_string = false;
     for (start, nan) in json.match_indices("NaN") {

@@ -20,8 +20,8 @@ pub(super) struct Labelled {
 }
 
 impl Labelled {
-    /// A partly labelled column stays as it is: it is nearly always a quantity, such as an age with 90 for "90 or more",
-    /// or a scale with labels at its ends.
+    /// A partly labelled column stays as it is: it is nearly always a quantity, such as an age with
+    /// 90 for "90 or more", or a scale with labels at its ends.
     pub fn push(&mut self, column: Series, labels: &Labels) -> Result<()> {
         if labels.is_empty() {
             self.columns.push(column.into());
@@ -65,7 +65,8 @@ impl Labelled {
         let mut loaded = options.typed(format, DataFrame::new_infer_height(self.columns))?;
         if !self.partly.is_empty() {
             loaded.notes.push(format!(
-                "Only some values have labels in {}, so the codes are kept. If one stands for no answer, `filter` its rows out.",
+                "Only some values have labels in {}, so the codes are kept. If one stands for no \
+                 answer, `filter` its rows out.",
                 listed(self.partly, 4)
             ));
         }
@@ -86,7 +87,8 @@ fn distinct_names(labelled: &[(&String, &String)]) -> Vec<String> {
     labelled.iter().map(name).collect()
 }
 
-/// Numbers as a column of integers if they all are, since these formats store counts and identifiers as decimals. NaN is missing.
+/// Numbers as a column of integers if they all are, since these formats store counts and
+/// identifiers as decimals. NaN is missing.
 pub(super) fn narrowed(name: &str, values: Vec<f64>) -> Result<Series> {
     /// Beyond 2⁵³ every double is whole.
     const MAX_EXACT: f64 = 9_007_199_254_740_992.0;

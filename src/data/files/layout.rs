@@ -1,10 +1,13 @@
-//! Finds the table among a file's first rows: where it starts, how wide it is, and whether it has names.
+//! Finds the table among a file's first rows: where it starts, how wide it is, and whether it has
+//! names.
 
 use super::Load;
 use super::cells::{is_gap, is_typed, tidy, unguarded};
 use crate::base::words::counted;
 use polars::prelude::PlHashSet;
 
+/// The rows that are enough to tell whether a column holds values or words.
+const TYPED_SAMPLE_ROWS: usize = 40;
 /// Titles and the like are looked for in this many rows.
 const MAX_PREAMBLE: usize = 50;
 
@@ -70,11 +73,13 @@ pub(super) struct Layout {
 /// What SurveyMonkey writes under a question that has only one column.
 const PLAIN_ANSWERS: [&str; 2] = ["Response", "Open-Ended Response"];
 
-/// Names from a header of two rows. A name in the upper row also covers the empty cells to its right.
+/// Names from a header of two rows. A name in the upper row also covers the empty cells to its
+/// right.
 pub(super) fn joined_names(upper: &Row, lower: &Row) -> Vec<String> {
     let mut group = "";
     let name = |column: usize| {
-        let (own, part) = (upper.cell(column), lower.cell(column));
+        let own = upper.cell(column);
+        let part = lower.cell(column);
         if !own.is_empty() {
             group = own;
         }
@@ -112,7 +117,7 @@ impl<'a> Sample<'a> {
         let is_typed_column = |&column: &usize| {
             let cells: Vec<&str> = body
                 .iter()
-                .take(40)
+                .take(TYPED_SAMPLE_ROWS)
                 .map(|row| row.cell(column))
                 .filter(|cell| !is_gap(cell))
                 .collect();
@@ -178,7 +183,8 @@ impl<'a> Sample<'a> {
                 || self.typed.iter().all(|&column| !is_typed(row.cell(column))))
     }
 
-    /// The first row that spans the table, unless a better header follows a gap or a row of group names.
+    /// The first row that spans the table, unless a better header follows a gap or a row of group
+    /// names.
     fn top(&self) -> usize {
         let first = self
             .rows
@@ -187,7 +193,8 @@ impl<'a> Sample<'a> {
             .position(|row| self.spans_table(row))
             .unwrap_or(0);
         let better = |top: usize, next: usize| {
-            let (old, new) = (&self.rows[top], &self.rows[next]);
+            let old = &self.rows[top];
+            let new = &self.rows[next];
             let fuller = new.distinct() > old.distinct() && new.distinct() + 1 >= self.filled;
             self.spans_table(new)
                 && self.is_wordy(new)
@@ -199,8 +206,8 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// Whether rows with one field more than the header start with a label, such as a class. They might instead hold
-    /// an unquoted separator, in a text or as a decimal comma.
+    /// Whether rows with one field more than the header start with a label, such as a class. They
+    /// might instead hold an unquoted separator, in a text or as a decimal comma.
     fn starts_with_labels(&self, below: &[Row]) -> bool {
         let is_whole = |column: usize| {
             below
@@ -221,7 +228,8 @@ impl<'a> Sample<'a> {
 
     /// A first row that looks like the rows below it is data.
     fn is_header(&self, top: usize) -> bool {
-        let (row, below) = (&self.rows[top], &self.rows[top + 1..]);
+        let row = &self.rows[top];
+        let below = &self.rows[top + 1..];
         if below.is_empty() {
             return !row.cells.iter().any(|cell| is_typed(cell.trim()));
         }
@@ -272,13 +280,14 @@ impl<'a> Sample<'a> {
 }
 
 impl Layout {
-    /// The layout of a survey's export, if this is one. Qualtrics writes names, questions and then import codes.
-    /// SurveyMonkey writes questions, and under them their parts.
+    /// The layout of a survey's export, if this is one. Qualtrics writes names, questions and then
+    /// import codes. SurveyMonkey writes questions, and under them their parts.
     fn of_survey(rows: &[Row], options: &Load) -> Option<Self> {
         if options.extras == Some(true) || options.header == Some(false) {
             return None;
         }
-        let (upper, lower) = (rows.first()?, rows.get(1)?);
+        let upper = rows.first()?;
+        let lower = rows.get(1)?;
         let has_codes = |row: &Row| row.cell(0).starts_with("{\"ImportId\"");
         let has_parts = lower.cell(0).is_empty()
             && (upper.cell(0) == "Respondent ID"
@@ -320,7 +329,8 @@ impl Layout {
         let mut decisions = Vec::from_iter(
             (top > 0).then(|| format!("{} above the table skipped", counted(top, "row"))),
         );
-        let (header, below) = (&rows[top], &rows[top + 1..]);
+        let header = &rows[top];
+        let below = &rows[top + 1..];
         if !options.header.unwrap_or_else(|| sample.is_header(top)) {
             decisions.push("no header, so the columns are V1, V2 and so on".into());
             let names = (1..=sample.width.max(header.cells.len())).map(|number| {
@@ -377,13 +387,12 @@ impl Layout {
                         .iter()
                         .any(|cell| cell.trim().starts_with(['(', '['])))
         };
-        let units = below
-            .first()
-            .filter(is_unit)
-            .filter(|_| below.len() > 1 && options.extras != Some(true));
-        decisions.extend(units.map(|_| UNITS_SKIPPED.to_owned()));
+        let skips_units = below.len() > 1 && options.extras != Some(true) && is_unit(&&below[0]);
+        if skips_units {
+            decisions.push(UNITS_SKIPPED.to_owned());
+        }
         Self {
-            first: top + 1 + usize::from(units.is_some()),
+            first: top + 1 + usize::from(skips_units),
             names,
             header: Some(top),
             has_index,

@@ -87,7 +87,8 @@ impl Load {
             .find(|column| column.name().starts_with("__index_level_"));
         let row_index = match self.index {
             None => marked,
-            Some(wanted) => marked.or(columns.first()).filter(|_| wanted),
+            Some(true) => marked.or(columns.first()),
+            Some(false) => None,
         };
         Ok(Loaded {
             row_index: row_index.map(|column| column.name().to_string()),

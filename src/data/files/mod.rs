@@ -1,7 +1,8 @@
 //! Files to frames. A file's format is told from its content, so a wrong ending does no harm.
 //!
-//! Delimited text and workbooks go through the same steps: [`layout`] finds the table among the rows, [`grid`] gathers
-//! its cells as text, and [`typing`] reads each column by the rules of [`cells`].
+//! Delimited text and workbooks go through the same steps: [`layout`] finds the table among the
+//! rows, [`grid`] gathers its cells as text, and [`typing`] reads each column by the rules of
+//! [`cells`].
 
 mod arff;
 mod cells;

@@ -3,7 +3,8 @@
 use super::cells::{DateOrder, Decimal};
 use crate::base::{Result, bail, setters};
 
-/// How to read a file. Whatever is not set is decided from the file, and the frame's first note says how.
+/// How to read a file. Whatever is not set is decided from the file, and the frame's first note
+/// says how.
 #[derive(Clone, Debug, Default)]
 pub struct Load {
     pub(super) sep: Option<char>,

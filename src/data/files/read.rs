@@ -10,8 +10,17 @@ use crate::base::{Error, Result, ensure};
 use crate::data::{DATASETS, Frame};
 use std::path::Path;
 
-/// Loads a built-in table by name, or a file: delimited text, Parquet, Arrow, JSON, a workbook, Stata, SPSS or ARFF,
-/// which may be gzipped or alone in a zip.
+/// The bytes at the start of a text that are checked for control characters.
+const CHECKED_BYTES: usize = 4096;
+/// Content is binary if more than one byte in this many is a control character.
+const BYTES_PER_CONTROL: usize = 50;
+/// A short text may still have this many control characters.
+const TOLERATED_CONTROLS: usize = 2;
+/// The most files of a folder that are searched for a similar name, so that the error is prompt.
+const MAX_NEIGHBOURS: usize = 10_000;
+
+/// Loads a built-in table by name, or a file: delimited text, Parquet, Arrow, JSON, a workbook,
+/// Stata, SPSS or ARFF, which may be gzipped or alone in a zip.
 pub fn load(source: impl AsRef<Path>) -> Result<Frame> {
     Load::default().read(source)
 }
@@ -83,9 +92,9 @@ impl Load {
             _ if spss::opens(bytes) => spss::read(bytes, self)?,
             _ => columnar::read(bytes, self)?.map_or_else(|| self.read_text(bytes, path), Ok)?,
         };
-        loaded
-            .decisions
-            .extend(unpacked.is_some().then(|| "gzipped".to_owned()));
+        if unpacked.is_some() {
+            loaded.decisions.push("gzipped".to_owned());
+        }
         Ok(loaded)
     }
 
@@ -94,10 +103,12 @@ impl Load {
             None => decode(bytes),
             Some(encoding) => (encoding.decode(bytes).0, encoding.name()),
         };
-        let start = &text.as_bytes()[..text.len().min(4096)];
+        let start = &text.as_bytes()[..text.len().min(CHECKED_BYTES)];
+        let controls = start.iter().filter(|&&byte| byte < b'\t').count();
         ensure!(
-            start.iter().filter(|&&byte| byte < 9).count() * 50 <= start.len().max(100),
-            "it is not text, or a format that logitlab reads; save it as CSV, Parquet or Excel, or give `encoding=\"utf-16le\"` if it is that"
+            controls <= TOLERATED_CONTROLS.max(start.len() / BYTES_PER_CONTROL),
+            "it is not text, or a format that logitlab reads; save it as CSV, Parquet or Excel, \
+             or give `encoding=\"utf-16le\"` if it is that"
         );
         let opening = text.trim_start();
         ensure!(
@@ -119,9 +130,9 @@ impl Load {
         } else {
             delimited::read(&text, self)?
         };
-        loaded
-            .decisions
-            .extend((encoding != "UTF-8").then(|| format!("in {encoding}")));
+        if encoding != "UTF-8" {
+            loaded.decisions.push(format!("in {encoding}"));
+        }
         Ok(loaded)
     }
 }
@@ -132,7 +143,7 @@ fn not_found(path: &Path) -> Error {
         .into_iter()
         .flatten()
         .flatten()
-        .take(10_000);
+        .take(MAX_NEIGHBOURS);
     let neighbours: Vec<String> = entries
         .filter_map(|entry| entry.file_name().into_string().ok())
         .collect();
@@ -144,6 +155,7 @@ fn not_found(path: &Path) -> Error {
         _ if path.extension().is_none() && path == Path::new(&*name) => {
             format!("there is no such built-in table or file; {}", suggestion(&name, built_in()))
         }
-        _ => "there is no such file; check the path, which starts from the folder where logitlab runs".to_owned(),
+        _ => "there is no such file; check the path, which starts from the folder where logitlab \
+            runs".to_owned(),
     })
 }

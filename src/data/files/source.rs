@@ -1,6 +1,7 @@
 //! The bytes of a file, and of the one table that an archive holds.
 //!
-//! A file is copied into memory and never mapped, since reading a map of a file that has been cut short ends the process.
+//! A file is copied into memory and never mapped, since reading a map of a file that has been cut
+//! short ends the process.
 
 use super::footprint;
 use crate::base::files::extension;
@@ -21,14 +22,16 @@ const DOCUMENT_ENDINGS: [&str; 8] = ["md", "pdf", "names", "html", "doc", "docx"
 /// Entries that make a zip an office document.
 const OFFICE_ENTRIES: [&str; 3] = ["[Content_Types].xml", "xl/workbook.xml", "content.xml"];
 
-/// Hands the file's bytes to `parse`. If the file changed meanwhile, they may be half of each version, which is an error.
+/// Hands the file's bytes to `parse`. If the file changed meanwhile, they may be half of each
+/// version, which is an error.
 pub(super) fn with_bytes<T>(mut file: &File, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let before = file.metadata()?;
     if !before.is_file() {
         return parse(&read_limited(file)?);
     }
     footprint::claim(before.len() as f64)?;
-    // This is plain memory with no file behind it. In huge pages it fills four times as fast as a `Vec` does.
+    // An anonymous map has no file behind it. With huge pages it fills four times as fast as a
+    // `Vec` does.
     let mut bytes = memmap2::MmapMut::map_anon(before.len() as usize)?;
     #[cfg(target_os = "linux")]
     let _ = bytes.advise(memmap2::Advice::HugePage);
@@ -39,7 +42,8 @@ pub(super) fn with_bytes<T>(mut file: &File, parse: impl FnOnce(&[u8]) -> Result
     let after = file.metadata()?;
     ensure!(
         after.len() == before.len() && after.modified().ok() == before.modified().ok(),
-        "it changed while it was being read; load it again once the program that writes it has finished"
+        "it changed while it was being read; load it again once the program that writes it has \
+         finished"
     );
     parsed
 }
@@ -71,7 +75,8 @@ pub(super) fn gunzip(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
         .map_err(|error| error.during("it could not be unpacked"))
 }
 
-/// Whether an entry is a file that someone put there, and that may be a table. macOS and Windows add files of their own.
+/// Whether an entry is a file that someone put there, and that may be a table. macOS and Windows
+/// add files of their own.
 fn may_be_table(entry: &str) -> bool {
     let name = entry
         .rsplit(['/', '\\'])
@@ -89,7 +94,8 @@ fn may_be_table(entry: &str) -> bool {
     !(name.is_empty() || is_added || is_document)
 }
 
-/// The name and the bytes of the one table in a zip, or nothing if the bytes are no zip or are a workbook.
+/// The name and the bytes of the one table in a zip, or nothing if the bytes are no zip or are a
+/// workbook.
 pub(super) fn unzip(bytes: &[u8], path: &Path) -> Result<Option<(PathBuf, Vec<u8>)>> {
     if !bytes.starts_with(b"PK\x03\x04") && !bytes.starts_with(b"PK\x05\x06") {
         return Ok(None);

@@ -1,5 +1,5 @@
-//! Matches the levels of a new column to those that a model knows. Loading types each file on its own, so the cell `01`
-//! may be text in one file and the number 1 in the next.
+//! Matches the levels of a new column to those that a model knows. Loading types each file on its
+//! own, so the cell `01` may be text in one file and the number 1 in the next.
 
 use super::cells::{self, DateOrder, Decimal};
 use chrono::NaiveDateTime;
@@ -14,7 +14,8 @@ enum Value {
     Moment(NaiveDateTime),
 }
 
-/// The values that each level could have loaded as. A date has two if no level shows whether days or months come first.
+/// The values that each level could have loaded as. A date has two if no level shows whether days
+/// or months come first.
 fn values_of(levels: &[String]) -> Vec<Vec<Value>> {
     let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
     let dates_read = orders.map(|order| {
@@ -55,7 +56,8 @@ pub(in crate::data) fn look_typed(levels: &[String]) -> bool {
     })
 }
 
-/// For each new level, the known levels that it may have been spelt as. Where both are text, only the same text will do.
+/// For each new level, the known levels that it may have been spelt as. Where both are text, only
+/// the same text will do.
 pub(in crate::data) fn spellings<'a>(
     new: &[String],
     new_is_text: bool,
@@ -66,9 +68,9 @@ pub(in crate::data) fn spellings<'a>(
     let mut by_value = PlHashMap::<Value, Vec<&str>>::default();
     if !new_is_text || !known_is_text {
         for (level, values) in known.iter().zip(values_of(known)) {
-            values
-                .into_iter()
-                .for_each(|value| by_value.entry(value).or_default().push(level));
+            for value in values {
+                by_value.entry(value).or_default().push(level);
+            }
         }
     }
     let values = if by_value.is_empty() {

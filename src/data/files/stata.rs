@@ -98,10 +98,9 @@ fn contents(reader: DtaReader, bytes: &[u8]) -> dta::stata::dta::dta_error::Resu
     let variables = records.schema().variables().to_vec();
     let mut columns = vec![Cells::default(); variables.len()];
     while let Some(record) = records.read_record()? {
-        columns
-            .iter_mut()
-            .zip(record.values())
-            .for_each(|(cells, value)| cells.push(value));
+        for (cells, value) in columns.iter_mut().zip(record.values()) {
+            cells.push(value);
+        }
     }
     let mut long_strings = records.into_long_string_reader()?;
     let mut long_texts = LongStringTable::for_reading();

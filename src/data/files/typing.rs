@@ -1,6 +1,7 @@
-//! Gives each column of text its type, from all of its rows. A column that could be read in two ways follows the rest
-//! of the file, and if nothing settles it, stays text that cannot be used. A number that a workbook or JSON stores as
-//! one keeps its value under every convention, and says nothing of how the file's text is written.
+//! Gives each column of text its type, from all of its rows. A column that could be read in two
+//! ways follows the rest of the file, and if nothing settles it, stays text that cannot be used. A
+//! number that a workbook or JSON stores as one keeps its value under every convention, and says
+//! nothing of how the file's text is written.
 
 use super::cells::{self, DateOrder, Decimal, MISSING};
 use super::{Load, Loaded};
@@ -11,7 +12,15 @@ use chrono::{NaiveDateTime, NaiveTime};
 use polars::prelude::*;
 use std::borrow::Cow;
 
-/// The two kinds of convention, each with two sides: decimal points or commas, and days or months first.
+/// A double holds every whole number up to 2⁵³, which is a little above this.
+const MAX_EXACT_INTEGER: f64 = 9e15;
+/// The first cells of a column, which are enough to show that it is mostly numbers.
+const SAMPLE_CELLS: usize = 200;
+/// With more cells than this, typing the columns pays for threads.
+const MAX_SERIAL_CELLS: usize = 50_000;
+
+/// The two kinds of convention, each with two sides: decimal points or commas, and days or months
+/// first.
 #[derive(Clone, Copy, PartialEq)]
 enum Convention {
     Decimals,
@@ -20,7 +29,8 @@ enum Convention {
 
 /// What a workbook or JSON says of its cells' types.
 pub(super) struct Stored {
-    /// For each column, the number that each row stores. It may be empty if no row of a text column does.
+    /// For each column, the number that each row stores. It may be empty if no row of a text column
+    /// does.
     pub numbers: Vec<Vec<Option<f64>>>,
     /// Whether whole numbers in a column of text were made text on purpose, and so are codes.
     pub keeps_digits_as_text: bool,
@@ -47,7 +57,8 @@ enum Reading {
     Stored(Series),
     /// The same by any convention.
     Plain(Series),
-    /// What each side of a convention makes of the column. A side that cannot read it makes nothing.
+    /// What each side of a convention makes of the column. A side that cannot read it makes
+    /// nothing.
     Depends {
         convention: Convention,
         sides: [Option<Series>; 2],
@@ -82,9 +93,9 @@ fn cleaned(column: &StringChunked, options: &Load) -> (StringChunked, bool) {
         return (column.clone(), false);
     }
     let mut builder = StringChunkedBuilder::new(column.name().clone(), column.len());
-    column
-        .iter()
-        .for_each(|cell| builder.append_option(cell.and_then(clean)));
+    for cell in column.iter() {
+        builder.append_option(cell.and_then(clean));
+    }
     (
         builder.finish(),
         column
@@ -136,7 +147,7 @@ fn numbers(column: &StringChunked, stored: &[Option<f64>], decimal: Decimal) -> 
     let whole = values
         .iter()
         .flatten()
-        .all(|value| value.abs() < 9e15 && value.fract() == 0.0)
+        .all(|value| value.abs() < MAX_EXACT_INTEGER && value.fract() == 0.0)
         && !written(column, stored).any(|cell| cell.contains([mark, 'e', 'E']));
     Series::new(column.name().clone(), values)
         .cast(if whole {
@@ -167,7 +178,8 @@ fn moments(column: &StringChunked, order: DateOrder) -> Option<Series> {
     }
 }
 
-/// The column without its marks of a missing number, if it has any and starts as a typed column does.
+/// The column without its marks of a missing number, if it has any and starts as a typed column
+/// does.
 fn without_gaps(text: &StringChunked) -> Option<StringChunked> {
     let first = text.iter().flatten().find(|cell| !cells::is_gap(cell))?;
     if !cells::is_typed(first) || !text.iter().flatten().any(cells::is_gap) {
@@ -334,7 +346,7 @@ fn spoilt_numbers(column: &Series) -> Option<String> {
             .filter_map(|(row, cell)| Some((row, cell?)))
     };
     let (numeric, seen) = cells()
-        .take(200)
+        .take(SAMPLE_CELLS)
         .fold((0, 0), |(numeric, seen), (_, cell)| {
             (
                 numeric + usize::from(cells::quantity(cell).is_some()),
@@ -374,8 +386,8 @@ impl Remark {
     }
 }
 
-/// Types the text columns. With `trusts_points`, a lone `1.234` is a decimal unless the file shows otherwise; it is
-/// not trusted where semicolons hint that commas may be the decimal marks.
+/// Types the text columns. With `trusts_points`, a lone `1.234` is a decimal unless the file shows
+/// otherwise; it is not trusted where semicolons hint that commas may be the decimal marks.
 pub(super) fn read_columns(loaded: &mut Loaded, options: &Load, trusts_points: bool) -> Result<()> {
     type_columns(loaded, options, trusts_points, None)
 }
@@ -411,7 +423,7 @@ fn type_columns(
         .iter()
         .map(|column| column.len())
         .sum::<usize>()
-        > 50_000;
+        > MAX_SERIAL_CELLS;
     let places: Vec<usize> = (0..loaded.columns.len()).collect();
     let read_column = |&place: &usize| {
         let stored = stored.map(|stored| StoredColumn {
@@ -424,7 +436,8 @@ fn type_columns(
         map_items(&places, large, read_column).into_iter().unzip();
     let settled = [Convention::Decimals, Convention::Dates]
         .map(|convention| settled(convention, &readings, options));
-    let (mut used, mut columns) = ([[false; 2]; 2], Vec::new());
+    let mut used = [[false; 2]; 2];
+    let mut columns = Vec::new();
     for reading in readings {
         let (convention, mut sides, text, example) = match reading {
             Reading::Plain(column) | Reading::Stored(column) => {

@@ -13,8 +13,8 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
-/// Text behind an apostrophe, a spreadsheet's mark for text, if it would otherwise run as a formula or load back
-/// changed. Loading takes the mark off again.
+/// Text behind an apostrophe, a spreadsheet's mark for text, if it would otherwise run as a formula
+/// or load back changed. Loading takes the mark off again.
 fn guarded(text: &str, would_be_typed: bool) -> Cow<'_, str> {
     if would_be_typed || is_fragile(text) || unguarded(text).is_some() {
         format!("'{text}").into()
@@ -29,16 +29,16 @@ fn guard_column(column: &Series) -> Result<Series> {
         .into();
     match kind_of(column.dtype()) {
         Kind::Other => bail!(
-            "`{}` holds values of type {}, which CSV cannot; save as .parquet, or drop it with `select`",
+            "`{}` holds values of type {}, which CSV cannot; save as .parquet, or drop it with \
+             `select`",
             column.name(),
             column.dtype()
         ),
         Kind::Text => {
-            let (text, mut builder) = (
-                column.cast(&DataType::String)?,
-                StringChunkedBuilder::new(name, column.len()),
-            );
-            // A column of nothing but numbers loads as numbers. That spoils "007", and leaves "7" as it reads.
+            let text = column.cast(&DataType::String)?;
+            let mut builder = StringChunkedBuilder::new(name, column.len());
+            // A column of nothing but numbers loads as numbers. That spoils "007", and leaves "7"
+            // as it reads.
             let all_typed = text.str()?.iter().flatten().all(is_typed);
             let is_respelt = |cell: &str| {
                 all_typed
@@ -46,9 +46,9 @@ fn guard_column(column: &Series) -> Result<Series> {
                         .parse::<f64>()
                         .is_ok_and(|number| number.to_string() == cell)
             };
-            text.str()?.iter().for_each(|cell| {
-                builder.append_option(cell.map(|cell| guarded(cell, is_respelt(cell))))
-            });
+            for cell in text.str()?.iter() {
+                builder.append_option(cell.map(|cell| guarded(cell, is_respelt(cell))));
+            }
             Ok(builder.finish().into_series())
         }
         // A span of time has no spelling in CSV, so it goes as the days that a model takes it for.
@@ -98,7 +98,8 @@ impl Frame {
         let ordered: Vec<&str> = ordered.map(|column| column.name().as_str()).collect();
         if !ordered.is_empty() {
             lost.push(format!(
-                "This file loses the order of the categories in {}, which decides the baseline and the positive class. A .parquet file keeps it.",
+                "This file loses the order of the categories in {}, which decides the baseline \
+                 and the positive class. A .parquet file keeps it.",
                 listed(ordered, 4)
             ));
         }
@@ -122,7 +123,8 @@ impl Frame {
             // An empty first name is what marks a row index.
             table.rename(index, "".into())?;
         }
-        // Quoted text cannot be mistaken for more columns, and NA keeps a row of missing values from looking empty.
+        // Quoted text cannot be mistaken for more columns, and NA keeps a row of missing values
+        // from looking empty.
         let writer = CsvWriter::new(file)
             .with_separator(separator)
             .with_quote_style(QuoteStyle::NonNumeric);

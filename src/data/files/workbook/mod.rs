@@ -12,10 +12,12 @@ use calamine::{Data, DataType, Reader};
 use sheet::{Cells, Sheet, cell_at};
 
 const SAMPLE_ROWS: usize = 200;
-/// A longer run of empty columns is shortened to this, so that a distant cell does not widen every row.
+/// A longer run of empty columns is shortened to this, so that a distant cell does not widen every
+/// row.
 const MAX_EMPTY_COLUMNS: u32 = 16;
 
-/// A cell in writing, for finding the table and for columns of text. A date or truth value has only one reading.
+/// A cell in writing, for finding the table and for columns of text. A date or truth value has only
+/// one reading.
 fn spelt(cell: &Data) -> String {
     match cell {
         Data::DateTime(moment) if !moment.is_duration() && moment.as_f64() >= 1.0 => moment
@@ -36,11 +38,13 @@ fn number(cell: &Data) -> Option<f64> {
     }
 }
 
-/// The sheet that was asked for or else the first with a table, and its name, with the names of the others.
+/// The sheet that was asked for or else the first with a table, and its name, with the names of the
+/// others.
 fn choose_sheet(bytes: &[u8], options: &Load) -> Result<(Sheet, String, Vec<String>)> {
     let damaged = |error: calamine::Error| {
         Error::new(format!(
-            "it is a damaged or locked workbook, or a zip file that must be unpacked first ({error})"
+            "it is a damaged or locked workbook, or a zip file that must be unpacked first \
+             ({error})"
         ))
     };
     let mut book =
@@ -123,9 +127,11 @@ fn rows<'a>(sheet: &'a Sheet, columns: &'a [u32]) -> impl Iterator<Item = (Row, 
     })
 }
 
-/// Finds the table, and gives each merged cell's value to all the cells of the table that it covers.
+/// Finds the table, and gives each merged cell's value to all the cells of the table that it
+/// covers.
 fn find_table(sheet: &mut Sheet, columns: &[u32], options: &Load) -> Layout {
-    // A title that was copied across the table would pass for its header, so that waits until the header is known.
+    // A title that was copied across the table would pass for its header, so that waits until the
+    // header is known.
     sheet.fill_merged_down();
     let sample: Vec<Row> = rows(sheet, columns)
         .take(SAMPLE_ROWS)
@@ -139,7 +145,8 @@ fn find_table(sheet: &mut Sheet, columns: &[u32], options: &Load) -> Layout {
             .iter()
             .any(|area| area.start.0 as usize == sample[header].start && area.end.1 > area.start.1)
     {
-        // What lies under a name that spans columns is not their units, but the rest of their names.
+        // What lies under a name that spans columns is not their units, but the rest of their
+        // names.
         layout.names = joined_names(&sample[header], &sample[header + 1]);
         layout
             .decisions

@@ -1,4 +1,5 @@
-//! The cells of one sheet. Only those that hold something are kept, so memory does not depend on where they lie.
+//! The cells of one sheet. Only those that hold something are kept, so memory does not depend on
+//! where they lie.
 
 use crate::base::words::{counted, listed};
 use calamine::{Data, DataRef, Dimensions, Reader, Sheets, XlsxError};
@@ -114,7 +115,8 @@ impl Sheet {
         }
     }
 
-    /// A note on formulas that were never computed. Libraries that write workbooks save no result, or 0.
+    /// A note on formulas that were never computed. Libraries that write workbooks save no result,
+    /// or 0.
     pub fn formula_note(&self) -> Option<String> {
         const REMEDY: &str =
             "Open the workbook in a spreadsheet program, recalculate it and save it.";
@@ -126,7 +128,8 @@ impl Sheet {
         } = self.formulas;
         if let Some((row, column)) = first_uncomputed {
             return Some(format!(
-                "The sheet has {} that no program has computed, starting at {}. Such cells count as missing. {REMEDY}",
+                "The sheet has {} that no program has computed, starting at {}. Such cells count \
+                 as missing. {REMEDY}",
                 counted(uncomputed, "formula"),
                 address(row, column)
             ));
@@ -147,7 +150,8 @@ impl Sheet {
         counts
     }
 
-    /// Removes lone cells that lie apart, to the right of the table or far below it, and says which.
+    /// Removes lone cells that lie apart, to the right of the table or far below it, and says
+    /// which.
     pub fn remove_strays(&mut self) -> Option<String> {
         let columns = self.columns();
         let (&last_full, _) = columns.iter().rfind(|(_, cells)| **cells > 1)?;
@@ -183,7 +187,8 @@ impl Sheet {
         })
     }
 
-    /// Copies each merged cell down the rows that it covers. A row with no cell of its own stays empty.
+    /// Copies each merged cell down the rows that it covers. A row with no cell of its own stays
+    /// empty.
     pub fn fill_merged_down(&mut self) {
         for area in &self.merged {
             let (top, left) = area.start;
@@ -201,8 +206,8 @@ impl Sheet {
         }
     }
 
-    /// Copies each merged cell across those of `columns` that it covers, from `first_row` down. One that is alone in
-    /// its row is a remark, and is left as it is.
+    /// Copies each merged cell across those of `columns` that it covers, from `first_row` down. One
+    /// that is alone in its row is a remark, and is left as it is.
     pub fn fill_merged_across(&mut self, first_row: u32, columns: &[u32]) {
         for area in self
             .merged
