@@ -13,8 +13,7 @@ use crate::syntax::{Expr, Node, Op};
 use polars::prelude::*;
 use std::cmp::Ordering;
 
-/// A column as numbers, the result of an operation on it, and that result as a column of numbers or
-/// text.
+/// The memory claimed for each row: an operand as numbers, the result, and the result as a column.
 const BYTES_PER_ROW: f64 = 32.0;
 
 fn zip(left: &[f64], right: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
@@ -81,6 +80,41 @@ fn either(a: f64, b: f64) -> f64 {
     if a == 1.0 || b == 1.0 { 1.0 } else { a + b }
 }
 
+/// `left op right` for `+`, `-`, `*`, `/` and `^`. A date plus or minus a number is a date.
+fn arithmetic(
+    (left, left_source): (Values, &Expr),
+    op: Op,
+    (right, right_source): (Values, &Expr),
+) -> Result<Values> {
+    let shifts_date = matches!(op, Op::Add | Op::Subtract)
+        && left.kind() == Kind::Date
+        && right.kind() != Kind::Date;
+    let kind = if shifts_date {
+        Kind::Date
+    } else {
+        Kind::Number
+    };
+    let a = left.into_numbers(left_source)?;
+    let b = right.into_numbers(right_source)?;
+    let values = match op {
+        Op::Add => zip(&a, &b, |a, b| a + b),
+        Op::Subtract => zip(&a, &b, |a, b| a - b),
+        Op::Multiply => zip(&a, &b, |a, b| a * b),
+        Op::Divide => zip(&a, &b, |a, b| a / b),
+        _ if b == [2.0] => zip(&a, &b, |a, _| a * a),
+        // `powf` would make 1 of a missing value to the power 0.
+        _ => zip(&a, &b, |a, b| {
+            if a.is_nan() || b.is_nan() {
+                f64::NAN
+            } else {
+                a.powf(b)
+            }
+        }),
+    };
+    Ok(Values::Numeric(kind, values))
+}
+
+/// `left op source`, where `source` is still to be evaluated. Errors point into `whole`.
 fn apply(
     frame: &Frame,
     (left, left_source): (Values, &Expr),
@@ -128,34 +162,7 @@ fn apply(
         }
         Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Power => {
             let right = evaluate(frame, source)?;
-            let shifts_date = matches!(op, Op::Add | Op::Subtract)
-                && left.kind() == Kind::Date
-                && right.kind() != Kind::Date;
-            let a = left.into_numbers(left_source)?;
-            let b = right.into_numbers(source)?;
-            let values = match op {
-                Op::Add => zip(&a, &b, |a, b| a + b),
-                Op::Subtract => zip(&a, &b, |a, b| a - b),
-                Op::Multiply => zip(&a, &b, |a, b| a * b),
-                Op::Divide => zip(&a, &b, |a, b| a / b),
-                _ if b == [2.0] => zip(&a, &b, |a, _| a * a),
-                // `powf` would make 1 of a missing value to the power 0.
-                _ => zip(&a, &b, |a, b| {
-                    if a.is_nan() || b.is_nan() {
-                        f64::NAN
-                    } else {
-                        a.powf(b)
-                    }
-                }),
-            };
-            return Ok(Values::Numeric(
-                if shifts_date {
-                    Kind::Date
-                } else {
-                    Kind::Number
-                },
-                values,
-            ));
+            return arithmetic((left, left_source), op, (right, source));
         }
         Op::Equal => Ordering::is_eq,
         Op::NotEqual => Ordering::is_ne,
@@ -254,8 +261,8 @@ fn usable_column<'a>(frame: &'a Frame, name: &str, source: &Expr) -> Result<&'a 
     ensure!(
         kind_of(column.dtype()) != Kind::Other,
         at source.span,
-        "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in `y \
-         ~ . - {source}`",
+        "`{name}` holds values of type {}, which cannot be computed with; leave it out, as in \
+         `y ~ . - {source}`",
         column.dtype()
     );
     if let Some(message) = frame.facts.unclear(column.name()) {
@@ -280,8 +287,7 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
             )?;
             match kind_of(column.dtype()) {
                 Kind::Text => Values::Text(Coded::of(column)?),
-                // By way of the shortest spelling, so that a 32-bit 0.1 equals the 0.1 that is
-                // typed.
+                // Going through text makes a 32-bit 0.1 equal to the 0.1 that a user types.
                 _ if *column.dtype() == DataType::Float32 => Values::Numeric(
                     Kind::Number,
                     numbers::to_vec(&column.cast(&DataType::String)?)?,

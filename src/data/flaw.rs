@@ -292,8 +292,8 @@ impl Flaw {
             }
             Self::Unclear(message) => message.clone(),
             Self::Infinite { row } => format!(
-                "`{name}` is infinite in row {}; correct it, or drop such rows with `filter \
-                 abs({expr}) < 1e300`",
+                "`{name}` is infinite in row {}; correct it, or drop such rows with \
+                 `filter abs({expr}) < 1e300`",
                 count(row + 1)
             ),
             Self::Numbers { row, cell, .. } => format!(

@@ -37,8 +37,8 @@ impl From<&str> for Folds {
 const USUAL_FOLDS: usize = 10;
 /// The number of folds in which a fit chooses a setting of its own.
 const INNER_FOLDS: usize = 5;
-/// In order, this share of the rows is only learnt from, so that the first fold's fit is not far
-/// poorer than the last's.
+/// With `order=`, this share of the rows is only learnt from, so that the first fold's fit is not
+/// far poorer than the last's.
 const FIRST_TRAINING_SHARE: f64 = 0.3;
 /// Repeated deals draw from this random stream on, which nothing else reaches.
 const REPEAT_STREAMS: u64 = 1 << 32;
@@ -365,7 +365,7 @@ impl Partition {
             }
             Membership::Shared(folds) => {
                 for (fold, members) in folds.iter().enumerate() {
-                    for &(position, _) in members.iter() {
+                    for &(position, _) in members {
                         mark(fold, position as usize);
                     }
                 }
@@ -390,7 +390,7 @@ impl Partition {
                 let mut left: Vec<f64> = (0..rows.len())
                     .map(|position| rows.weight(position))
                     .collect();
-                for &(position, copies) in held[fold].iter() {
+                for &(position, copies) in &held[fold] {
                     left[position as usize] -= copies;
                 }
                 let (train, weights) = (0..).zip(left).filter(|(_, weight)| *weight > 0.0).unzip();

@@ -379,7 +379,7 @@ impl Layout {
                 decisions.push("the header is one name short, so the first column is V1".into());
             }
         }
-        let is_unit = |row: &&Row| {
+        let is_unit = |row: &Row| {
             sample.is_wordy(row)
                 && (sample.words(row) > 1
                     || row
@@ -387,7 +387,7 @@ impl Layout {
                         .iter()
                         .any(|cell| cell.trim().starts_with(['(', '['])))
         };
-        let skips_units = below.len() > 1 && options.extras != Some(true) && is_unit(&&below[0]);
+        let skips_units = below.len() > 1 && options.extras != Some(true) && is_unit(&below[0]);
         if skips_units {
             decisions.push(UNITS_SKIPPED.to_owned());
         }
