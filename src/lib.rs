@@ -45,7 +45,7 @@ pub mod prelude {
     pub use crate::evaluate::{Compare, Comparison, Evaluation};
     pub use crate::model::{
         Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Lda, Linear, Logistic, Model,
-        Priors, Qda, Recipe, Ridge, Shrinkage, Solver, StandardErrors,
+        Priors, Probit, Qda, Recipe, Ridge, Shrinkage, Solver, StandardErrors,
     };
     pub use crate::plot::{
         Boundary, Calibration, Chart, Coefficients, Confusion, Hidden, Learning, Loss, Noise,

@@ -27,6 +27,8 @@ pub struct Progress {
 struct Shared {
     stopped: AtomicBool,
     progress: Mutex<Option<Progress>>,
+    #[cfg(test)]
+    rows_read: std::sync::atomic::AtomicUsize,
 }
 
 /// Lets another thread watch and stop long work. Clones share one state; the default is watched by
@@ -86,6 +88,21 @@ impl Control {
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner) = Some(progress);
         }
+    }
+
+    /// Counts rows that a pass has read, so that tests can tell how much work a fit did.
+    #[cfg(test)]
+    pub(crate) fn count_rows(&self, rows: usize) {
+        if let Some(shared) = &self.shared {
+            shared.rows_read.fetch_add(rows, Ordering::Relaxed);
+        }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn rows_read(&self) -> usize {
+        self.shared
+            .as_ref()
+            .map_or(0, |shared| shared.rows_read.load(Ordering::Relaxed))
     }
 
     /// For inner work: it can be stopped, but leaves the reporting to its caller.

@@ -118,7 +118,10 @@ fn weights(models: &[Model]) -> Table {
     } else {
         format!(
             "{} of {last} to {first}",
-            if models.iter().all(|model| model.log_lik().is_some()) {
+            if models
+                .iter()
+                .all(|model| model.has_odds() || model.parameters().linear().is_none())
+            {
                 "log-odds"
             } else {
                 "score"

@@ -72,6 +72,7 @@ fn model(model: &Model) -> Json {
         "rows": model.rows(),
         "converged": model.converged(),
         "iterations": model.iterations(),
+        "solver": model.solver(),
         "separated": model.separated(),
         "notes": model.notes(),
     })

@@ -16,6 +16,34 @@ pub(super) fn p_value(p: f64) -> String {
     }
 }
 
+/// `low to high`, or nothing.
+fn range(ends: Option<(f64, f64)>, digits: usize) -> Text {
+    let spelt = |(low, high)| {
+        format!(
+            "{} to {}",
+            significant(low, digits),
+            significant(high, digits)
+        )
+    };
+    ends.map(spelt).unwrap_or_default().into()
+}
+
+/// A coefficient's odds ratio, and its interval.
+fn odds_ratio(coefficient: &Coefficient, column: usize) -> (Text, Text) {
+    // The exponential of an intercept is odds, not a ratio of odds.
+    let (Some(estimate), Some((low, high)), 1..) =
+        (coefficient.estimate, coefficient.interval(), column)
+    else {
+        return Default::default();
+    };
+    // Enough digits to tell a ratio near 1 from 1.
+    let digits = (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize;
+    (
+        number(Some(estimate.exp()), digits),
+        range(Some((low.exp(), high.exp())), digits),
+    )
+}
+
 /// A row for each coefficient, with its uncertainty.
 fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
     let classes = model.classes();
@@ -31,7 +59,7 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         Some("estimate"),
         Some("std err"),
         tested.then_some("p"),
-        Some("odds ratio"),
+        model.has_odds().then_some("odds ratio"),
         Some("95% interval"),
     ];
     let mut table = Table::new(1 + usize::from(several), header.into_iter().flatten());
@@ -47,33 +75,20 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         })
         .collect();
     for &(class, column, coefficient) in entries.iter().take(MAX_ROWS) {
-        // The exponential of an intercept is odds, not a ratio of odds.
-        let ratio = if column > 0 {
-            coefficient.estimate.zip(coefficient.interval())
+        let (ratio, interval) = if model.has_odds() {
+            let (ratio, interval) = odds_ratio(coefficient, column);
+            (Some(ratio), interval)
         } else {
-            None
+            (None, range(coefficient.interval(), 4))
         };
-        // Enough digits to tell a ratio near 1 from 1.
-        let digits = ratio.map_or(3, |(_, (low, high))| {
-            (2.0 - (high - low).log10().floor()).clamp(3.0, 8.0) as usize
-        });
-        let interval = ratio.map(|(_, (low, high))| {
-            format!(
-                "{} to {}",
-                significant(low.exp(), digits),
-                significant(high.exp(), digits)
-            )
-        });
         let cells = [
             several.then(|| if column == 0 { class.as_str() } else { "" }.into()),
             Some(terms[column].as_str().into()),
             Some(number(coefficient.estimate, 4)),
             Some(number(coefficient.std_err, 4)),
             tested.then(|| coefficient.p_value.map(p_value).unwrap_or_default().into()),
-            Some(ratio.map_or_else(Text::default, |(estimate, _)| {
-                number(Some(estimate.exp()), digits)
-            })),
-            Some(interval.unwrap_or_default().into()),
+            ratio,
+            Some(interval),
         ];
         table.row(cells.into_iter().flatten());
     }

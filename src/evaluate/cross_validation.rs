@@ -6,7 +6,7 @@ use super::metrics::{Metric, Ranking, Tally, mean_and_sd, mean_auc};
 use super::record::{Contest, Losses, Record, Units, auc_margin, baseline_scores, loss_cap};
 use crate::base::{Control, Result};
 use crate::data::folds::Partition;
-use crate::model::{Purpose, Recipe, Scores, Summary};
+use crate::model::{Purpose, Recipe, Scores, Summary, Trained};
 use crate::numeric::{Data, Rows, Subset, map_tasks};
 use std::f64::consts::SQRT_2;
 use std::sync::Arc;
@@ -365,23 +365,33 @@ fn predict(
         problem,
         ..
     } = entrant;
-    let purpose = held_out.map_or(Purpose::Trial, |held_out| Purpose::Fold {
-        of: model,
-        held_out,
-    });
-    let (mut encoding, mut design, mut estimate) =
-        recipe.train(problem, train, purpose, control)?;
+    let whole = model
+        .training()
+        .ok()
+        .and_then(|training| training.warm_start.as_ref());
+    let purpose = whole
+        .zip(held_out)
+        .map_or(Purpose::Trial, |(whole, held_out)| Purpose::Fold {
+            whole,
+            held_out,
+        });
+    let mut trained = recipe.train(problem, train, purpose, control)?;
     if let Some(method) = entrant.tuned.clone()
-        && estimate.summary.fallback
+        && trained.estimate.summary.fallback
     {
-        let separated = estimate.summary.separated;
-        (encoding, design, estimate) = Recipe {
+        let separated = trained.estimate.summary.separated;
+        trained = Recipe {
             method,
             ..recipe.clone()
         }
         .train(problem, train, Purpose::Trial, control)?;
-        estimate.summary.separated = separated;
+        trained.estimate.summary.separated = separated;
     }
+    let Trained {
+        encoding,
+        design,
+        estimate,
+    } = trained;
     let data = match held_out {
         Some(copy) if encoding.variables == model.encoding().variables => copy.data(control),
         _ => Data {

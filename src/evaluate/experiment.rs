@@ -13,7 +13,7 @@ use crate::base::{Control, Random, Result, ensure, limits, random};
 use crate::data::Frame;
 use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
-use crate::model::{Model, Purpose, Recipe, Scores};
+use crate::model::{Model, Purpose, Recipe, Scores, Trained};
 use crate::numeric::special::t_95;
 use crate::numeric::{Data, Rows, map_tasks};
 use rand::RngExt;
@@ -445,7 +445,9 @@ impl<'a> Experiment<'a> {
                             counted(setting.size, "row")
                         ))
                     };
-                    let (_, design, estimate) = recipe
+                    let Trained {
+                        design, estimate, ..
+                    } = recipe
                         .train(problem, &train, Purpose::Trial, control)
                         .map_err(context)?;
                     let scores = estimate.parameters.scores(Data {

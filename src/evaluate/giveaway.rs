@@ -10,7 +10,7 @@ use crate::data::groups::Dependence;
 use crate::data::input::Input;
 use crate::data::problem::Problem;
 use crate::data::{Handling, numbers};
-use crate::model::Purpose;
+use crate::model::{Purpose, Trained};
 use crate::numeric::{Data, Pick, Rows, map_items};
 use statrs::function::gamma::ln_gamma;
 
@@ -200,9 +200,11 @@ fn fewest_inputs(
         let mut errors = 0.0;
         for fold in 0..partition.len() {
             let (train, test) = partition.fold(fold, sample);
-            let (_, design, estimate) =
-                best.recipe
-                    .train(&problem, &train, Purpose::Trial, control)?;
+            let Trained {
+                design, estimate, ..
+            } = best
+                .recipe
+                .train(&problem, &train, Purpose::Trial, control)?;
             let scores = estimate.parameters.scores(Data {
                 design: &design,
                 rows: &test,

@@ -160,7 +160,7 @@ impl Judgement {
         let record = again.models.swap_remove(0);
         let loss = |record: &Record| self.contest.mean_loss(record, self.verdict.measure);
         if loss(&record) < loss(&self.contest.models[loser]) {
-            let fallback = if entrant.model.kind() == "logistic" {
+            let fallback = if entrant.model.parameters().gaussians().is_none() {
                 "penalty"
             } else {
                 "shrinkage"

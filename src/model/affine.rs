@@ -1,7 +1,14 @@
 //! Linear scores zₖ = wₖ·x + bₖ, the form that logistic regression and LDA share.
 
-use super::Scorer;
-use crate::numeric::{Design, Matrix};
+use crate::numeric::{Block, Combination, Design, Matrix, Tile};
+
+/// Writes a tile's scores, a column for each class, into the first block. The second is scratch space.
+pub(crate) type Scorer<'a> = Box<dyn Fn(&Tile, &mut Block, &mut Block) + Sync + 'a>;
+
+/// Whether `lists` is `count` lists of `length` numbers.
+pub(super) fn has_shape(lists: &[Vec<f64>], count: usize, length: usize) -> bool {
+    lists.len() == count && lists.iter().all(|list| list.len() == length)
+}
 
 /// zₖ = weights[k][0] + Σⱼ weights[k][j]·(xⱼ − centre[j]). Keeping the centre apart saves the digits that a large
 /// offset would cancel. If there is one output fewer than classes, the first class scores zero.
@@ -49,6 +56,32 @@ impl Affine {
         weights
     }
 
+    /// The same function of the terms themselves, when some of its columns stand for combinations of
+    /// the terms about `centre`.
+    pub fn expanded(&self, combinations: &[Combination], centre: &[f64]) -> Self {
+        let mut own_centre = centre.to_vec();
+        combinations
+            .iter()
+            .for_each(|(column, _)| own_centre[*column] = 0.0);
+        let about = self.about(&own_centre);
+        let expand = |output: usize| {
+            let mut weights: Vec<f64> = about.column(output).iter().copied().collect();
+            combinations
+                .iter()
+                .for_each(|(column, _)| weights[*column] = 0.0);
+            for (column, combination) in combinations {
+                for (weight, share) in weights.iter_mut().zip(combination) {
+                    *weight += about[(*column, output)] * share;
+                }
+            }
+            weights
+        };
+        Self {
+            centre: centre.to_vec(),
+            weights: (0..about.ncols()).map(expand).collect(),
+        }
+    }
+
     /// b and w in the terms' own units, a column for each output.
     pub fn raw(&self) -> Matrix {
         self.about(&vec![0.0; self.centre.len()])
@@ -61,7 +94,7 @@ impl Affine {
     }
 
     pub fn is_sound(&self, width: usize, outputs: usize) -> bool {
-        self.centre.len() == width && super::saved::has_shape(&self.weights, outputs, width)
+        self.centre.len() == width && has_shape(&self.weights, outputs, width)
     }
 
     pub fn scorer(&self, design: &Design, classes: usize) -> (Scorer<'_>, usize) {

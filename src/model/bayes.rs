@@ -6,8 +6,8 @@
 
 use super::gaussian::Moments;
 use super::qda::log_products;
-use super::quadratic::LevelTable;
-use super::{Covariance, Estimate, Estimator, Parameters, Priors, Task};
+use super::quadratic::{LevelTable, Quadratic};
+use super::{Covariance, Estimate, Estimator, Priors, Task};
 use crate::base::{Result, ensure, setters};
 use crate::numeric::Scatter;
 
@@ -64,7 +64,9 @@ impl Bayes {
 }
 
 impl Estimator for Bayes {
-    fn estimate(&self, task: Task) -> Result<Estimate> {
+    type Parameters = Quadratic;
+
+    fn estimate(&self, task: Task) -> Result<Estimate<Quadratic>> {
         ensure!(
             self.smoothing >= 0.0,
             "`smoothing=` is a count to add, 0 or more, not {}",
@@ -111,9 +113,10 @@ impl Estimator for Bayes {
         }
         rule.levels = tables;
         Ok(Estimate {
-            parameters: Parameters::Bayes(rule),
+            parameters: rule,
             summary: moments.summary,
             history: None,
+            solved: moments.solved,
         })
     }
 }

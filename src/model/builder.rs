@@ -106,17 +106,17 @@ macro_rules! forward_setters {
 
 impl Recipe {
     forward_setters! {
-        solver(Solver) for Logistic;
-        estimator(Estimation) for Logistic;
-        se(StandardErrors) for Logistic;
+        solver(Solver) for Logistic, Probit;
+        estimator(Estimation) for Logistic, Probit;
+        se(StandardErrors) for Logistic, Probit;
         loss(Criterion) for Logistic;
-        l1(f64) for Logistic;
-        steps(usize) for Logistic, Cascade;
-        start(&[f64]) for Logistic;
-        rate(f64) for Logistic;
-        scale(bool) for Logistic;
-        batch(usize) for Logistic;
-        seed(u64) for Logistic, Cascade;
+        l1(f64) for Logistic, Probit;
+        steps(usize) for Logistic, Probit, Cascade;
+        start(&[f64]) for Logistic, Probit;
+        rate(f64) for Logistic, Probit;
+        scale(bool) for Logistic, Probit;
+        batch(usize) for Logistic, Probit;
+        seed(u64) for Logistic, Probit, Cascade;
         priors(Priors) for Lda, Qda, Bayes;
         covariance(Covariance) for Lda, Qda;
         shrinkage(impl Into<Shrinkage>) for Lda, Qda;
@@ -129,10 +129,11 @@ impl Recipe {
     pub fn l2(mut self, l2: impl Into<Ridge>) -> Self {
         self.method = match (self.method.clone(), l2.into()) {
             (Method::Logistic(settings), l2) => Method::Logistic(settings.l2(l2)),
+            (Method::Probit(settings), l2) => Method::Probit(settings.l2(l2)),
             (Method::Cascade(settings), Ridge::Amount(l2)) => Method::Cascade(settings.l2(l2)),
-            (_, Ridge::Amount(_)) => return self.lacks("l2", &["Logistic", "Cascade"]),
+            (_, Ridge::Amount(_)) => return self.lacks("l2", &["Logistic", "Probit", "Cascade"]),
             (_, Ridge::CrossValidated) => {
-                return self.lacks("l2(Ridge::CrossValidated)", &["Logistic"]);
+                return self.lacks("l2(Ridge::CrossValidated)", &["Logistic", "Probit"]);
             }
         };
         self

@@ -3,9 +3,11 @@
 //! The loss has local minima, so many seeded starts run briefly, the best few run on, and the best of those is finished
 //! on all the rows. A slight ridge penalty keeps the weights finite where the units can part the classes.
 
-use super::logistic::objective::Residuals;
+use super::affine::has_shape;
+use super::glm::loss::{CrossEntropy, Loss, RowTerms};
+use super::summary::Route;
 use super::{
-    Affine, Estimate, Estimator, EstimatorKind, History, Model, Rule, Scorer, Section, Summary,
+    Affine, Estimate, Estimator, EstimatorKind, FitView, History, Rule, Scorer, Section, Summary,
     Task,
 };
 use crate::base::words::{brief, counted};
@@ -153,10 +155,10 @@ impl Objective for Network<'_> {
             }
         });
         let add = |sums: &mut [f64],
-                   (rows, units, slopes): &mut (Residuals, Block, Block),
+                   (rows, units, slopes): &mut (RowTerms, Block, Block),
                    tile: &Tile| {
             forward(tile, hidden, output, units, &mut rows.scores);
-            sums[theta.len()] += rows.compute(tile);
+            sums[theta.len()] += CrossEntropy.evaluate(tile, rows);
             cross(
                 units,
                 &rows.residuals,
@@ -229,7 +231,9 @@ impl Cascade {
 }
 
 impl Estimator for Cascade {
-    fn estimate(&self, task: Task) -> Result<Estimate> {
+    type Parameters = Parameters;
+
+    fn estimate(&self, task: Task) -> Result<Estimate<Parameters>> {
         ensure!(self.hidden >= 1, "`hidden=` must be 1 or more");
         limits::at_most(
             self.hidden,
@@ -298,6 +302,7 @@ impl Estimator for Cascade {
             log_lik: Some(-run.end.loss * rows.total()),
             parameter_count: network.dimension(),
             converged: run.converged,
+            route: Route::QuasiNewton,
             iterations: run.trace.iterations(),
             ..task.left_out(&columns, &columns)
         };
@@ -313,15 +318,16 @@ impl Estimator for Cascade {
                 .chunks(self.hidden + 1)
                 .map(<[f64]>::to_vec)
                 .collect();
-            super::Parameters::Cascade(Parameters {
+            Parameters {
                 hidden: Affine::from_design(&design, &columns, width, hidden),
                 output,
-            })
+            }
         };
         Ok(Estimate {
             parameters: parameters(run.end.theta.as_slice()),
             summary,
             history: task.reported.then(|| History::of(run.trace, parameters)),
+            solved: None,
         })
     }
 }
@@ -343,11 +349,10 @@ impl Rule for Parameters {
 
     fn is_sound(&self, width: usize, classes: usize) -> bool {
         let units = self.hidden.weights.len();
-        self.hidden.is_sound(width, units)
-            && super::saved::has_shape(&self.output, classes - 1, units + 1)
+        self.hidden.is_sound(width, units) && has_shape(&self.output, classes - 1, units + 1)
     }
 
-    fn explain(&self, model: &Model) -> Result<Vec<Section>> {
+    fn explain(&self, fit: &FitView) -> Result<Vec<Section>> {
         let units: Vec<String> = (1..=self.hidden.weights.len())
             .map(|unit| format!("h{unit}"))
             .collect();
@@ -361,17 +366,17 @@ impl Rule for Parameters {
         Ok(vec![
             Section::new(
                 "Each hidden unit is a logistic model of its own, h = σ(w·x + b)",
-                &model.terms(),
+                &fit.terms(),
                 &units,
                 self.hidden.raw(),
             ),
             Section::new(
                 format!(
                     "The log-odds against {} are linear in those units",
-                    model.classes()[0]
+                    fit.classes()[0]
                 ),
                 &inputs,
-                &model.classes()[1..],
+                &fit.classes()[1..],
                 output,
             ),
         ])
@@ -381,7 +386,7 @@ impl Rule for Parameters {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::logistic::objective::tests::{check_derivatives, for_each_table};
+    use crate::model::glm::objective::tests::{check_derivatives, for_each_table};
 
     #[test]
     fn the_gradient_matches_finite_differences() -> Result<()> {

@@ -1,9 +1,10 @@
 //! The working behind a model, and its solver's steps.
 
-use super::Model;
-use crate::base::{Result, ensure};
+use super::fitted::Model;
+use super::section::{FitView, Section};
+use crate::base::words::count;
+use crate::base::{Control, Result, bail, ensure};
 use crate::data::{Frame, numbers};
-use crate::numeric::Matrix;
 use polars::prelude::{NamedFrom, Series};
 
 /// A model's working, step by step.
@@ -15,56 +16,20 @@ pub struct Explanation {
     pub sections: Vec<Section>,
 }
 
-/// One step of an [`Explanation`]: what is computed, and the numbers.
-#[derive(Clone)]
-pub struct Section {
-    /// What the numbers are, with their equation.
-    pub caption: String,
-    /// The name of each row of `values`.
-    pub rows: Vec<String>,
-    /// The name of each column of `values`.
-    pub columns: Vec<String>,
-    /// The numbers. A section may have none.
-    pub values: Matrix,
-}
-
-impl Section {
-    pub(super) fn new(
-        caption: impl Into<String>,
-        rows: &[String],
-        columns: &[String],
-        values: Matrix,
-    ) -> Self {
-        Self {
-            caption: caption.into(),
-            rows: rows.to_vec(),
-            columns: columns.to_vec(),
-            values,
-        }
-    }
-
-    pub(super) fn text(caption: impl Into<String>) -> Self {
-        Self::new(caption, &[], &[], Matrix::zeros(0, 0))
-    }
-
-    /// b and w of a linear model.
-    pub(super) fn weights(caption: impl Into<String>, model: &Model) -> Option<Self> {
-        let raw = model.parameters().rule().linear()?.raw();
-        Some(Self::new(
-            caption,
-            &model.terms(),
-            &model.classes()[model.classes().len() - raw.ncols()..],
-            raw,
-        ))
-    }
-}
-
 impl Model {
     /// Shows how the parameters follow from the rows.
     pub fn explain(&self) -> Result<Explanation> {
+        let control = Control::default();
+        let fit = FitView {
+            name: self.name(),
+            kind: self.kind(),
+            encoding: self.encoding(),
+            summary: self.summary(),
+            training: self.training().ok().map(|training| training.data(&control)),
+        };
         Ok(Explanation {
             model: self.clone(),
-            sections: self.parameters().rule().explain(self)?,
+            sections: self.parameters().rule().explain(&fit)?,
         })
     }
 
@@ -86,5 +51,63 @@ impl Model {
             numbers::to_series("gradient", trace.iter().map(|step| step.gradient).collect()),
         ])?;
         Ok(frame.named(&format!("The steps of {}", self.name())))
+    }
+
+    /// The weighted least-squares problem of Newton step `step` (from 1), row by row: the fitted probability μ, the
+    /// weight S = μ(1 − μ), and the working response z = η + (y − μ)/S. Regressing z on the terms gives the next w.
+    pub fn step_rows(&self, step: usize) -> Result<Frame> {
+        let training = self.training()?;
+        let name = self.name();
+        ensure!(
+            self.kind() == "logistic" && self.classes().len() == 2,
+            "`at=` shows a step of a logistic model with two classes, and `{name}` is not one"
+        );
+        let path = self.history().map_or(&[][..], |history| &history.path);
+        let last = self.iterations().max(1);
+        ensure!(
+            (1..=last).contains(&step),
+            "`{name}` has steps 1 to {}; give one of those as `at=`",
+            count(last)
+        );
+        let Some((_, parameters)) = path.iter().find(|(number, _)| number + 1 == step) else {
+            bail!("only the first 100 steps of `{name}` are all kept; give one of those as `at=`");
+        };
+        let control = Control::default();
+        let rows = &training.problem.rows;
+        let scores = parameters.scores(training.data(&control))?;
+        let column = |name: &str, value: &dyn Fn(f64, f64, f64, f64) -> f64| {
+            let rows = scores.rows().zip(rows.labels());
+            numbers::to_series(
+                name,
+                rows.map(|(row, &y)| {
+                    value(f64::from(y), row[1] - row[0], row[1].exp(), row[0].exp())
+                })
+                .collect(),
+            )
+        };
+        let frame = Frame::from_columns([
+            Series::new(
+                "row".into(),
+                (0..rows.len())
+                    .map(|position| rows.row(position) as i64 + 1)
+                    .collect::<Vec<_>>(),
+            ),
+            column("y", &|y, _, _, _| y),
+            column("eta", &|_, eta, _, _| eta),
+            column("mu", &|_, _, mu, _| mu),
+            column("S", &|_, _, mu, complement| mu * complement),
+            column("z", &|y, eta, mu, complement| {
+                eta + if y == 1.0 {
+                    1.0 / mu
+                } else {
+                    -1.0 / complement
+                }
+            }),
+        ])?;
+        let note = "eta = w·x + b before the step, mu = σ(eta), S = mu(1 − mu) and z = eta + (y − mu)/S. \
+                    Newton's step regresses z on the terms with weights S.";
+        Ok(frame
+            .named(&format!("Step {step} of {name}"))
+            .with_notes(vec![note.into()]))
     }
 }

@@ -1,8 +1,10 @@
 //! A fitted model of any kind.
 
 use super::recipe::check_threshold;
+use super::summary::Route;
+use super::warm_start::WarmStart;
 use super::{
-    Estimate, EstimatorKind, Groundwork, History, Parameters, Purpose, Recipe, Scores, Summary,
+    Estimate, EstimatorKind, History, Link, Parameters, Purpose, Recipe, Scores, Summary, Trained,
 };
 use crate::base::{Control, Result, bail};
 use crate::data::coded::Coded;
@@ -10,7 +12,7 @@ use crate::data::encoding::Encoding;
 use crate::data::problem::Problem;
 use crate::data::{Frame, numbers};
 use crate::numeric::special::exp_negative;
-use crate::numeric::{Data, Design, MISSING, Rows};
+use crate::numeric::{Data, Design, MISSING, Rows, Subset};
 use crate::solver::Step;
 use std::sync::Arc;
 
@@ -18,8 +20,8 @@ use std::sync::Arc;
 pub(crate) struct Training {
     pub problem: Arc<Problem>,
     pub design: Design,
-    pub history: Option<History>,
-    pub groundwork: Groundwork,
+    pub history: Option<History<Parameters>>,
+    pub warm_start: Option<WarmStart>,
 }
 
 impl Training {
@@ -54,28 +56,30 @@ pub struct Model {
 impl Model {
     pub(crate) fn fit(recipe: Recipe, problem: Arc<Problem>, control: &Control) -> Result<Self> {
         recipe.check_setters()?;
-        let groundwork = Groundwork::default();
-        let (
+        let Trained {
             encoding,
             design,
-            Estimate {
-                parameters,
-                mut summary,
-                history,
-            },
-        ) = recipe.train(
-            &problem,
-            &problem.rows,
-            Purpose::Model(&groundwork),
-            control,
-        )?;
+            estimate,
+        } = recipe.train(&problem, &problem.rows, Purpose::Report, control)?;
+        let Estimate {
+            parameters,
+            mut summary,
+            history,
+            solved,
+        } = estimate;
+        let whole = Subset {
+            design: design.clone(),
+            rows: problem.rows.clone(),
+        };
+        let warm_start = solved.map(|solved| WarmStart::new(solved, &encoding, whole));
         summary.notes.splice(0..0, problem.notes.iter().cloned());
-        let (frame_name, rows) = (problem.frame.name().to_owned(), problem.rows_used);
+        let frame_name = problem.frame.name().to_owned();
+        let rows = problem.rows_used;
         let training = Some(Training {
             problem,
             design,
             history,
-            groundwork,
+            warm_start,
         });
         Ok(Self::new(Fitted {
             recipe,
@@ -182,6 +186,12 @@ impl Model {
         matches!(&self.fitted.recipe.method, super::Method::Logistic(settings) if settings.loss == super::Criterion::Squared)
     }
 
+    /// Whether its w·x + b are log-odds, so that the exponential of a weight is an odds ratio.
+    pub fn has_odds(&self) -> bool {
+        let rule = self.parameters().rule();
+        rule.linear().is_some() && rule.is_probabilistic() && rule.link() != Some(Link::Probit)
+    }
+
     /// How many numbers it estimated.
     pub fn parameter_count(&self) -> usize {
         self.summary().parameter_count
@@ -195,6 +205,20 @@ impl Model {
     /// The solver's steps; zero for a closed form.
     pub fn iterations(&self) -> usize {
         self.summary().iterations
+    }
+
+    /// The way that the fit took, such as `newton` or `subsample`. A closed form has none, and nor
+    /// has a model that was loaded from a file.
+    pub fn solver(&self) -> Option<&'static str> {
+        Some(match self.summary().route {
+            Route::Direct => return None,
+            Route::Newton => "newton",
+            Route::Subsample => "subsample",
+            Route::WarmStart => "warm_start",
+            Route::QuasiNewton => "quasi_newton",
+            Route::ProximalNewton => "proximal_newton",
+            Route::Descent => "descent",
+        })
     }
 
     /// Whether the classes are separated. Only a logistic fit without a chosen penalty finds out.
@@ -224,7 +248,7 @@ impl Model {
         &self.fitted.summary
     }
 
-    pub(crate) fn history(&self) -> Option<&History> {
+    pub(crate) fn history(&self) -> Option<&History<Parameters>> {
         self.fitted.training.as_ref()?.history.as_ref()
     }
 

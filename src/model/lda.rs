@@ -6,7 +6,7 @@
 
 use super::gaussian::{Moments, fit_with_fallback, gaussian_settings};
 use super::{
-    Affine, Covariance, Estimate, Estimator, Gaussians, Model, Rule, Section, Shrinkage, Task,
+    Affine, Covariance, Estimate, Estimator, FitView, Gaussians, Rule, Section, Shrinkage, Task,
 };
 use crate::base::{Result, ensure, limits};
 use crate::numeric::{Cholesky, Matrix, Scatter, Vector, product};
@@ -29,7 +29,9 @@ type Solved = (Matrix, Vec<Vector>, Vec<f64>);
 const MANY_TERMS: usize = 200;
 
 impl Estimator for Lda {
-    fn estimate(&self, task: Task) -> Result<Estimate> {
+    type Parameters = Parameters;
+
+    fn estimate(&self, task: Task) -> Result<Estimate<Parameters>> {
         fit_with_fallback(task, self.tuned, |task, strength| {
             self.estimate_at(task, strength)
         })
@@ -38,7 +40,7 @@ impl Estimator for Lda {
 
 impl Lda {
     /// Fits with the fallbacks at this strength, or at their defaults.
-    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate> {
+    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate<Parameters>> {
         let (rows, terms) = (task.data.rows, task.data.design.width() - 1);
         let (priors, shrinks) = (
             self.priors.resolve(task)?,
@@ -62,10 +64,8 @@ impl Lda {
             _ if self.shrinkage == Shrinkage::Auto || terms as f64 > freedom => Scatter::PerClass,
             _ => Scatter::Pooled,
         };
-        let mut moments = Moments {
-            strength,
-            ..Moments::gather(task, wanted, !shrinks)?
-        };
+        let mut moments = Moments::gather(task, wanted, !shrinks)?;
+        moments.strength = strength;
         let differences: Vec<Vector> = (1..rows.classes())
             .map(|k| moments.means.column(k) - moments.means.column(0))
             .collect();
@@ -110,15 +110,13 @@ impl Lda {
                 / 2.0;
             moments.weights((priors[k] / priors[0]).ln() - midpoint.dot(slope), slope)
         };
-        let scores = Affine {
-            centre: moments.centre(),
-            weights: (1..).zip(&slopes).map(output).collect(),
-        };
-        let gaussians = Gaussians::new(priors, &moments.columns, &moments.means, &[covariance]);
+        let scores = moments.affine((1..).zip(&slopes).map(output).collect());
+        let gaussians = moments.gaussians(priors, &[covariance]);
         Ok(Estimate {
-            parameters: super::Parameters::Lda(Parameters { scores, gaussians }),
+            parameters: Parameters { scores, gaussians },
             summary: moments.summary,
             history: None,
+            solved: moments.solved,
         })
     }
 }
@@ -196,16 +194,16 @@ impl Rule for Parameters {
         Some(&self.gaussians)
     }
 
-    fn explain(&self, model: &Model) -> Result<Vec<Section>> {
+    fn explain(&self, fit: &FitView) -> Result<Vec<Section>> {
         let caption = format!(
             "Bayes' rule then gives log-odds w·x + b against {} (class 0), with w = Σ⁻¹(μ − μ₀) and b = −½(μ + μ₀)·w + ln(π/π₀)",
-            model.classes()[0]
+            fit.classes()[0]
         );
         Ok(self
             .gaussians
-            .explain(model)
+            .explain(fit)
             .into_iter()
-            .chain(Section::weights(caption, model))
+            .chain([Section::weights(caption, &self.scores, fit)])
             .collect())
     }
 }

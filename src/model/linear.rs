@@ -5,7 +5,7 @@
 //! ```
 
 use super::gaussian::Moments;
-use super::{Affine, Estimate, Estimator, EstimatorKind, Model, Rule, Scorer, Section, Task};
+use super::{Affine, Estimate, Estimator, EstimatorKind, FitView, Rule, Scorer, Section, Task};
 use crate::base::{Control, Result, limits};
 use crate::numeric::{Cholesky, Design, Matrix, Scatter, Vector, product};
 
@@ -52,7 +52,9 @@ fn shortest_solutions(moments: &Moments, classes: std::ops::Range<usize>) -> Res
 }
 
 impl Estimator for Linear {
-    fn estimate(&self, task: Task) -> Result<Estimate> {
+    type Parameters = Parameters;
+
+    fn estimate(&self, task: Task) -> Result<Estimate<Parameters>> {
         let (totals, width) = (task.data.rows.class_totals(), task.data.design.width());
         let (wide, classes) = (
             (width - 1) as f64 >= task.size(),
@@ -87,17 +89,15 @@ impl Estimator for Linear {
         let output = |(k, slope): (usize, &Vector)| {
             moments.weights(totals[k] / task.data.rows.total(), slope)
         };
-        let scores = Affine {
-            centre: moments.centre(),
-            weights: classes.zip(&slopes).map(output).collect(),
-        };
+        let scores = moments.affine(classes.zip(&slopes).map(output).collect());
         moments.summary.estimator = EstimatorKind::LeastSquares;
         moments.summary.description = "least squares on the class indicators".into();
         moments.summary.parameter_count = (moments.columns.len() + 1) * (totals.len() - 1);
         Ok(Estimate {
-            parameters: super::Parameters::Linear(Parameters { scores }),
+            parameters: Parameters { scores },
             summary: moments.summary,
             history: None,
+            solved: moments.solved,
         })
     }
 }
@@ -123,12 +123,12 @@ impl Rule for Parameters {
         Some(&self.scores)
     }
 
-    fn explain(&self, model: &Model) -> Result<Vec<Section>> {
+    fn explain(&self, fit: &FitView) -> Result<Vec<Section>> {
         let caption = "Each class's indicator y (1 in its rows, else 0) is regressed on the terms: (b, w) = (XᵀX)⁻¹Xᵀy";
         let moral = "The largest w·x + b wins. It can leave 0 to 1, so it is no probability, and a row far on the right side still pulls the line";
-        Ok(Section::weights(caption, model)
-            .into_iter()
-            .chain([Section::text(moral)])
-            .collect())
+        Ok(vec![
+            Section::weights(caption, &self.scores, fit),
+            Section::text(moral),
+        ])
     }
 }

@@ -2,7 +2,7 @@
 
 use super::gaussian::{Moments, fit_with_fallback, gaussian_settings};
 use super::quadratic::Quadratic;
-use super::{Affine, Covariance, Estimate, Estimator, Gaussians, Parameters, Task};
+use super::{Covariance, Estimate, Estimator, Task};
 use crate::base::words::count;
 use crate::base::{Result, bail};
 use crate::numeric::{Matrix, Scatter};
@@ -38,8 +38,8 @@ impl Moments<'_> {
         };
         let weights = priors.iter().zip(log_determinants).map(offset).collect();
         Quadratic {
-            offsets: Affine { centre, weights },
-            gaussians: Gaussians::new(priors, &self.columns, &self.means, covariances),
+            offsets: self.affine(weights),
+            gaussians: self.gaussians(priors, covariances),
             levels: Vec::new(),
         }
     }
@@ -54,7 +54,9 @@ pub(super) fn log_products(variances: &[Matrix]) -> Vec<f64> {
 }
 
 impl Estimator for Qda {
-    fn estimate(&self, task: Task) -> Result<Estimate> {
+    type Parameters = Quadratic;
+
+    fn estimate(&self, task: Task) -> Result<Estimate<Quadratic>> {
         fit_with_fallback(task, self.tuned, |task, strength| {
             self.estimate_at(task, strength)
         })
@@ -63,7 +65,7 @@ impl Estimator for Qda {
 
 impl Qda {
     /// Fits with the fallbacks at this strength, or at their defaults.
-    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate> {
+    fn estimate_at(&self, task: Task, strength: Option<f64>) -> Result<Estimate<Quadratic>> {
         let (priors, shrinks) = (
             self.priors.resolve(task)?,
             self.shrinkage.checked(self.covariance)?,
@@ -84,10 +86,8 @@ impl Qda {
         } else {
             Scatter::PerClass
         };
-        let mut moments = Moments {
-            strength,
-            ..Moments::gather(task, wanted, !shrinks)?
-        };
+        let mut moments = Moments::gather(task, wanted, !shrinks)?;
+        moments.strength = strength;
         let (mut covariances, amounts, log_determinants);
         if diagonal {
             covariances = moments.class_variances()?;
@@ -135,12 +135,12 @@ impl Qda {
             &amounts,
         );
         moments.count_parameters(&self.priors, covariance, classes.len());
-        let parameters =
-            Parameters::Qda(moments.quadratic(priors, &covariances, &log_determinants));
+        let parameters = moments.quadratic(priors, &covariances, &log_determinants);
         Ok(Estimate {
             parameters,
             summary: moments.summary,
             history: None,
+            solved: moments.solved,
         })
     }
 }

@@ -4,9 +4,9 @@
 //! zₖ = ln πₖ − ½ ln|Σₖ| − ½ (x − μₖ)ᵀ Σₖ⁻¹ (x − μₖ) + (terms that are linear in x)
 //! ```
 
-use super::{Affine, Gaussians, Model, Rule, Scorer, Section};
+use super::{Affine, FitView, Gaussians, Rule, Scorer, Section};
 use crate::base::{Control, Result, memory};
-use crate::numeric::{Cholesky, Design, Matrix, Vector, vectorised};
+use crate::numeric::{Cholesky, Design, Matrix, vectorised};
 
 #[derive(Clone)]
 pub(crate) struct Quadratic {
@@ -66,17 +66,26 @@ impl Quadratic {
         let size = gaussians.columns.len();
         let covariance = Matrix::from_fn(size, size, |i, j| gaussians.covariance(class, i, j));
         let root = Cholesky::new(covariance, 0.0, control)?.whitener(control)?;
-        let offset = Vector::from_fn(size, |j, _| {
-            design.centre()[gaussians.columns[j]] - gaussians.means[class][j]
-        });
-        let mut map = Matrix::zeros(design.width(), size);
-        map.set_row(0, &offset.tr_mul(&root));
-        gaussians
-            .columns
-            .iter()
-            .enumerate()
-            .for_each(|(j, &column)| map.set_row(column, &root.row(j)));
-        Ok(map)
+        let spread = |values: &mut dyn Iterator<Item = f64>| {
+            let mut all = vec![0.0; design.width()];
+            gaussians
+                .columns
+                .iter()
+                .zip(values)
+                .for_each(|(&column, value)| all[column] = value);
+            all
+        };
+        let mut normals = Affine {
+            centre: spread(&mut gaussians.means[class].iter().copied()),
+            weights: root
+                .column_iter()
+                .map(|weights| spread(&mut weights.iter().copied()))
+                .collect(),
+        };
+        if !gaussians.basis.is_empty() {
+            normals = normals.expanded(&gaussians.basis, self.centre());
+        }
+        Ok(normals.about(design.centre()))
     }
 }
 
@@ -134,16 +143,16 @@ impl Rule for Quadratic {
         Some(&self.gaussians)
     }
 
-    fn explain(&self, model: &Model) -> Result<Vec<Section>> {
-        let mut sections = self.gaussians.explain(model);
+    fn explain(&self, fit: &FitView) -> Result<Vec<Section>> {
+        let mut sections = self.gaussians.explain(fit);
         sections.retain(|section| !section.values.is_empty());
         for LevelTable {
             variable,
             probabilities,
         } in &self.levels
         {
-            let Some((name, Some(levels))) = model
-                .encoding()
+            let Some((name, Some(levels))) = fit
+                .encoding
                 .variables
                 .get(*variable)
                 .map(|v| (v.expression.label(), v.levels()))
@@ -156,11 +165,11 @@ impl Rule for Quadratic {
             sections.push(Section::new(
                 format!("P({name} | class): each level's smoothed share of a class"),
                 levels,
-                model.classes(),
+                fit.classes(),
                 values,
             ));
         }
-        sections.push(Section::text(match model.kind() {
+        sections.push(Section::text(match fit.kind {
             "bayes" => "Bayes' rule multiplies a class's prior by its probability of each input in turn, as if they were independent",
             _ => "Bayes' rule gives each class the score ln π − ½ ln|Σ| − ½ (x − μ)ᵀΣ⁻¹(x − μ), and P(class | x) is their softmax",
         }));

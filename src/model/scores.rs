@@ -1,6 +1,6 @@
 //! Applies a model's parameters to rows.
 
-use super::Parameters;
+use super::rule::Rule;
 use crate::base::{Result, ensure, memory};
 use crate::numeric::special::log_sum_exp;
 use crate::numeric::{Block, Data, Softmax};
@@ -20,7 +20,7 @@ struct Scratch {
     softmax: Softmax,
 }
 
-impl Parameters {
+impl dyn Rule + '_ {
     pub fn scores(&self, data: Data) -> Result<Scores> {
         self.scores_of(data, data.rows.classes())
     }
@@ -34,9 +34,9 @@ impl Parameters {
             "a score for each row and class",
             memory::FEWER_ROWS,
         )?;
-        let (rule, probabilistic) = (self.rule(), self.rule().is_probabilistic());
-        let design = data.design.clone().centred(rule.centre());
-        let (scorer, products) = rule.scorer(&design, classes, data.control)?;
+        let probabilistic = self.is_probabilistic();
+        let design = data.design.clone().centred(self.centre());
+        let (scorer, products) = self.scorer(&design, classes, data.control)?;
         let values = data.with_design(&design).map(
             products,
             classes,
@@ -73,12 +73,11 @@ impl Parameters {
 
     /// Σ w·ln P(y | x), if the model has probabilities.
     pub fn log_likelihood(&self, data: Data) -> Result<Option<f64>> {
-        let rule = self.rule();
-        if !rule.is_probabilistic() {
+        if !self.is_probabilistic() {
             return Ok(None);
         }
-        let design = data.design.clone().centred(rule.centre());
-        let (scorer, products) = rule.scorer(&design, data.rows.classes(), data.control)?;
+        let design = data.design.clone().centred(self.centre());
+        let (scorer, products) = self.scorer(&design, data.rows.classes(), data.control)?;
         let sum =
             data.with_design(&design)
                 .sum(products, 1, |sum, scratch: &mut Scratch, tile| {

@@ -8,6 +8,7 @@ impl Method {
     pub(crate) fn tuned(&self) -> Option<Method> {
         match self {
             Self::Logistic(settings) => settings.tuned().map(Self::Logistic),
+            Self::Probit(settings) => Some(Self::Probit(settings.0.tuned()?.into())),
             Self::Lda(settings) => Some(Self::Lda(settings.tuned())),
             Self::Qda(settings) => Some(Self::Qda(settings.tuned())),
             _ => None,

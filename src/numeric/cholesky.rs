@@ -151,6 +151,20 @@ impl Cholesky {
         });
     }
 
+    /// The slopes of column `j`'s regression on the earlier columns, with zeros for skipped ones.
+    pub fn regression(&self, j: usize) -> Vec<f64> {
+        let mut slopes = self.above(j).to_vec();
+        self.back_substitute(&mut slopes);
+        slopes
+    }
+
+    /// Uᵀ, which times its transpose is A.
+    pub fn lower(&self) -> Matrix {
+        let mut lower = self.upper.upper_triangle().transpose();
+        lower.set_diagonal(&Vector::from_vec(self.pivots()).map(f64::sqrt));
+        lower
+    }
+
     /// A⁻¹b, with zeros for the skipped columns.
     pub fn solve(&self, b: &Vector) -> Vector {
         let mut solution = b.clone();

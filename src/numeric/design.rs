@@ -46,6 +46,45 @@ impl Reader for Gathered {
     }
 }
 
+/// A column, and the weights of the linear combination that replaces it. They apply to the design's
+/// columns in their own units, about their centres.
+pub(crate) type Combination = (usize, Vec<f64>);
+
+/// Reads a linear combination of a design's columns.
+struct Combined {
+    source: Design,
+    weights: Vec<f64>,
+}
+
+impl Reader for Combined {
+    fn read(&self, pick: Pick, centre: f64, scale: f64, out: &mut [f64]) {
+        let mut values = vec![0.0; out.len()];
+        out.fill(0.0);
+        for (column, weight) in self
+            .weights
+            .iter()
+            .enumerate()
+            .filter(|(_, weight)| **weight != 0.0)
+        {
+            self.source
+                .read_at(column, pick, self.source.centre[column], 1.0, &mut values);
+            vectorised!(
+                out.iter_mut()
+                    .zip(&values)
+                    .for_each(|(sum, value)| *sum += weight * value)
+            );
+        }
+        vectorised!(
+            out.iter_mut()
+                .for_each(|sum| *sum = (*sum - centre) * scale)
+        );
+    }
+
+    fn doubles(&self, _: RangeInclusive<usize>) -> Option<&[f64]> {
+        None
+    }
+}
+
 /// A categorical input: each row's code, and the model's level for each code.
 #[derive(Clone)]
 pub(crate) struct Categories {
@@ -190,6 +229,28 @@ impl Design {
             *scale = 1.0 / unit;
         }
         self
+    }
+
+    /// With some columns replaced by combinations, which are not centred.
+    pub fn combined(self, combinations: &[Combination]) -> Self {
+        if combinations.is_empty() {
+            return self;
+        }
+        let mut columns = self.columns.to_vec();
+        let mut centre = self.centre.clone();
+        for (column, weights) in combinations {
+            let reader = Combined {
+                source: self.clone(),
+                weights: weights.clone(),
+            };
+            columns[*column] = vec![Factor::Number(Arc::new(reader))];
+            centre[*column] = 0.0;
+        }
+        Self {
+            centre,
+            scale: self.scale,
+            ..Self::new(columns.into_iter().skip(1))
+        }
     }
 
     /// With every column held as numbers, so that every column can be centred.

@@ -10,9 +10,6 @@ use crate::base::Result;
 
 /// A centred sum of squares under this share of the uncentred one is rounding error.
 const ROUNDING_SHARE: f64 = 1e-13;
-/// Two standardizers resemble each other while their means and standard deviations differ by no
-/// more than this many of the smaller standard deviation.
-const MAX_RESEMBLING_RATIO: f64 = 10.0;
 /// Removing a fold by subtraction must leave this share of each variance, so that it loses two
 /// digits at most.
 const MIN_DOWNDATED_SHARE: f64 = 1e-2;
@@ -64,13 +61,27 @@ impl Standardizer {
         })
     }
 
-    /// Whether every column has about the same mean and standard deviation in both.
-    pub fn resembles(&self, other: &Self) -> bool {
-        (1..self.sd.len()).all(|j| {
-            let narrow = self.sd[j].min(other.sd[j]);
-            let wide = self.sd[j].max(other.sd[j]);
-            wide.max((self.mean[j] - other.mean[j]).abs()) <= MAX_RESEMBLING_RATIO * narrow
-        })
+    /// The moments of the rest of the rows, which weigh `rest`, given that these are of them and
+    /// `part` together. The sums of squares are S = S_rest + S_part + (w_rest·w_part / w)·d², where d
+    /// is the difference of the two means. Gives nothing if a column's spread rests on the part.
+    pub fn without(&self, part: Data, rest: f64) -> Result<Option<Self>> {
+        /// With less of a sum of squares left, the subtraction loses two digits or more.
+        const MIN_SHARE_LEFT: f64 = 1e-2;
+        let removed = Self::of(part)?;
+        let part = part.rows.total();
+        let total = rest + part;
+        let mut left = self.clone();
+        for j in self.varying().into_iter().skip(1) {
+            let d = (self.mean[j] - removed.mean[j]) * total / rest;
+            let all = total * self.sd[j].powi(2);
+            let squares = all - part * removed.sd[j].powi(2) - rest * part / total * d * d;
+            if squares < MIN_SHARE_LEFT * all {
+                return Ok(None);
+            }
+            left.mean[j] = removed.mean[j] + d;
+            left.sd[j] = (squares / rest).sqrt();
+        }
+        Ok(Some(left))
     }
 
     /// The intercept and the columns that vary.

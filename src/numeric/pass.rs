@@ -119,6 +119,8 @@ impl<'a> Data<'a> {
     }
 
     fn for_each_tile(self, range: Range<usize>, visit: &mut dyn FnMut(&Tile)) -> Result<()> {
+        #[cfg(test)]
+        self.control.count_rows(range.len());
         let mut tile = Tile::new(self.design, self.control);
         for start in range.clone().step_by(TILE_ROWS) {
             self.control.check()?;

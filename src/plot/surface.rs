@@ -10,8 +10,9 @@ use super::{Chart, Plot, Series, frame_for, leader};
 use crate::base::words::{brief, suggestion};
 use crate::base::{Control, Result, bail, ensure, limits, setters};
 use crate::data::Frame;
-use crate::model::logistic::objective::Likelihood;
-use crate::model::{Criterion, Model};
+use crate::model::Model;
+use crate::model::glm::loss::{CrossEntropy, Loss, SquaredError};
+use crate::model::glm::objective::Risk;
 use crate::numeric::{Data, Standardizer, Vector, map_tasks};
 use crate::solver::{self, Descent, Objective, newton};
 
@@ -51,7 +52,7 @@ impl Surface {
 
 /// An objective as a function of two of its weights.
 struct Section<'a> {
-    whole: Likelihood<'a>,
+    whole: Risk<'a>,
     held: &'a Vector,
     free: [usize; 2],
 }
@@ -106,7 +107,7 @@ impl Chart for Surface {
             .copied()
             .find(|model| model.kind() == "logistic")
             .unwrap_or(first);
-        let is_binary_logit = model.classes().len() == 2 && model.log_lik().is_some();
+        let is_binary_logit = model.classes().len() == 2 && model.has_odds();
         let (Some(affine), true) = (model.parameters().rule().linear(), is_binary_logit) else {
             bail!(
                 "a loss surface needs a logistic or lda model of two classes, and {} is not one; \
@@ -216,21 +217,19 @@ impl Chart for Surface {
         let mut notes = Vec::new();
         let quiet = control.quiet();
         for (title, loss) in [
-            ("cross-entropy", Criterion::CrossEntropy),
-            ("squared error", Criterion::Squared),
+            ("cross-entropy", &CrossEntropy as &dyn Loss),
+            ("squared error", &SquaredError),
         ] {
             let section = Section {
-                whole: Likelihood {
+                whole: Risk::new(
+                    Data {
+                        design: &design,
+                        rows: &rows,
+                        control: &quiet,
+                    },
+                    1,
                     loss,
-                    ..Likelihood::new(
-                        Data {
-                            design: &design,
-                            rows: &rows,
-                            control: &quiet,
-                        },
-                        1,
-                    )
-                },
+                ),
                 held: &held,
                 free,
             };
@@ -246,7 +245,7 @@ impl Chart for Surface {
             );
             let descent = Descent { rate, max_steps }.run(&section, start.clone())?;
             let (steps, _) = newton(&section, start.clone(), 30, 1e-8, &mut |point, step| {
-                Ok(step.gain <= 1e-8 * point.loss)
+                Ok(step.decrement <= 1e-8 * point.loss)
             })?;
             notes.push(format!(
                 "On {title}, {} steps of descent take the loss from {:.3} to {:.3}; Newton reaches \

@@ -6,8 +6,8 @@ use crate::base::{Result, bail};
 use crate::data::groups::Dependence;
 use crate::data::{Frame, Missing, Weights};
 use crate::model::{
-    Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Logistic, Method, Priors, Recipe,
-    Ridge, Shrinkage, Solver, StandardErrors,
+    Bayes, Cascade, Covariance, Criterion, Estimation, Fit, Logistic, Method, Priors, Probit,
+    Recipe, Ridge, Shrinkage, Solver, StandardErrors,
 };
 use crate::syntax::{Expr, Node};
 
@@ -163,6 +163,12 @@ pub(super) const MODELS: &[Kind] = &[
         LOGISTIC,
     ),
     Kind::new(
+        "probit",
+        "P(y | x) = Φ(w·x + b), with the normal curve in place of the sigmoid. For two classes.",
+        "fit probit sex ~ bill_depth_mm + body_mass_g",
+        LOGISTIC,
+    ),
+    Kind::new(
         "lda",
         "Gaussian classes that share one covariance, reduced to the same w and b.",
         "fit lda species ~ bill_length_mm + flipper_length_mm",
@@ -301,6 +307,7 @@ fn shrinkage(call: &Call) -> Result<Shrinkage> {
 pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) -> Result<Recipe> {
     let recipe: Recipe = match Method::named(kind.name)? {
         Method::Logistic(_) => logistic(call)?.into(),
+        Method::Probit(_) => Probit::from(logistic(call)?).into(),
         Method::Qda(qda) => qda
             .priors(priors(call, formula)?)
             .covariance(covariance(call)?)

@@ -10,7 +10,7 @@ pub(crate) struct NewtonStep {
     pub number: usize,
     pub direction: Vector,
     /// gᵀH⁻¹g / 2: the gradient's size in the Hessian's preconditioner, and the gain that the step promises.
-    pub gain: f64,
+    pub decrement: f64,
     pub factor: Arc<Cholesky>,
 }
 
@@ -38,7 +38,7 @@ pub(crate) fn newton(
         match next {
             Some(next) => point = next,
             None => {
-                let converged = step.gain <= tolerance * point.loss
+                let converged = step.decrement <= tolerance * point.loss
                     && (step.factor.is_full_rank() || point.gradient.amax() < 1e-8);
                 return Ok((
                     Run {
@@ -74,7 +74,7 @@ impl NewtonStep {
         let direction = -factor.solve(&point.gradient);
         Ok(Self {
             number,
-            gain: -0.5 * point.gradient.dot(&direction),
+            decrement: -0.5 * point.gradient.dot(&direction),
             direction,
             factor,
         })

@@ -71,24 +71,24 @@ impl QuasiNewton {
         mut point: Point,
         mut trace: Trace,
     ) -> Result<Run> {
-        let (mut secants, mut since_refresh, mut last_gain, mut stumbled) =
+        let (mut secants, mut since_refresh, mut last_decrement, mut stumbled) =
             (VecDeque::new(), 0, 0.0, false);
         loop {
             objective
                 .control()
                 .report("quasi-Newton steps", trace.iterations(), 0);
             let direction = self.direction(&point.gradient, &secants);
-            let gain = -0.5 * point.gradient.dot(&direction);
-            let progress = gain / last_gain;
-            stumbled |= last_gain > 0.0 && progress > 0.5;
+            let decrement = -0.5 * point.gradient.dot(&direction);
+            let progress = decrement / last_decrement;
+            stumbled |= last_decrement > 0.0 && progress > 0.5;
             let left = match (self.forecasts, stumbled) {
-                (false, _) => gain,
-                (true, false) => gain * progress.clamp(MIN_FORECAST, 1.0),
-                // The preconditioner is not close after all, so the gain that it shows may be far too small.
-                (true, true) => gain / MIN_FORECAST,
+                (false, _) => decrement,
+                (true, false) => decrement * progress.clamp(MIN_FORECAST, 1.0),
+                // The preconditioner is not close after all, so the decrement that it shows may be far too small.
+                (true, true) => decrement / MIN_FORECAST,
             };
-            last_gain = gain;
-            if gain <= 0.0 || left <= self.tolerance * point.loss {
+            last_decrement = decrement;
+            if decrement <= 0.0 || left <= self.tolerance * point.loss {
                 point.polish(objective, &direction);
                 return Ok(Run {
                     end: point,

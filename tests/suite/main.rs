@@ -13,6 +13,7 @@ mod library;
 mod logistic;
 mod markup;
 mod new_rows;
+mod numerics;
 mod plots;
 mod program;
 mod reading;

@@ -1,8 +1,8 @@
 //! The means and covariances that a Gaussian model keeps, saves and explains.
 
-use crate::model::saved::has_shape;
-use crate::model::{Model, Section};
-use crate::numeric::Matrix;
+use crate::model::affine::has_shape;
+use crate::model::{FitView, Section};
+use crate::numeric::{Combination, Matrix};
 
 /// The fitted class distributions, over the design's `columns`.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub(crate) struct Gaussians {
     /// One for all classes or one for each, row after row. One of a single row holds just the variances.
     pub covariances: Vec<Vec<Vec<f64>>>,
     /// Each column that was replaced by a linear combination of the design's columns, with a weight for each of those.
-    pub basis: Vec<(usize, Vec<f64>)>,
+    pub basis: Vec<Combination>,
 }
 
 impl Gaussians {
@@ -73,12 +73,20 @@ impl Gaussians {
     }
 
     /// The priors, the means and the covariances.
-    pub(in crate::model) fn explain(&self, model: &Model) -> Vec<Section> {
-        let (classes, size) = (model.classes(), self.columns.len());
+    pub(in crate::model) fn explain(&self, fit: &FitView) -> Vec<Section> {
+        let (classes, size) = (fit.classes(), self.columns.len());
         let terms: Vec<String> = self
             .columns
             .iter()
-            .map(|&column| model.encoding().name(column))
+            .map(
+                |&column| match self.basis.iter().any(|(replaced, _)| *replaced == column) {
+                    true => format!(
+                        "{}, less what earlier terms give",
+                        fit.encoding.name(column)
+                    ),
+                    false => fit.encoding.name(column),
+                },
+            )
             .collect();
         let mut sections = vec![
             Section::new(

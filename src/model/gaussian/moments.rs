@@ -3,12 +3,20 @@
 use super::{Covariance, Priors};
 use crate::base::words::{counted, listed};
 use crate::base::{Result, limits};
-use crate::model::{EstimatorKind, Kinship, Summary, Task};
-use crate::numeric::{Cholesky, ClassMoments, Matrix, Scatter, Vector, variance_in};
+use crate::model::warm_start::Solved;
+use crate::model::{Affine, EstimatorKind, Gaussians, Summary, Task};
+use crate::numeric::{
+    Basis, Cholesky, ClassMoments, Combination, Data, Design, Matrix, Scatter, Vector, variance_in,
+};
 
 /// The class moments of the terms that a fit keeps. The intercept is not among them.
 pub(in crate::model) struct Moments<'a> {
     pub task: Task<'a>,
+    /// The task's terms, but that a combination replaces any that earlier ones come close to.
+    design: Design,
+    combinations: Vec<Combination>,
+    /// The point about which the combinations are taken.
+    origin: Vec<f64>,
     /// The design's columns that are kept.
     pub columns: Vec<usize>,
     pub means: Matrix,
@@ -19,6 +27,65 @@ pub(in crate::model) struct Moments<'a> {
     pub strength: Option<f64>,
     /// With the notes on what was left out.
     pub summary: Summary,
+    /// The moments of all the terms, if folds may want them.
+    pub solved: Option<Solved>,
+}
+
+/// The moments of all the classes together.
+struct Totals {
+    mean: Vector,
+    variance: Vector,
+    /// Each class mean less the grand mean, times the root of the class's weight.
+    between: Matrix,
+}
+
+impl Totals {
+    fn of(ClassMoments { means, scatters }: &ClassMoments, totals: &[f64]) -> Self {
+        let width = means.nrows();
+        let total: f64 = totals.iter().sum();
+        // Taken about the first class, so that a constant term's mean is exact.
+        let shift = |j: usize| {
+            (0..totals.len())
+                .map(|k| (means[(j, k)] - means[(j, 0)]) * totals[k])
+                .sum::<f64>()
+        };
+        let mean = Vector::from_fn(width, |j, _| means[(j, 0)] + shift(j) / total);
+        let between = Matrix::from_fn(width, totals.len(), |j, k| {
+            (means[(j, k)] - mean[j]) * totals[k].sqrt()
+        });
+        let within = |j: usize| {
+            scatters
+                .iter()
+                .map(|scatter| variance_in(scatter, j))
+                .sum::<f64>()
+        };
+        let variance = Vector::from_fn(width, |j, _| {
+            (within(j) + between.row(j).norm_squared()) / total
+        });
+        Self {
+            mean,
+            variance,
+            between,
+        }
+    }
+
+    /// The intercept and the terms that vary by more than the rounding of their values.
+    fn varying(&self) -> Vec<usize> {
+        let varies = |j: usize| self.variance[j].sqrt() > 8.0 * f64::EPSILON * self.mean[j].abs();
+        (0..self.mean.len())
+            .filter(|&j| j == 0 || varies(j))
+            .collect()
+    }
+
+    /// An independent basis for these columns of `data`, which is centred at the grand mean.
+    fn basis(&self, data: Data, moments: &ClassMoments, columns: &[usize]) -> Result<Basis> {
+        // The intercept and any looked-up indicators are not centred.
+        let offset = &self.mean - Vector::from_column_slice(data.design.centre());
+        let mut gram = &self.between * self.between.transpose();
+        gram.ger(data.rows.total(), &offset, &offset, 1.0);
+        moments.scatters.iter().for_each(|scatter| gram += scatter);
+        Basis::of(data, columns, square_part(&gram, columns))
+    }
 }
 
 impl<'a> Moments<'a> {
@@ -38,48 +105,29 @@ impl<'a> Moments<'a> {
                 "use fewer terms, or `covariance=diagonal` with no `shrinkage=`",
             )?;
         }
-        let ClassMoments { means, scatters } = class_moments(task, wanted)?;
-        let total = task.data.rows.total();
-        // Taken about the first class, so that a constant term's mean is exact.
-        let grand = Vector::from_fn(width, |j, _| {
-            means[(j, 0)]
-                + (0..totals.len())
-                    .map(|k| (means[(j, k)] - means[(j, 0)]) * totals[k])
-                    .sum::<f64>()
-                    / total
-        });
-        let between = Matrix::from_fn(width, totals.len(), |j, k| {
-            (means[(j, k)] - grand[j]) * totals[k].sqrt()
-        });
-        let within = |j: usize| {
-            scatters
-                .iter()
-                .map(|scatter| variance_in(scatter, j))
-                .sum::<f64>()
-        };
-        let variance = Vector::from_fn(width, |j, _| {
-            (within(j) + between.row(j).norm_squared()) / total
-        });
-        let varying: Vec<usize> = (1..width)
-            .filter(|&j| variance[j].sqrt() > 8.0 * f64::EPSILON * grand[j].abs())
-            .collect();
+        let mut moments = class_moments(task, wanted)?;
+        let solved = task
+            .reported
+            .then(|| Solved::Moments(wanted, moments.clone()));
+        let mut overall = Totals::of(&moments, totals);
+        let varying = overall.varying();
+        let centred = task.data.design.clone().centred(overall.mean.as_slice());
+        let origin = centred.centre().to_vec();
 
-        let mut columns = varying.clone();
-        if drop_aliased && wanted != Scatter::Diagonal && (varying.len() as f64) < task.size() {
-            let scatter = scatters
-                .iter()
-                .fold(&between * between.transpose(), |sum, scatter| sum + scatter);
-            let factor = Cholesky::new(
-                square_part(&scatter, &varying),
-                Cholesky::ALIASED,
-                task.data.control,
-            )?;
-            columns = factor
-                .independent()
-                .into_iter()
-                .map(|place| varying[place])
-                .collect();
+        let mut design = task.data.design.clone();
+        let mut columns = varying[1..].to_vec();
+        let mut combinations = Vec::new();
+        if drop_aliased && wanted != Scatter::Diagonal && (columns.len() as f64) < task.size() {
+            let basis = overall.basis(task.data.with_design(&centred), &moments, &varying)?;
+            columns = basis.columns[1..].to_vec();
+            combinations = basis.combinations;
         }
+        if !combinations.is_empty() {
+            design = centred.combined(&combinations).centred(&vec![0.0; width]);
+            moments = ClassMoments::of(task.data.with_design(&design), wanted)?;
+            overall = Totals::of(&moments, totals);
+        }
+        let ClassMoments { means, scatters } = moments;
         let part = |scatter: &Matrix| {
             if wanted == Scatter::Diagonal {
                 scatter.select_rows(&columns)
@@ -89,14 +137,43 @@ impl<'a> Moments<'a> {
         };
         Ok(Self {
             task,
+            design,
+            combinations,
+            origin,
+            solved,
             strength: None,
             summary: task.left_out(&varying, &columns),
             means: means.select_rows(&columns),
             scatters: scatters.iter().map(part).collect(),
-            grand_mean: grand.select_rows(&columns),
-            total_variance: variance.select_rows(&columns),
+            grand_mean: overall.mean.select_rows(&columns),
+            total_variance: overall.variance.select_rows(&columns),
             columns,
         })
+    }
+
+    /// The training rows, by the terms that the moments are of.
+    pub fn data(&self) -> Data<'_> {
+        self.task.data.with_design(&self.design)
+    }
+
+    /// Scores in the kept terms about their grand mean, as a function of the task's own terms.
+    pub fn affine(&self, weights: Vec<Vec<f64>>) -> Affine {
+        let affine = Affine {
+            centre: self.centre(),
+            weights,
+        };
+        if self.combinations.is_empty() {
+            return affine;
+        }
+        affine.expanded(&self.combinations, &self.origin)
+    }
+
+    /// The classes' distributions, with these covariances.
+    pub fn gaussians(&self, priors: Vec<f64>, covariances: &[Matrix]) -> Gaussians {
+        Gaussians {
+            basis: self.combinations.clone(),
+            ..Gaussians::new(priors, &self.columns, &self.means, covariances)
+        }
     }
 
     /// The grand mean as a centre for the whole design.
@@ -275,18 +352,17 @@ impl<'a> Moments<'a> {
 
 /// The task's moments, by way of the whole's if it is a fold.
 fn class_moments(task: Task, wanted: Scatter) -> Result<ClassMoments> {
-    if let Kinship::Fold { whole, held_out } = task.kinship
-        && let Some((_, all)) = whole.moments.get().filter(|(kind, _)| *kind == wanted)
-        && let Some(moments) =
-            all.without(held_out.data(task.data.control), task.data.rows, wanted)?
+    if let Some(fold) = task.warm_start
+        && let Some(all) = fold.moments(wanted)
+        && let Some(moments) = all.without(
+            fold.held_out.data(task.data.control),
+            task.data.rows,
+            wanted,
+        )?
     {
         return Ok(moments);
     }
-    let moments = ClassMoments::of(task.data, wanted)?;
-    if let Kinship::Whole(groundwork) = task.kinship {
-        groundwork.moments.get_or_init(|| (wanted, moments.clone()));
-    }
-    Ok(moments)
+    ClassMoments::of(task.data, wanted)
 }
 
 fn square_part(matrix: &Matrix, kept: &[usize]) -> Matrix {

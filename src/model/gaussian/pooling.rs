@@ -185,7 +185,7 @@ impl Moments<'_> {
 
     /// The mean of ((x − μₖ)·a)⁴ over all the rows, for each column a of `directions`.
     fn residual_kurtoses(&self, directions: &Matrix) -> Result<Vec<f64>> {
-        let design = self.task.data.design.clone().centred(&self.centre());
+        let design = self.data().design.clone().centred(&self.centre());
         let weights: Vec<f64> = directions
             .column_iter()
             .flat_map(|a| self.weights(0.0, &a.into_owned()))
@@ -195,7 +195,7 @@ impl Moments<'_> {
             .map_with_location(|j, _, mean| mean - design.centre()[self.columns[j]])
             .tr_mul(directions);
         let count = directions.ncols();
-        let sums = self.task.data.with_design(&design).sum(
+        let sums = self.data().with_design(&design).sum(
             count,
             count,
             |sums, scores: &mut Block, tile| {
@@ -263,7 +263,7 @@ impl Moments<'_> {
 
     /// The mean of ((x − μₖ) / σₖ)⁴, with a row for each of these terms and a column for each class. It reads only them.
     fn kurtoses(&self, places: &[usize]) -> Result<Matrix> {
-        let (data, classes) = (self.task.data, self.means.ncols());
+        let (data, classes) = (self.data(), self.means.ncols());
         if places.is_empty() {
             return Ok(Matrix::zeros(0, classes));
         }

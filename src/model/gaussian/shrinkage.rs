@@ -55,7 +55,7 @@ impl Moments<'_> {
         too_few_rows: &[bool],
         correlation_norm: &dyn Fn(usize) -> f64,
     ) -> Result<Vec<f64>> {
-        let (classes, data) = (self.means.ncols(), self.task.data);
+        let (classes, data) = (self.means.ncols(), self.data());
         let fixed = |class: usize| match shrinkage {
             Shrinkage::Amount(amount) if amount > 0.0 || !too_few_rows[class] => Some(amount),
             Shrinkage::Amount(_) => self.strength,

@@ -3,7 +3,7 @@
 
 use super::mirror::{Mirror, mirror_enums, mirror_structs};
 use crate::data::{self, encoding};
-use crate::model::{self, cascade, linear, logistic, quadratic};
+use crate::model::{self, cascade, glm, linear, quadratic};
 use crate::syntax::{Expr, parse_expression};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -158,7 +158,7 @@ mirror_structs! {
         weights: Vec<Vec<f64>>,
     }
 
-    struct LogisticParameters for logistic::Parameters {
+    struct LogisticParameters for glm::LogisticParameters {
         scores: Affine,
     }
 
@@ -206,5 +206,5 @@ mirror_structs! {
         inference: Option<Inference>,
         chosen_l2: Option<f64>,
         notes: Vec<String>,
-    } unsaved { covariance, fallback }
+    } unsaved { covariance, fallback, route }
 }

@@ -67,6 +67,7 @@ impl Body {
 mirror_enums! {
     enum Method for model::Method {
         Logistic(settings: Logistic),
+        Probit(settings: Probit),
         Lda(settings: Lda),
         Qda(settings: Qda),
         Bayes(settings: Bayes),
@@ -76,6 +77,7 @@ mirror_enums! {
 
     enum Parameters for model::Parameters {
         Logistic(parameters: LogisticParameters),
+        Probit(parameters: ProbitParameters),
         Lda(parameters: LdaParameters),
         Qda(parameters: Quadratic),
         Bayes(parameters: Quadratic),
@@ -84,7 +86,27 @@ mirror_enums! {
     }
 }
 
+/// It has the settings of a logistic model.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct Probit(Logistic);
+
+impl Mirror for Probit {
+    type Internal = model::Probit;
+
+    fn save(internal: &model::Probit) -> Self {
+        Self(Logistic::save(&internal.0))
+    }
+
+    fn load(self) -> model::Probit {
+        self.0.load().into()
+    }
+}
+
 mirror_structs! {
+    struct ProbitParameters for model::glm::ProbitParameters {
+        scores: Affine,
+    }
+
     struct Recipe for model::Recipe {
         method: Method,
         handling: Handling,

@@ -1,6 +1,6 @@
-//! The settings of a logistic fit, and which of them go together.
+//! The settings of a logistic or probit fit. `spec` says which of them go together.
 
-use crate::base::{Result, ensure, limits, setters};
+use crate::base::setters;
 
 /// How the optimum is reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -121,80 +121,42 @@ impl Logistic {
         let tunable = unpenalised && self.solver != Solver::Gd && self.loss != Criterion::Squared;
         tunable.then(|| self.clone().l2(Ridge::CrossValidated))
     }
+}
 
-    pub(super) fn check(&self, classes: usize) -> Result<()> {
-        for (option, amount) in [
-            (
-                "l2",
-                if let Ridge::Amount(amount) = self.l2 {
-                    amount
-                } else {
-                    0.0
-                },
-            ),
-            ("l1", self.l1),
-        ] {
-            ensure!(
-                amount >= 0.0 && amount.is_finite(),
-                "`{option}=` must be 0 or more, not {amount}"
-            );
+/// Probit regression, P(y = 1 | x) = Φ(w·x + b), for two classes. By default it is unpenalised.
+#[derive(Clone, Debug, Default)]
+pub struct Probit(pub(in crate::model) Logistic);
+
+/// Gives [`Probit`] some of [`Logistic`]'s setters.
+macro_rules! shared_setters {
+    ($($name:ident: $kind:ty),* $(,)?) => {$(
+        #[doc = concat!("As [`Logistic::", stringify!($name), "`].")]
+        #[must_use]
+        pub fn $name(self, $name: $kind) -> Self {
+            Self(self.0.$name($name))
         }
-        ensure!(
-            self.rate.is_none_or(|rate| rate > 0.0 && rate.is_finite()),
-            "`rate=` must be above 0"
-        );
-        ensure!(self.batch != Some(0), "`batch=` must be 1 or more");
-        limits::at_most(
-            self.steps.unwrap_or(0),
-            limits::STEPS,
-            "steps",
-            "take fewer",
-        )?;
-        for (option, given) in [
-            ("rate", self.rate.is_some()),
-            ("scale", self.scale.is_some()),
-            ("batch", self.batch.is_some()),
-        ] {
-            ensure!(
-                !given || self.solver == Solver::Gd,
-                "`{option}=` belongs to gradient descent; add `solver=gd`"
-            );
-        }
-        let (firth, lasso, squared) = (
-            self.estimator == Estimation::Firth,
-            self.l1 > 0.0,
-            self.loss == Criterion::Squared,
-        );
-        let (steered, chosen) = (
-            self.solver != Solver::Auto || self.start.is_some(),
-            self.l2 == Ridge::CrossValidated,
-        );
-        let conflicts = [
-            (
-                self.estimator != Estimation::Auto && (lasso || self.l2 != Ridge::default()),
-                "`estimator=` and a penalty",
-            ),
-            (
-                firth && (steered || squared || self.steps.is_some()),
-                "`estimator=firth`, which has its own solver, and `solver=`, `steps=`, `start=` or `loss=`",
-            ),
-            (
-                lasso && (steered || squared),
-                "`l1=`, which has its own solver, and `solver=`, `start=` or `loss=`",
-            ),
-            (chosen && (lasso || squared), "`l2=cv` and `l1=` or `loss=`"),
-            (
-                self.se == StandardErrors::Robust && (lasso || squared),
-                "`se=robust` and `l1=` or `loss=`",
-            ),
-        ];
-        for (conflict, options) in conflicts {
-            ensure!(!conflict, "{options} exclude each other; leave one out");
-        }
-        ensure!(
-            !squared || classes == 2,
-            "`loss=squared` needs two classes; predict one against the rest, as in `y == \"a\" ~ .`"
-        );
-        Ok(())
+    )*};
+}
+
+impl Probit {
+    shared_setters! {
+        solver: Solver,
+        estimator: Estimation,
+        se: StandardErrors,
+        l2: impl Into<Ridge>,
+        l1: f64,
+        steps: usize,
+        start: &[f64],
+        rate: f64,
+        scale: bool,
+        batch: usize,
+        seed: u64,
+    }
+}
+
+impl From<Logistic> for Probit {
+    /// The same settings with the other link.
+    fn from(settings: Logistic) -> Self {
+        Self(settings)
     }
 }

@@ -1,0 +1,46 @@
+//! Generalised linear models: P(y | x) is a fixed function of w·x + b, fitted directly.
+//!
+//! The layers are loss → objective → strategy → report.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `settings`, `spec` | What the user asked for, resolved once. |
+//! | `loss`, `objective` | What a row costs, and the mean of that with its derivatives. |
+//! | `standardize`, `regression` | The coordinates, and all that a solver is handed. |
+//! | `fit` | The steps in order. Start reading here. |
+//! | `optimum`, `newton`, `subsample`, `sampling` | The fastest strategy. |
+//! | `irls`, `descent`, `lasso`, `firth`, `choose_l2` | The others. |
+//! | `separation`, `culprits` | Whether there is a maximum, and which terms prevent one. |
+//! | `inference` | The covariance of the estimates. |
+//! | `outcome`, `report`, `explain` | What was found, as data and in words. |
+//! | `tuning` | Every threshold, and the cost model. |
+
+mod choose_l2;
+mod culprits;
+mod descent;
+mod explain;
+mod firth;
+mod fit;
+mod inference;
+mod irls;
+mod kinds;
+mod lasso;
+pub(crate) mod loss;
+mod newton;
+pub(crate) mod objective;
+mod optimum;
+mod outcome;
+mod regression;
+mod report;
+mod sampling;
+mod separation;
+mod settings;
+mod spec;
+pub(super) mod standardize;
+mod subsample;
+#[cfg(test)]
+mod tests;
+mod tuning;
+
+pub(crate) use kinds::{LogisticParameters, ProbitParameters};
+pub use settings::{Criterion, Estimation, Logistic, Probit, Ridge, Solver, StandardErrors};

@@ -1,0 +1,84 @@
+//! The register of the kinds of model.
+
+use super::bayes::Bayes;
+use super::cascade::{self, Cascade};
+use super::estimate::{Estimate, Estimator};
+use super::glm::{Logistic, LogisticParameters, Probit, ProbitParameters};
+use super::lda::{self, Lda};
+use super::linear::{self, Linear};
+use super::qda::Qda;
+use super::quadratic::Quadratic;
+use super::rule::Rule;
+use super::task::Task;
+use crate::base::words::suggestion;
+use crate::base::{Result, bail};
+
+macro_rules! register {
+    ($($name:literal $settings:ident $parameters:ty: $about:literal,)*) => {
+        /// A kind of model with its own settings.
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub enum Method {
+            $(#[doc = $about] $settings($settings),)*
+        }
+
+        #[derive(Clone)]
+        pub(crate) enum Parameters {
+            $($settings($parameters),)*
+        }
+
+        impl Method {
+            /// Each kind's name and what it is.
+            pub const KINDS: &[(&str, &str)] = &[$(($name, $about),)*];
+
+            /// The kind with this name, with its default settings.
+            pub fn named(kind: &str) -> Result<Self> {
+                match kind {
+                    $($name => Ok(Self::$settings($settings::default())),)*
+                    _ => bail!("there is no model `{kind}`; {}", suggestion(kind, [$($name),*])),
+                }
+            }
+
+            /// The name of this kind, such as `lda`.
+            pub fn kind(&self) -> &'static str {
+                match self { $(Self::$settings(_) => $name,)* }
+            }
+
+            pub(super) fn estimate(&self, task: Task) -> Result<Estimate<Parameters>> {
+                Ok(match self {
+                    $(Self::$settings(settings) => settings.estimate(task)?.map(Parameters::$settings),)*
+                })
+            }
+        }
+
+        impl Parameters {
+            pub fn rule(&self) -> &(dyn Rule + 'static) {
+                match self { $(Self::$settings(parameters) => parameters,)* }
+            }
+        }
+
+        $(impl From<$settings> for Method {
+            fn from(settings: $settings) -> Self {
+                Self::$settings(settings)
+            }
+        })*
+    };
+}
+
+register! {
+    "logistic" Logistic LogisticParameters: "Logistic regression; softmax for more than two classes.",
+    "probit" Probit ProbitParameters: "Probit regression, for two classes.",
+    "lda" Lda lda::Parameters: "Gaussian classes that share one covariance.",
+    "qda" Qda Quadratic: "Gaussian classes, each with its own covariance.",
+    "bayes" Bayes Quadratic: "Naive Bayes.",
+    "linear" Linear linear::Parameters: "Least squares on class indicators.",
+    "cascade" Cascade cascade::Parameters: "Logistic units feeding a logistic output.",
+}
+
+impl std::ops::Deref for Parameters {
+    type Target = dyn Rule;
+
+    fn deref(&self) -> &Self::Target {
+        self.rule()
+    }
+}
