@@ -41,6 +41,7 @@ const MIN_DEPARTURE_SIZE: f64 = 0.3;
 /// How well an assumption holds.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Holds {
     /// No departure was detected.
     Well,
@@ -63,6 +64,7 @@ impl Holds {
 
 /// The two halves of the shared-Gaussian assumption, each with the evidence in words.
 #[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
 pub struct Assumption {
     /// The worse of the two halves.
     pub holds: Holds,

@@ -11,6 +11,7 @@ use crate::numeric::Rows;
 
 /// A held-out score.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Score {
     /// The score.
     pub value: f64,
@@ -38,6 +39,7 @@ pub struct Contender {
 
 /// The outcome of a [`Compare`](super::Compare).
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The models, fitted to all their rows.
     pub models: Vec<Model>,

@@ -8,6 +8,7 @@ use crate::numeric::{Data, Rows};
 
 /// How well a model predicts the classes of a frame.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// The model that was scored.
     pub model: Model,

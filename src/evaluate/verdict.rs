@@ -26,6 +26,7 @@ pub enum Finding {
 
 /// One model's mean loss minus another's, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// The mean over the folds, or over the test rows.
     pub estimate: f64,

@@ -9,6 +9,7 @@ use polars::prelude::{NamedFrom, Series};
 
 /// A model's working, step by step.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Explanation {
     /// The model that is explained.
     pub model: Model,

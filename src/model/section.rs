@@ -30,6 +30,7 @@ impl FitView<'_> {
 
 /// One step of an [`Explanation`](super::Explanation): what is computed, and the numbers.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Section {
     /// What the numbers are, with their equation.
     pub caption: String,

@@ -5,6 +5,7 @@ use super::coefficient_covariance::CoefficientCovariance;
 /// The principle by which a model's parameters were chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum EstimatorKind {
     /// Maximum likelihood.
     #[default]
@@ -70,6 +71,7 @@ pub(crate) struct Summary {
 
 /// A maximum-likelihood regression as a whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Inference {
     /// Twice the log-likelihood gained over the intercepts alone.
     pub lr_statistic: f64,

@@ -5,6 +5,7 @@ use crate::numeric::Vector;
 
 /// One iterate of a solver.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Step {
     /// The mean loss per row, without any penalty.
     pub loss: f64,

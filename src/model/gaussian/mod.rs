@@ -15,6 +15,7 @@ pub(super) use strength::fit_with_fallback;
 
 /// How a covariance is estimated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Covariance {
     /// Divided by the number of rows, as scikit-learn does.
     #[default]

@@ -9,6 +9,7 @@ use crate::syntax::parse_expression;
 
 /// The probabilities of the classes before any input is seen. They move only the intercepts.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Priors {
     /// The classes' shares of the training rows.
     #[default]

@@ -9,6 +9,7 @@ const MIN_SHRINKAGE: f64 = 0.05;
 
 /// How far a covariance S moves towards its diagonal: Σ = (1 − α)·S + α·diag(S). Units change nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Shrinkage {
     /// This α, from 0 to 1.
     Amount(f64),

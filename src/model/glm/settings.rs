@@ -4,6 +4,7 @@ use crate::base::setters;
 
 /// How the optimum is reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Solver {
     /// The fastest way.
     #[default]
@@ -16,6 +17,7 @@ pub enum Solver {
 
 /// What is estimated when the classes may be separated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Estimation {
     /// Maximum likelihood where it exists, and otherwise a weak ridge penalty.
     #[default]
@@ -28,6 +30,7 @@ pub enum Estimation {
 
 /// Which standard errors a fit computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum StandardErrors {
     /// From the Hessian; robust ones if the weights are not counts.
     #[default]
@@ -40,6 +43,7 @@ pub enum StandardErrors {
 
 /// The strength of a ridge penalty.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Ridge {
     /// This one.
     Amount(f64),
@@ -61,6 +65,7 @@ impl From<f64> for Ridge {
 
 /// What a logistic fit minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Criterion {
     /// −ln P(y | x).
     #[default]
