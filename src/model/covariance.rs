@@ -51,12 +51,12 @@ impl Model {
             "it was loaded from a file that was saved without one; fit it again".to_owned()
         } else if !["logistic", "probit"].contains(&self.kind()) {
             format!(
-                "a {} model has no standard errors; fit a logistic model",
+                "{} gives no standard errors; fit a logistic model",
                 self.kind()
             )
         } else if summary.estimator == EstimatorKind::Lasso {
             "a lasso fit has no standard errors; fit it again without `l1=`".to_owned()
-        } else if summary.estimator == EstimatorKind::LeastSquares {
+        } else if self.has_squared_loss() {
             "a fit by squared error has no standard errors; fit it again without `loss=`".to_owned()
         } else if !summary.converged {
             "its fit stopped short of the optimum; fit it again with the default solver and steps"

@@ -338,3 +338,151 @@ fn a_summary_of_the_wrong_shape_is_refused() {
         &[("/covariance_root", json!([[1], [1, 2]]))],
     );
 }
+
+#[test]
+fn version_2_files_of_every_kind_predict_the_same() -> Test {
+    for (kind, _) in Method::KINDS {
+        let name = format!("{kind}-v2");
+        // A fixture is written once, for a new kind, and never again.
+        let file = fixture(&format!("{name}.json"));
+        if !file.exists() && std::env::var_os("LOGITLAB_UPDATE").is_some() {
+            let model = fit(kind)?;
+            model.save(&file)?;
+            let predicted = model.predict(&load("penguins")?.head(6))?;
+            predicted.save(fixture(&format!("{name}.csv")))?;
+        }
+        assert_predicts_as_recorded(&name)?;
+        if ["logistic", "probit"].contains(kind) {
+            assert_diagonal_is_the_variances(&Model::load(file)?)?;
+        }
+    }
+    Ok(())
+}
+
+fn assert_diagonal_is_the_variances(model: &Model) -> Test {
+    let coefficients = model.coefficients().unwrap().concat();
+    let errors: Vec<f64> = coefficients
+        .iter()
+        .map(|c| c.std_err.unwrap_or(0.0))
+        .collect();
+    assert!(errors.iter().any(|&error| error > 0.0));
+    let diagonal = model.covariance()?.diagonal();
+    assert_close(diagonal.map(f64::sqrt).as_slice(), &errors, 1e-9);
+    Ok(())
+}
+
+fn reloaded(model: &Model) -> logitlab::Result<Model> {
+    Model::from_json(&model.to_json()?)
+}
+
+#[test]
+fn the_covariance_survives_saving() -> Test {
+    let penguins = load("penguins")?.derive("same", "1")?;
+    let logistic = Logistic::default;
+    for formula in [
+        "sex ~ same + island + bill_depth_mm",
+        "species ~ same + sex + bill_depth_mm",
+    ] {
+        for settings in [
+            logistic(),
+            logistic().l2(1.0),
+            logistic().se(StandardErrors::Robust),
+        ] {
+            let model = settings.fit(&penguins, formula)?;
+            assert_eq!(reloaded(&model)?.covariance()?, model.covariance()?);
+            assert_diagonal_is_the_variances(&model)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_covariance_of_a_two_by_two_table_has_its_closed_form() -> Test {
+    // Each group has 4 rows and a share p of 1/4 or 3/4. The variance v of its score is 1 / (4·p·(1 − p)) in a logistic
+    // model and p·(1 − p) / (4·φ(Φ⁻¹(p))²) in a probit one. The slope is the difference of the two scores.
+    const DENSITY_AT_QUARTILE: f64 = 0.317776572684107;
+    let variances = [
+        ("logistic", 4.0 / 3.0),
+        ("probit", 3.0 / 64.0 / DENSITY_AT_QUARTILE.powi(2)),
+    ];
+    for (kind, v) in variances {
+        let model = reloaded(&Method::named(kind)?.fit(&two_by_two(), "y ~ x")?)?;
+        assert_close(model.covariance()?.as_slice(), &[v, -v, -v, 2.0 * v], 1e-6);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_covariance_between_classes_has_its_closed_form() -> Test {
+    // With classes of 1, 2 and 4 rows in each group, the log-odds against the first have covariance 1/n₀ + δₖₗ/nₖ.
+    let x = [[0.0; 7], [1.0; 7]].concat();
+    let y = [0i64, 1, 1, 2, 2, 2, 2].repeat(2);
+    let frame = Frame::from_slices(&[("x", &x[..])], ("y", &y[..]))?;
+    let model = reloaded(&Logistic::default().fit(&frame, "y ~ x")?)?;
+    let matrix = logitlab::nalgebra::DMatrix::from_row_slice;
+    let classes = matrix(3, 3, &[0.0, 0.0, 0.0, 0.0, 1.5, 1.0, 0.0, 1.0, 1.25]);
+    let terms = matrix(2, 2, &[1.0, -1.0, -1.0, 2.0]);
+    assert_close(
+        model.covariance()?.as_slice(),
+        classes.kronecker(&terms).as_slice(),
+        1e-6,
+    );
+    Ok(())
+}
+
+#[test]
+fn a_model_without_a_covariance_says_why() -> Test {
+    let frame = two_by_two();
+    let logistic = Logistic::default;
+    let cases: [(Recipe, &str); 5] = [
+        (Lda::default().into(), "no standard errors"),
+        (logistic().l1(0.1).into(), "`l1=`"),
+        (
+            logistic().loss(Criterion::Squared).l2(0.1).into(),
+            "`loss=`",
+        ),
+        (
+            logistic().solver(Solver::Gd).steps(1).into(),
+            "short of the optimum",
+        ),
+        (logistic().se(StandardErrors::None).into(), "`se=none`"),
+    ];
+    for (recipe, reason) in cases {
+        let message = recipe
+            .fit(&frame, "y ~ x")?
+            .covariance()
+            .expect_err(reason)
+            .to_string();
+        assert!(message.contains(reason), "{message}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_file_without_the_covariance_asks_for_a_refit_that_gives_it() -> Test {
+    let old = Model::load(fixture("logistic-v1.json"))?;
+    assert!(
+        old.covariance()
+            .is_err_and(|error| error.message().contains("fit it again"))
+    );
+    assert_diagonal_is_the_variances(&old.recipe().fit(&load("penguins")?, &old.formula())?)?;
+
+    // Ten classes with an intercept and 50 slopes each have 510 weights.
+    let mut draws = Draws::new(2);
+    let labels: Vec<i64> = (0..300).map(|row| row % 10).collect();
+    let inputs: Vec<_> = (0..50)
+        .map(|j| (format!("x{j}"), draws.normals(300)))
+        .collect();
+    let inputs: Vec<(&str, &[f64])> = inputs.iter().map(|(name, x)| (&name[..], &x[..])).collect();
+    let large = Logistic::default()
+        .l2(10.0)
+        .fit(&Frame::from_slices(&inputs, ("y", &labels[..]))?, "y ~ .")?;
+    let again = reloaded(&large)?;
+    assert_eq!(std_errs(&again).len(), 510);
+    assert!(
+        again
+            .covariance()
+            .is_err_and(|error| error.message().contains("at most 500"))
+    );
+    Ok(())
+}
