@@ -50,6 +50,7 @@ fn settings_may_come_before_or_after_the_shared_ones() {
             .shrinkage(0.2)
     );
     assert_commutes!(Bayes.priors(Priors::Equal).smoothing(0.5));
+    assert_commutes!(Probit.l2(0.5).se(StandardErrors::Robust).steps(9));
     assert_commutes!(Cascade.hidden(2).l2(0.5).steps(9).seed(4));
 }
 

@@ -486,3 +486,26 @@ fn a_file_without_the_covariance_asks_for_a_refit_that_gives_it() -> Test {
     );
     Ok(())
 }
+
+#[test]
+fn a_model_of_nearly_dependent_terms_survives_saving() -> Test {
+    // The two times are years wide and about a minute apart, and the classes differ in the gap.
+    let frame = Draws::new(4)
+        .table(400, 2, |x| 2.0 * x[1])
+        .derive("same", "1")?
+        .derive("start", "1600000000 + 30000000 * x0")?
+        .derive("end", "start + 60 + 10 * x1")?;
+    for kind in ["lda", "qda", "logistic"] {
+        let model = Method::named(kind)?.fit(&frame, "y ~ same + start + end")?;
+        let again = reloaded(&model)?;
+        assert_eq!(
+            again.predict(&frame)?.numbers("p_1")?,
+            model.predict(&frame)?.numbers("p_1")?
+        );
+        match kind {
+            "logistic" => assert_diagonal_is_the_variances(&again)?,
+            _ => assert!(model.to_json()?.contains("\"basis\""), "{kind}"),
+        }
+    }
+    Ok(())
+}
