@@ -8,7 +8,7 @@ use super::{
     StandardErrors,
 };
 use crate::base::words::alternatives;
-use crate::base::{Control, Result, bail};
+use crate::base::{Control, Result};
 use crate::data::problem::Problem;
 use crate::data::{Frame, Missing, Weights};
 use crate::syntax::parse_expression;
@@ -149,13 +149,5 @@ impl Recipe {
             )
         });
         self
-    }
-
-    /// Fails if a setter was called that this kind lacks.
-    pub(super) fn check_setters(&self) -> Result<()> {
-        if let Some(mistake) = &self.mistake {
-            bail!("{mistake}");
-        }
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::estimate::Estimate;
 use super::method::{Method, Parameters};
 use super::task::{Origin, Purpose, Trained};
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result, bail, ensure};
 use crate::data::Handling;
 use crate::data::problem::Problem;
 use crate::numeric::Rows;
@@ -47,6 +47,14 @@ pub(crate) fn check_threshold(threshold: f64, classes: usize) -> Result<()> {
 }
 
 impl Recipe {
+    /// Fails if a setter was called that this kind lacks.
+    pub(super) fn check_setters(&self) -> Result<()> {
+        if let Some(mistake) = &self.mistake {
+            bail!("{mistake}");
+        }
+        Ok(())
+    }
+
     /// Learns everything, the encoding included, from `rows` of `problem`.
     pub(crate) fn train(
         &self,

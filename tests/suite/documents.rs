@@ -364,7 +364,7 @@ fn the_core_has_no_import_circles() -> Test {
         }
     }
     let sources = Sources::new(files);
-    let circles = ["numeric", "data"]
+    let circles = ["numeric", "data", "model"]
         .map(|layer| sources.circles(layer))
         .concat();
     assert!(
