@@ -39,6 +39,11 @@ pub(crate) trait Objective {
         0.0
     }
 
+    /// The most of `direction` that one step from `theta` may take.
+    fn longest_step(&self, _theta: &Vector, _direction: &Vector) -> f64 {
+        1.0
+    }
+
     /// The size of a gradient, in a way that the inputs' units do not change.
     fn gradient_size(&self, gradient: &Vector) -> f64 {
         gradient.amax()
@@ -52,7 +57,18 @@ pub(crate) struct Run {
     pub trace: Trace,
 }
 
-/// Halves the step from `from` along `direction` until the objective falls as the slope promises (Armijo).
+/// After this many halvings a step is under the rounding error of θ.
+const MAX_HALVINGS: i32 = 50;
+/// The share of the fall that the slope promises which a step must achieve (Armijo).
+const SUFFICIENT_FALL: f64 = 1e-4;
+/// The rounding error of a plain sum, as a share of it.
+const ROUNDING: f64 = 1e-14;
+/// The most rounding error that any objective has, as a share of it. A log-determinant comes closest.
+const NOISE: f64 = 1e-9;
+/// Within that noise, a step is judged by whether it cuts the slope to this share (Hager and Zhang).
+const FLATTER: f64 = 0.9;
+
+/// Halves the step from `from` along `direction` until the objective falls as the slope promises.
 /// Gives nothing when no step does, which happens only at the limit of the arithmetic.
 fn halve_step(
     objective: &dyn Objective,
@@ -61,18 +77,24 @@ fn halve_step(
     hessian: bool,
 ) -> Result<Option<Point>> {
     let slope = from.gradient.dot(direction);
-    let rounding = 1e-14 * from.value.abs();
-    for halvings in 0..50 {
-        let length = 0.5f64.powi(halvings);
+    let longest = objective.longest_step(&from.theta, direction);
+    for halvings in 0..MAX_HALVINGS {
+        let length = longest * 0.5f64.powi(halvings);
         let next =
             objective.evaluate(&from.theta + direction * length, hessian && halvings == 0)?;
-        if next.value <= from.value + 1e-4 * length * slope + rounding {
-            return Ok(Some(if hessian && halvings > 0 {
-                objective.evaluate(next.theta, true)?
-            } else {
-                next
-            }));
+        let rise = next.value - from.value;
+        let has_fallen = rise <= SUFFICIENT_FALL * length * slope + ROUNDING * from.value.abs();
+        let has_flattened = rise <= NOISE * from.value.abs()
+            && next.gradient.dot(direction).abs() <= -FLATTER * slope;
+        if !has_fallen && !has_flattened {
+            continue;
         }
+        let lacks_hessian = hessian && halvings > 0;
+        return Ok(Some(if lacks_hessian {
+            objective.evaluate(next.theta, true)?
+        } else {
+            next
+        }));
     }
     Ok(None)
 }

@@ -17,6 +17,10 @@ fn for_each_model(check: impl Fn(Recipe, &Frame, &str) -> Test) -> Test {
         .iter()
         .flat_map(|kind| FORMULAS.map(|formula| (kind, formula)))
     {
+        if *kind == "probit" && formula.starts_with("species") {
+            // It takes two classes only.
+            continue;
+        }
         println!("{kind}: {formula}");
         check(Method::named(kind)?.into(), &penguins, formula)?;
     }

@@ -113,37 +113,34 @@ fn firth_converges_on_small_awkward_tables() -> Test {
     let mut failures = Vec::new();
     for seed in 0..1500 {
         let mut draws = Draws::new(seed);
-        let rows = 8 + seed as usize % 25;
+        let rows = 10 + seed as usize % 25;
         let skewed = draws
             .normals(rows)
             .into_iter()
-            .map(|x| (2.0 * x).exp())
+            .map(|x| (3.0 * x).exp())
             .collect();
         let rare = draws
             .normals(rows)
             .into_iter()
             .map(|x| f64::from(x > 1.0))
             .collect();
-        let mut inputs = vec![
-            draws.normals(rows),
-            skewed,
-            rare,
-            draws.normals(rows),
-            draws.normals(rows),
-        ];
-        inputs.truncate(1 + seed as usize % 5);
-        let frame = draws.labelled(&inputs, |x| 4.0 * x[0]);
-        let formula = if seed % 3 == 0 {
-            "y + (x0 > 0.8) ~ ."
-        } else {
-            "y ~ ."
-        };
-        let Ok(model) = Logistic::default()
+        let inputs = [draws.normals(rows), skewed, rare, draws.normals(rows)];
+        // Heavy counts beside single rows are what make the information nearly singular.
+        let frame = draws
+            .labelled(&inputs, |x| 4.0 * x[0])
+            .derive("n", "if(x3 > 0.3, 1000, 1)")?;
+        let formula = [
+            "y ~ x0 + x1 + x2",
+            "y + (x0 > 0.8) + (x1 > 3) ~ x0 + x1 + x2",
+        ][seed as usize % 2];
+        let firth = Logistic::default()
             .estimator(Estimation::Firth)
-            .fit(&frame, formula)
-        else {
+            .weights("n")
+            .counts(true);
+        if frame.filter("y == 1")?.rows() % rows == 0 {
             continue;
-        };
+        }
+        let model = firth.fit(&frame, formula)?;
         if !model.converged() {
             failures.push((
                 seed,
@@ -199,5 +196,21 @@ fn probit_finds_separation_and_shows_no_odds() -> Test {
         .fit(&load("iris")?, "species ~ .")
         .unwrap_err();
     assert!(error.message().contains("two classes"));
+    Ok(())
+}
+
+#[test]
+fn a_total_is_left_out_beside_a_constant() -> Test {
+    let frame = Draws::new(4)
+        .table(200, 2, |x| x[0])
+        .derive("one", "0 * x0 + 1")?
+        .derive("total", "x0 + x1 / 3")?;
+    let model = Logistic::default().fit(&frame, "y ~ .")?;
+    let plain = estimates(&Logistic::default().fit(&frame, "y ~ x0 + x1")?);
+    assert_close(
+        &estimates(&model),
+        &[&plain[..], &[f64::NAN; 2]].concat(),
+        1e-9,
+    );
     Ok(())
 }

@@ -7,7 +7,7 @@
 use super::loss::RowTerms;
 use super::objective::Risk;
 use super::regression::{Regression, Solution};
-use super::tuning::{FIRTH_TOLERANCE, MAX_PRECONDITIONED_STEPS};
+use super::tuning::{FIRTH_TOLERANCE, MAX_FIRTH_STEP, MAX_PLAIN_STEPS, QUASI_NEWTON_TOLERANCE};
 use crate::base::{Control, Result, limits};
 use crate::model::summary::Route;
 use crate::numeric::{Block, Cholesky, Matrix, Tile, Vector, vectorised};
@@ -16,6 +16,8 @@ use std::sync::Arc;
 
 /// Every step has the likelihood's Hessian anyway, so it is renewed often.
 const REFRESH_STEPS: usize = 8;
+/// Where that Hessian steers well, a few renewals are enough.
+const MAX_SCORING_STEPS: usize = 100;
 
 struct Firth<'a>(Risk<'a>);
 
@@ -161,6 +163,12 @@ impl Objective for Firth<'_> {
         self.0.control()
     }
 
+    /// Where a few rows are fitted almost perfectly, the penalty is nearly linear and H nearly zero, so
+    /// the step that H gives is far too long for any halving.
+    fn longest_step(&self, theta: &Vector, direction: &Vector) -> f64 {
+        ((MAX_FIRTH_STEP + theta.amax()) / direction.amax()).min(1.0)
+    }
+
     fn gradient_size(&self, gradient: &Vector) -> f64 {
         self.0.gradient_size(gradient)
     }
@@ -188,9 +196,19 @@ pub(super) fn solve(regression: &Regression, start: Vector) -> Result<Solution> 
     let preconditioner = Preconditioner::Hessian(Arc::new(firth.factor(&start)?));
     let solver = QuasiNewton {
         refresh_after: REFRESH_STEPS,
-        ..QuasiNewton::new(preconditioner, MAX_PRECONDITIONED_STEPS, FIRTH_TOLERANCE)
+        ..QuasiNewton::new(preconditioner, MAX_SCORING_STEPS, FIRTH_TOLERANCE)
     };
     let mut run = solver.run(&firth, start, trace)?;
+    if !run.converged {
+        // Where H is nearly singular, the penalty has far more curvature than the likelihood, and H
+        // misleads. Secants alone can learn it.
+        let solver = QuasiNewton::new(
+            Preconditioner::Plain,
+            MAX_PLAIN_STEPS,
+            QUASI_NEWTON_TOLERANCE,
+        );
+        run = solver.run(&firth, run.end, run.trace)?;
+    }
     run.end = firth.0.evaluate(run.end.theta, true)?;
     Ok(Solution {
         hessian: Some(Arc::new(firth.factor(&run.end)?)),

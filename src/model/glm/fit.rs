@@ -147,7 +147,6 @@ fn look_for_maximum<'a>(
         }
         // With no penalty to come, the terms must still be independent.
         Some(separation) if spec.if_separated == IfSeparated::Proceed => {
-            regression.check_hessian_fits()?;
             let independent = optimum::with_independent_terms(&regression)?;
             Ok((
                 independent.unwrap_or(regression),

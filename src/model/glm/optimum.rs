@@ -76,7 +76,7 @@ fn search_all_rows(task: Task, regression: &Regression, goal: Goal) -> Result<Se
     newton::search(&risk, regression.zero(), goal)
 }
 
-/// Separation that shows without a solver.
+/// Separation that shows without a solver. It fails if Newton's method could not look further.
 pub(super) fn evident_separation(
     task: Task,
     regression: &Regression,
@@ -84,6 +84,7 @@ pub(super) fn evident_separation(
     if (regression.coordinates.columns.len() - 1) as f64 >= task.size() {
         return Ok(Some(Separation::Outnumbered));
     }
+    regression.check_hessian_fits()?;
     // What separates a table nearly always separates its folds.
     if let Some(direction) = task
         .warm_start
@@ -130,7 +131,6 @@ pub(super) fn unpenalised<'a>(
     regression: Regression<'a>,
     goal: Goal,
 ) -> Result<(Regression<'a>, Maximum)> {
-    regression.check_hessian_fits()?;
     let sample_showed_rank = Subsample::new(&regression)?.filter(Subsample::shows_full_rank);
     let tried_samples = sample_showed_rank.is_some();
     let mut search = match sample_showed_rank {

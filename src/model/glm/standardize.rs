@@ -47,7 +47,11 @@ impl Coordinates {
             vectors: classes - 1,
             moments: standardizer.clone(),
             centre: standardizer.mean.clone(),
-            units: standardizer.sd.clone(),
+            units: standardizer
+                .sd
+                .iter()
+                .map(|&sd| if sd > 0.0 { sd } else { 1.0 })
+                .collect(),
             combinations: Vec::new(),
             centres_indicators: false,
         };

@@ -108,6 +108,8 @@ const MAX_TALL_HESSIAN: usize = 2500;
 const MAX_WIDE_HESSIAN: usize = 400;
 /// From this many rows for each weight vector, Firth's estimate is close to the plain one.
 pub const MIN_ROWS_NEAR_FIRTH: usize = 1000;
+/// A step of Firth's fit may move a standardised weight by this much, plus the largest weight.
+pub const MAX_FIRTH_STEP: f64 = 5.0;
 /// The terms that a lasso step may bring in, unless more are active already.
 pub const MIN_ENTERING_TERMS: usize = 100;
 
