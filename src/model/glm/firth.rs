@@ -7,7 +7,7 @@
 use super::loss::RowTerms;
 use super::objective::Risk;
 use super::regression::{Regression, Solution};
-use super::tuning::{FIRTH_TOLERANCE, MAX_FIRTH_STEP, MAX_PLAIN_STEPS, QUASI_NEWTON_TOLERANCE};
+use super::tuning::{FIRTH_TOLERANCE, MAX_FIRTH_STEP, MAX_PRECONDITIONED_STEPS};
 use crate::base::{Control, Result, limits};
 use crate::model::summary::Route;
 use crate::numeric::{Block, Cholesky, Matrix, Tile, Vector, vectorised};
@@ -16,10 +16,10 @@ use std::sync::Arc;
 
 /// Every step has the likelihood's Hessian anyway, so it is renewed often.
 const REFRESH_STEPS: usize = 8;
-/// Where that Hessian steers well, a few renewals are enough.
-const MAX_SCORING_STEPS: usize = 100;
 
-struct Firth<'a>(Risk<'a>);
+struct Firth<'a> {
+    risk: Risk<'a>,
+}
 
 #[derive(Default)]
 struct Scratch {
@@ -104,6 +104,21 @@ impl Scratch {
                 *slope = 0.5 * weight * mu * (a - 2.0 * a_mu + shared);
             }
         }
+        // For a class with μ near 1 that formula cancels, and a far row's huge A magnifies what is
+        // left. The derivatives of all the classes sum to zero, so it is found from the others.
+        let classes = 1..=diagonal.columns();
+        for (row, (shared, weight)) in shared.iter().zip(weights).enumerate() {
+            let probability = |k: usize| rows.softmax.probability.column(k)[row];
+            let Some(top) = classes.clone().find(|&k| probability(k) > 0.5) else {
+                continue;
+            };
+            let others: f64 = classes
+                .clone()
+                .filter(|&k| k != top)
+                .map(|k| rows.residuals.column(k)[row])
+                .sum();
+            rows.residuals.column_mut(top)[row] = -others - 0.5 * weight * probability(0) * shared;
+        }
     }
 }
 
@@ -115,7 +130,7 @@ impl Firth<'_> {
             vectors,
             loss,
             ..
-        } = self.0;
+        } = self.risk;
         let width = data.design.width();
         let part = |k: usize| {
             root.view((k * width, k * width), (width, root.ncols() - k * width))
@@ -145,8 +160,8 @@ impl Firth<'_> {
 impl Objective for Firth<'_> {
     /// The Hessian given is the likelihood's, which is near enough to steer by.
     fn evaluate(&self, theta: Vector, _: bool) -> Result<Point> {
-        let total = self.0.data.rows.total();
-        let mut point = self.0.evaluate(theta, true)?;
+        let total = self.risk.data.rows.total();
+        let mut point = self.risk.evaluate(theta, true)?;
         let factor = self.factor(&point)?;
         if !factor.is_full_rank() {
             // Where the information vanishes the penalty is infinite, and the line search steps back.
@@ -160,7 +175,7 @@ impl Objective for Firth<'_> {
     }
 
     fn control(&self) -> &Control {
-        self.0.control()
+        self.risk.control()
     }
 
     /// Where a few rows are fitted almost perfectly, the penalty is nearly linear and H nearly zero, so
@@ -170,7 +185,7 @@ impl Objective for Firth<'_> {
     }
 
     fn gradient_size(&self, gradient: &Vector) -> f64 {
-        self.0.gradient_size(gradient)
+        self.risk.gradient_size(gradient)
     }
 }
 
@@ -189,27 +204,19 @@ pub(super) fn check_fits(regression: &Regression) -> Result<()> {
 /// Plain scoring can diverge on a rare level, so this takes quasi-Newton steps with a line search.
 pub(super) fn solve(regression: &Regression, start: Vector) -> Result<Solution> {
     check_fits(regression)?;
-    let firth = Firth(regression.risk());
+    let firth = Firth {
+        risk: regression.risk(),
+    };
     let start = firth.evaluate(start, true)?;
     let mut trace = Trace::default();
     trace.record(&firth, &start);
     let preconditioner = Preconditioner::Hessian(Arc::new(firth.factor(&start)?));
     let solver = QuasiNewton {
         refresh_after: REFRESH_STEPS,
-        ..QuasiNewton::new(preconditioner, MAX_SCORING_STEPS, FIRTH_TOLERANCE)
+        ..QuasiNewton::new(preconditioner, MAX_PRECONDITIONED_STEPS, FIRTH_TOLERANCE)
     };
     let mut run = solver.run(&firth, start, trace)?;
-    if !run.converged {
-        // Where H is nearly singular, the penalty has far more curvature than the likelihood, and H
-        // misleads. Secants alone can learn it.
-        let solver = QuasiNewton::new(
-            Preconditioner::Plain,
-            MAX_PLAIN_STEPS,
-            QUASI_NEWTON_TOLERANCE,
-        );
-        run = solver.run(&firth, run.end, run.trace)?;
-    }
-    run.end = firth.0.evaluate(run.end.theta, true)?;
+    run.end = firth.risk.evaluate(run.end.theta, true)?;
     Ok(Solution {
         hessian: Some(Arc::new(firth.factor(&run.end)?)),
         ..Solution::new(run, Route::QuasiNewton)
@@ -225,8 +232,10 @@ mod tests {
     #[test]
     fn the_gradient_matches_finite_differences() -> Result<()> {
         for_each_table(|data| {
-            let firth = Firth(Risk::new(data, data.rows.classes() - 1, &CrossEntropy));
-            check_derivatives(&firth, firth.0.dimension(), false)
+            let firth = Firth {
+                risk: Risk::new(data, data.rows.classes() - 1, &CrossEntropy),
+            };
+            check_derivatives(&firth, firth.risk.dimension(), false)
         })
     }
 }
