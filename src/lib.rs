@@ -22,9 +22,11 @@ mod numeric;
 mod solver;
 mod syntax;
 
+pub mod analysis;
 pub mod data;
 pub mod display;
 pub mod evaluate;
+pub mod handover;
 pub mod model;
 pub mod notebook;
 pub mod plot;

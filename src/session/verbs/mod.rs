@@ -4,6 +4,8 @@
 mod frames;
 mod models;
 mod plots;
+mod predictions;
+mod tables;
 mod workspace;
 
 use super::call::Call;
@@ -165,9 +167,11 @@ impl Verb {
     }
 }
 
-pub(super) const GROUPS: [(&str, &[Verb]); 4] = [
+pub(super) const GROUPS: [(&str, &[Verb]); 6] = [
     ("Data", frames::VERBS),
     ("Models", models::VERBS),
+    ("Predictions", predictions::VERBS),
+    ("After the fit", tables::VERBS),
     ("Plots", plots::VERBS),
     ("Your work", workspace::VERBS),
 ];

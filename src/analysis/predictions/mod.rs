@@ -1,0 +1,1 @@
+//! Predictions with intervals and reasons, thresholds and costs.

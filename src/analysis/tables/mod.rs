@@ -1,0 +1,1 @@
+//! Tables of inference: coefficients, terms, effects and influence.

@@ -1,0 +1,1 @@
+//! A linear model as code that needs no library.

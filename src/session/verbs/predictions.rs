@@ -1,0 +1,5 @@
+//! The verbs for predictions.
+
+use super::Verb;
+
+pub(super) const VERBS: &[Verb] = &[];

@@ -1,0 +1,5 @@
+//! The verbs for tables.
+
+use super::Verb;
+
+pub(super) const VERBS: &[Verb] = &[];

@@ -1,0 +1,1 @@
+//! Reference levels, splines, scales, cuts, nesting and trials.

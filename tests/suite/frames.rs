@@ -1,0 +1,1 @@
+//! Renaming, sorting, counting, summaries and a paper's first table.

@@ -1,0 +1,1 @@
+//! Exported code against predict.

@@ -1,0 +1,1 @@
+//! Plots of odds, effects, residuals, gains and paths.

@@ -1,0 +1,1 @@
+//! Offsets, and penalties that cross-validation chooses.

@@ -1,0 +1,1 @@
+//! Intervals, typed rows, reasons, thresholds and costs.

@@ -1,0 +1,1 @@
+//! Tables of inference, against closed forms and R's values.
