@@ -1,6 +1,7 @@
 //! The verb table. One row drives a verb's dispatch, option checking, help, completion and entry in
 //! the reference. A verb only converts its arguments and calls the library.
 
+mod charts;
 mod frames;
 mod models;
 mod plots;
