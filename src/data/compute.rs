@@ -333,6 +333,14 @@ pub(super) fn evaluate(frame: &Frame, expr: &Expr) -> Result<Values> {
 }
 
 impl Frame {
+    /// As [`Self::compute`], where a string alone names a column, as it does in `select`.
+    pub(super) fn compute_or_named(&self, expr: &Expr) -> Result<Series> {
+        match expr.as_word() {
+            Some(name) => usable_column(self, name, expr).cloned(),
+            None => self.compute(expr),
+        }
+    }
+
     /// The value of `expr` in each row. A bare column is not copied.
     pub(crate) fn compute(&self, expr: &Expr) -> Result<Series> {
         if let Node::Name(name) = &expr.node {

@@ -49,6 +49,30 @@ pub(super) struct Facts {
 }
 
 impl Facts {
+    /// Forgets the simulated distribution if it describes this column, which has changed.
+    pub fn forget_truth_about(&mut self, column: &str) {
+        self.truth.take_if(|truth| {
+            column == Truth::TARGET || truth.inputs().any(|input| input == column)
+        });
+    }
+
+    /// Moves what is known of a column to its new name, and forgets what was known of a dropped
+    /// column that had that name.
+    pub fn rename(&mut self, old: &str, new: &str) {
+        self.unclear.retain(|(name, _)| name != new);
+        self.row_index.retain(|name| name != new);
+        self.row_counter.take_if(|name| name == new);
+        let names = (self.infinite.iter_mut())
+            .chain(self.unclear.iter_mut().map(|(name, _)| name))
+            .chain(&mut self.row_index)
+            .chain(&mut self.row_counter);
+        for name in names.filter(|name| *name == old) {
+            new.clone_into(name);
+        }
+        self.forget_truth_about(old);
+        self.forget_truth_about(new);
+    }
+
     /// The error that using this column gives, if it could be read in two ways.
     pub fn unclear(&self, column: &str) -> Option<&str> {
         self.unclear

@@ -3,11 +3,21 @@
 use super::coded::Coded;
 use super::dates::parse_days;
 use super::kind::Kind;
+use super::statistics::Sample;
 use super::values::{Values, at, common_length, flag};
 use crate::base::words::suggestion;
 use crate::base::{Result, bail, ensure};
 use crate::syntax::Expr;
 use chrono::{Datelike, NaiveDate};
+
+#[derive(Clone, Copy)]
+enum Statistic {
+    Mean,
+    Sd,
+    Median,
+    Quantile,
+    Sum,
+}
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -16,6 +26,8 @@ enum Action {
     Recase(fn(&str) -> String),
     Parse(Kind, fn(&str) -> Option<f64>),
     DatePart(fn(NaiveDate) -> i32),
+    /// One number from all the rows.
+    Summary(Statistic),
     IsMissing,
     Coalesce,
     If,
@@ -64,6 +76,11 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     function("min", "a, b", "the smaller, row by row", Action::Pairwise(f64::min)),
     function("max", "a, b", "the larger, row by row", Action::Pairwise(f64::max)),
     function("mod", "a, b", "remainder of a / b", Action::Pairwise(f64::rem_euclid)),
+    function("mean", "x", "the mean of all rows, skipping missing values", Action::Summary(Statistic::Mean)),
+    function("sd", "x", "the standard deviation of all rows, likewise", Action::Summary(Statistic::Sd)),
+    function("median", "x", "the middle value of all rows, likewise", Action::Summary(Statistic::Median)),
+    function("quantile", "x, share", "the value with that share of all rows below it, likewise", Action::Summary(Statistic::Quantile)),
+    function("sum", "x", "the total of all rows, likewise; it counts a condition", Action::Summary(Statistic::Sum)),
     function("lower", "text", "in lower case", Action::Recase(str::to_lowercase)),
     function("upper", "text", "in upper case", Action::Recase(str::to_uppercase)),
     function("number", "text", "as a number, without any currency or unit; missing where it is none", Action::Parse(Kind::Number, super::files::quantity)),
@@ -76,10 +93,53 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     function("coalesce", "a, b", "a, or b where a is missing; takes more too", Action::Coalesce),
     function("if", "condition, a, b", "a where the condition holds, else b", Action::If),
     function("I", "x", "in a formula: plain arithmetic", Action::Identity),
-    function("factor", "x", "in a formula: x as categories", Action::Term),
+    function("factor", "x", "in a formula: x as categories; base=\"a\" chooses the reference level", Action::Term),
     function("poly", "a, b, degree=2", "in a formula: all monomials up to that degree", Action::Term),
     function("lump", "x, min=10", "in a formula: categories, with the rare ones pooled", Action::Term),
+    function("spline", "x, df=3", "in a formula: a smooth curve in x (a natural cubic spline)", Action::Term),
+    function("scale", "x", "in a formula: x in standard deviations from its training mean", Action::Term),
+    function("cut", "x, [18, 65]", "in a formula: x as intervals, each with its upper end", Action::Term),
+    function("offset", "x", "in a formula: x added to the score with its weight held at 1", Action::Term),
 ];
+
+/// Whether a function gives one number from all the rows, so that a row's value depends on the
+/// others.
+pub(crate) fn is_summary(name: &str) -> bool {
+    FUNCTIONS
+        .iter()
+        .any(|function| function.name == name && matches!(function.action, Action::Summary(_)))
+}
+
+/// The one value of a statistic. `rest` has the values of the arguments after the first.
+fn summarise(
+    statistic: Statistic,
+    values: Values,
+    rest: &[Values],
+    arguments: &[Expr],
+) -> Result<Values> {
+    let kind = match (statistic, values.kind()) {
+        (Statistic::Mean | Statistic::Median | Statistic::Quantile, Kind::Date) => Kind::Date,
+        _ => Kind::Number,
+    };
+    let mut sample = Sample::of(values.into_numbers(&arguments[0])?);
+    let value = match (statistic, rest) {
+        (Statistic::Mean, _) => sample.mean(),
+        (Statistic::Sd, _) => sample.sd(),
+        (Statistic::Sum, _) => sample.sum(),
+        (Statistic::Median, _) => sample.quantile(0.5),
+        (Statistic::Quantile, [Values::Numeric(Kind::Number, share)])
+            if share.len() == 1 && (0.0..=1.0).contains(&share[0]) =>
+        {
+            sample.quantile(share[0])
+        }
+        (Statistic::Quantile, _) => bail!(
+            at arguments[1].span,
+            "a quantile's share is one number from 0 to 1, as in `quantile({}, 0.9)`",
+            arguments[0]
+        ),
+    };
+    Ok(Values::Numeric(kind, vec![value]))
+}
 
 /// For each row, the value of the alternative that `which` picks; missing if it picks none.
 fn choose(
@@ -232,6 +292,7 @@ pub(super) fn call(
                  2024-12-31"
             )
         }
+        (Action::Summary(statistic), first) => summarise(statistic, first, &rest, arguments)?,
         (Action::IsMissing, first) => Values::Numeric(
             Kind::Flag,
             (0..rows).map(|row| flag(first.is_missing(row))).collect(),

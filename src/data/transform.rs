@@ -1,8 +1,7 @@
-//! New frames from old: `head`, `filter`, `derive` and `select`.
+//! New frames from old: `head`, `filter`, `derive`, `rename` and `select`.
 
 use super::Frame;
 use super::frame::without_nan;
-use super::truth::Truth;
 use crate::base::words::counted;
 use crate::base::{Result, bail, ensure, memory};
 use crate::syntax::{Expr, Node, Op, parse_expression};
@@ -51,17 +50,21 @@ impl Frame {
         self.filter_by(&parse_expression(condition)?)
     }
 
-    /// A copy of the rows where `mask` is true.
-    pub(super) fn rows_where(&self, mask: &BooleanChunked) -> Result<Self> {
+    /// Checks that there is memory for a copy of this share of the rows.
+    pub(super) fn claim_copy(&self, share: f64) -> Result<()> {
         // A copy shares the text itself, and takes 16 bytes a cell to point at it.
         let column_bytes = |column: &Column| match column.dtype() {
             DataType::String => 16 * column.len(),
             _ => column.as_materialized_series().estimated_size(),
         };
         let bytes: usize = self.table().columns().iter().map(column_bytes).sum();
-        let share = mask.num_trues() as f64 / self.rows().max(1) as f64;
         let remedy = "`select` fewer columns first, or close other programs";
-        memory::claim(bytes as f64 * share, "a copy of these rows", remedy)?;
+        memory::claim(bytes as f64 * share, "a copy of these rows", remedy)
+    }
+
+    /// A copy of the rows where `mask` is true.
+    pub(super) fn rows_where(&self, mask: &BooleanChunked) -> Result<Self> {
+        self.claim_copy(mask.num_trues() as f64 / self.rows().max(1) as f64)?;
         Ok(self.derived(self.table().filter(mask)?))
     }
 
@@ -118,9 +121,6 @@ impl Frame {
             "`{}` already has a column `{name}`; choose another name, or add `replace=true`",
             self.name()
         );
-        let is_simulated = |truth: &mut Arc<Truth>| {
-            name == Truth::TARGET || truth.inputs().any(|input| input == name)
-        };
         let missing = column.null_count();
         let mut table = self.table().clone();
         table.with_column(column.into())?;
@@ -134,10 +134,34 @@ impl Frame {
         Arc::make_mut(&mut frame.facts)
             .row_counter
             .take_if(|counter| replace && counter == name);
-        Arc::make_mut(&mut frame.facts).truth.take_if(is_simulated);
+        Arc::make_mut(&mut frame.facts).forget_truth_about(name);
         let notes =
             (missing > 0).then(|| format!("{name} is missing in {}.", counted(missing, "row")));
         Ok(frame.with_notes(notes.into_iter().collect()))
+    }
+
+    /// With one column under a new name, in the same place.
+    pub fn rename(&self, old: &str, new: &str) -> Result<Self> {
+        let old = self.column(old)?.name().as_str();
+        ensure!(
+            !new.trim().is_empty(),
+            "a column's name cannot be empty; give it a word"
+        );
+        if old == new {
+            return Ok(self.derived(self.table().clone()));
+        }
+        ensure!(
+            self.table().column(new).is_err(),
+            "`{}` already has a column `{new}`; choose another name, or drop that one first with \
+             `select -{}`",
+            self.name(),
+            Expr::name(new)
+        );
+        let mut table = self.table().clone();
+        table.rename(old, new.into())?;
+        let mut frame = self.derived(table);
+        Arc::make_mut(&mut frame.facts).rename(old, new);
+        Ok(frame)
     }
 
     /// Only these columns, in this order.

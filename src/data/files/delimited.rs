@@ -380,8 +380,10 @@ pub(super) fn read(text: &str, options: &Load) -> Result<Loaded> {
 
     let start = rows.get(layout.first).map_or(text.len(), |row| row.start);
     let body = text[start..].trim_end_matches(['\r', '\n']);
-    match (body.len() > SMALL_BYTES)
-        .then(|| read_clean(body, sep, &rows[layout.first..], &layout.names, options))
+    // Given names match the fields only if no empty column is to be dropped.
+    let names = options.names.as_ref().unwrap_or(&layout.names);
+    match (body.len() > SMALL_BYTES && names.len() == layout.names.len())
+        .then(|| read_clean(body, sep, &rows[layout.first..], names, options))
         .flatten()
     {
         Some(columns) => loaded.columns = columns,

@@ -3,7 +3,7 @@
 
 use super::Load;
 use super::cells::{is_gap, is_typed, tidy, unguarded};
-use crate::base::words::counted;
+use crate::base::words::{counted, listed};
 use polars::prelude::PlHashSet;
 
 /// The rows that are enough to tell whether a column holds values or words.
@@ -332,7 +332,10 @@ impl Layout {
         let header = &rows[top];
         let below = &rows[top + 1..];
         if !options.header.unwrap_or_else(|| sample.is_header(top)) {
-            decisions.push("no header, so the columns are V1, V2 and so on".into());
+            decisions.push(match options.names {
+                Some(_) => "no header".into(),
+                None => "no header, so the columns are V1, V2 and so on".into(),
+            });
             let names = (1..=sample.width.max(header.cells.len())).map(|number| {
                 if below
                     .iter()
@@ -353,6 +356,12 @@ impl Layout {
             };
         }
         let mut names = header.names();
+        if options.names.is_some() {
+            decisions.push(format!(
+                "`names=` replaces the header {} (`header=false` keeps that row as data)",
+                listed(&names, 3)
+            ));
+        }
         // A separator at the end of the header alone makes no column.
         let reach = below
             .iter()

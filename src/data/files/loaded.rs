@@ -1,7 +1,7 @@
 //! What every format's reader gives back, and how that becomes a frame.
 
 use super::Load;
-use crate::base::words::listed;
+use crate::base::words::{counted, listed};
 use crate::base::{Error, Result, ensure};
 use crate::data::{Frame, ordered};
 use polars::prelude::*;
@@ -21,6 +21,43 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
+    /// Gives the columns the names of `names=`, if there are any. Doing so again changes nothing.
+    pub fn take_names(&mut self, options: &Load) -> Result<()> {
+        let Some(names) = &options.names else {
+            return Ok(());
+        };
+        ensure!(
+            names.len() == self.columns.len(),
+            "`names=` has {}, but the table has {}; give one name for each",
+            counted(names.len(), "name"),
+            counted(self.columns.len(), "column")
+        );
+        let mut taken = PlHashSet::default();
+        for name in names {
+            ensure!(
+                !name.trim().is_empty(),
+                "`names=` has an empty name; give it a word"
+            );
+            ensure!(
+                taken.insert(name),
+                "`names=` has `{name}` twice; change one"
+            );
+        }
+        for known in self.row_index.iter_mut().chain(&mut self.stored_index) {
+            if let Some(place) = self
+                .columns
+                .iter()
+                .position(|column| column.name() == known.as_str())
+            {
+                known.clone_from(&names[place]);
+            }
+        }
+        for (column, name) in self.columns.iter_mut().zip(names) {
+            column.rename(name.into());
+        }
+        Ok(())
+    }
+
     pub fn into_frame(mut self, name: &str, file: &str) -> Result<Frame> {
         ensure!(
             !self.columns.is_empty(),
@@ -68,9 +105,11 @@ impl Load {
     /// A table from a format that has types of its own.
     pub(super) fn typed(&self, format: &str, table: PolarsResult<DataFrame>) -> Result<Loaded> {
         let table = table.map_err(|error| damaged(format, error))?;
-        let read = |column: &Column| {
+        let read = |(place, column): (usize, &Column)| {
             let column = column.as_materialized_series().to_storage();
-            let is_kept_as_text = self.text.iter().any(|name| name == column.name().as_str());
+            let given = self.names.as_ref().and_then(|names| names.get(place));
+            let name = given.map_or(column.name().as_str(), String::as_str);
+            let is_kept_as_text = self.text.iter().any(|kept| kept == name);
             if is_kept_as_text {
                 column.cast(&DataType::String)
             } else {
@@ -80,6 +119,7 @@ impl Load {
         let columns = table
             .columns()
             .iter()
+            .enumerate()
             .map(read)
             .collect::<PolarsResult<Vec<Series>>>()?;
         let marked = columns

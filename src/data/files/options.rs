@@ -18,6 +18,7 @@ pub struct Load {
     pub(super) sheet: Option<String>,
     pub(super) na: Option<Vec<String>>,
     pub(super) text: Vec<String>,
+    pub(super) names: Option<Vec<String>>,
 }
 
 impl Load {
@@ -56,6 +57,16 @@ impl Load {
     pub fn text(self, columns: &[&str]) -> Self {
         Self {
             text: columns.iter().map(|&name| name.to_owned()).collect(),
+            ..self
+        }
+    }
+
+    /// A name for every column, in order, in place of any that the file has. [`Self::text`] then
+    /// takes these names.
+    #[must_use]
+    pub fn names(self, names: &[&str]) -> Self {
+        Self {
+            names: Some(names.iter().map(|&name| name.to_owned()).collect()),
             ..self
         }
     }

@@ -92,6 +92,7 @@ impl Load {
             _ if spss::opens(bytes) => spss::read(bytes, self)?,
             _ => columnar::read(bytes, self)?.map_or_else(|| self.read_text(bytes, path), Ok)?,
         };
+        loaded.take_names(self)?;
         if unpacked.is_some() {
             loaded.decisions.push("gzipped".to_owned());
         }

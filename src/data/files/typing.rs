@@ -407,6 +407,7 @@ fn type_columns(
     trusts_points: bool,
     stored: Option<&Stored>,
 ) -> Result<()> {
+    loaded.take_names(options)?;
     let names = || loaded.columns.iter().map(|column| column.name().as_str());
     if let Some(name) = options
         .text

@@ -29,6 +29,11 @@ const LOAD: &[Opt] = &[
     opt("skip", "N", "the number of lines above the header"),
     opt("header", "true|false", "whether the first row holds names"),
     opt(
+        "names",
+        "[NAME, NAME]",
+        "a name for every column, in place of any that the file has",
+    ),
+    opt(
         "index",
         "true|false",
         "whether the first column only numbers the rows, so that `.` leaves it out",
@@ -175,7 +180,11 @@ pub(super) const VERBS: &[Verb] = &[
     Verb {
         options: &[&[
             DATA,
-            opt("by", "COLUMN", "summarise within each level of this column"),
+            opt(
+                "by",
+                "COLUMN",
+                "set this column's groups side by side, as a paper's first table does",
+            ),
         ]],
         ..Verb::new(
             "describe",
@@ -217,6 +226,37 @@ pub(super) const VERBS: &[Verb] = &[
             "Keep these columns; -COLUMN drops one.",
             "select -island, -year",
             select,
+        )
+    },
+    Verb {
+        shape: Shape::NameAs,
+        options: &[&[DATA]],
+        ..Verb::new(
+            "rename",
+            "COLUMN as NAME",
+            "Give a column a new name.",
+            "rename body_mass_g as mass",
+            rename,
+        )
+    },
+    Verb {
+        options: &[&[DATA]],
+        ..Verb::new(
+            "sort",
+            "COLUMN...",
+            "Put the rows in order; -COLUMN puts the largest first.",
+            "sort species, -body_mass_g",
+            sort,
+        )
+    },
+    Verb {
+        options: &[&[DATA]],
+        ..Verb::new(
+            "count",
+            "COLUMN [COLUMN]",
+            "Count the rows at each value, with shares; two columns give a cross table.",
+            "count species sex",
+            count,
         )
     },
     Verb {
@@ -306,6 +346,7 @@ fn load_options(call: &Call) -> Result<Load> {
         .with(call.flag("index")?, Load::index)
         .with(call.flag("extras")?, Load::extras)
         .with(call.option("sheet").map(spelt).as_deref(), Load::sheet)
+        .with(list("names"), with_words(Load::names))
         .with(list("na"), with_words(Load::na))
         .with(list("text"), with_words(Load::text)))
 }
@@ -496,6 +537,41 @@ fn select(call: &mut Call) -> Result<Outcome> {
     } else {
         Ok(Outcome::Made(call.frame()?.select_by(call.arguments)?))
     }
+}
+
+fn rename(call: &mut Call) -> Result<Outcome> {
+    let [old, new] = call.exactly()?;
+    let Some(name) = new.as_word() else {
+        bail!(
+            at new.span,
+            "`rename` takes a new name, in backticks if it has spaces or hyphens; `derive` \
+             computes new columns"
+        )
+    };
+    Ok(Outcome::Made(call.frame()?.rename(&old.label(), name)?))
+}
+
+fn sort(call: &mut Call) -> Result<Outcome> {
+    if call.arguments.is_empty() {
+        return Err(call.usage());
+    }
+    let keys = call.arguments.to_vec();
+    Ok(Outcome::Made(compute(call, call.frame()?, move |frame| {
+        frame.sort_by(&keys)
+    })?))
+}
+
+fn count(call: &mut Call) -> Result<Outcome> {
+    let (down, across) = match call.arguments {
+        [down] => (down.clone(), None),
+        [down, across] => (down.clone(), Some(across.clone())),
+        _ => return Err(call.usage()),
+    };
+    let table = compute(call, call.frame()?, move |frame| match across {
+        Some(across) => frame.count_across_by(&down, &across),
+        None => frame.count_by(&down),
+    })?;
+    Ok(Outcome::Shown(Value::Table(table)))
 }
 
 fn split(call: &mut Call) -> Result<Outcome> {
