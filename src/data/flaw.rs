@@ -3,6 +3,7 @@
 use super::coded::Coded;
 use super::files::quantity;
 use super::identifiers::MIN_IDENTIFIERS;
+use super::wrapper::unwrapped;
 use crate::base::words::{count, shortened};
 use crate::syntax::{Expr, Node};
 use polars::prelude::PlHashMap;
@@ -293,8 +294,9 @@ impl Flaw {
             Self::Unclear(message) => message.clone(),
             Self::Infinite { row } => format!(
                 "`{name}` is infinite in row {}; correct it, or drop such rows with \
-                 `filter abs({expr}) < 1e300`",
-                count(row + 1)
+                 `filter abs({}) < 1e300`",
+                count(row + 1),
+                unwrapped(expr).unwrap_or(expr)
             ),
             Self::Numbers { row, cell, .. } => format!(
                 "`{name}` looks like numbers but is text, as in row {}: \"{cell}\"; \

@@ -2,6 +2,9 @@
 
 use super::Frame;
 use super::flaw::Origin;
+use super::kind::{Kind, kind_of};
+use super::pointers::check_calls;
+use super::wrapper::{Treatment, treatment};
 use crate::base::{Result, bail, ensure, limits};
 use crate::syntax::{Expr, Node, Op};
 use polars::prelude::{PlHashMap, PlHashSet};
@@ -127,9 +130,18 @@ fn interact(left: &[Product], right: &[Product]) -> Result<Vec<Product>> {
 
 /// `expr` with each column spelt as the frame spells it.
 fn resolved(frame: &Frame, expr: &Expr) -> Result<Expr> {
+    check_calls(expr)?;
     let mut copy = expr.clone();
     let mut failure = None;
     copy.walk(&mut |part| {
+        if let Node::Call { options, .. } = &mut part.node {
+            // A bare word after `base=` is a level, and no column.
+            for (_, value) in options.iter_mut().filter(|(key, _)| key == "base") {
+                if let Node::Name(level) = &value.node {
+                    value.node = Node::Text(level.clone());
+                }
+            }
+        }
         if let Node::Name(name) = &mut part.node {
             match frame.column(name) {
                 Ok(column) => *name = column.name().to_string(),
@@ -200,6 +212,26 @@ fn rewritten(expr: &Expr, substitutes: &Substitutes) -> Option<Expr> {
 }
 
 impl Expansion<'_> {
+    /// Whether an atom's values are plain numbers, and so no groups to nest in.
+    fn is_number(&self, atom: usize) -> bool {
+        let values = self.frame.head(1).compute(&self.atoms.exprs[atom]);
+        values.is_ok_and(|values| kind_of(values.dtype()) == Kind::Number)
+    }
+
+    /// R's `outer / inner`: the outer terms, and each inner one within all of their inputs.
+    fn nest(&self, outer: Vec<Product>, inner: &[Product], whole: &Expr) -> Result<Vec<Product>> {
+        let groups = outer.concat();
+        // Between numbers, whoever writes `/` nearly always means a ratio.
+        ensure!(
+            !groups.iter().chain(inner.iter().flatten()).all(|&atom| self.is_number(atom)),
+            at whole.span,
+            "in a formula `/` nests terms in categories and does not divide; for a ratio write \
+             `I({whole})`, or to nest, put `factor` around the groups"
+        );
+        let within = interact(&[groups], inner)?;
+        distinct([outer, within].concat())
+    }
+
     fn expand(&mut self, expr: &Expr) -> Result<Vec<Product>> {
         const NO_INTERCEPT: &str = "every model has an intercept; remove this from the formula";
         match &expr.node {
@@ -240,7 +272,10 @@ impl Expansion<'_> {
             }
             Node::Chain(first, rest)
                 if rest.iter().all(|(op, _)| {
-                    matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Colon)
+                    matches!(
+                        op,
+                        Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Colon
+                    )
                 }) =>
             {
                 let mut terms = self.expand(first)?;
@@ -250,6 +285,11 @@ impl Expansion<'_> {
                         at operand.span,
                         "{NO_INTERCEPT}"
                     );
+                    ensure!(
+                        *op != Op::Divide || first.as_number().or(operand.as_number()).is_none(),
+                        at expr.span,
+                        "`{expr}` is not a term of a formula; for its value, write `I({expr})`"
+                    );
                     let right = self.expand(operand)?;
                     match op {
                         Op::Add => terms.extend(right),
@@ -257,6 +297,7 @@ impl Expansion<'_> {
                             let unwanted: PlHashSet<Product> = right.into_iter().collect();
                             terms.retain(|term| !unwanted.contains(term));
                         }
+                        Op::Divide => terms = self.nest(terms, &right, expr)?,
                         Op::Colon => terms = interact(&terms, &right)?,
                         _ => {
                             terms = distinct(
@@ -342,6 +383,13 @@ fn atom(expr: Expr, inputs: &mut Numbering) -> Result<Atom> {
              {MAX_DEGREE}"
         );
     };
+    for argument in arguments {
+        ensure!(
+            !matches!(treatment(argument)?, Some(Treatment::Spline { .. } | Treatment::Offset)),
+            at argument.span,
+            "`{argument}` cannot be inside `poly`; add it as a term of its own"
+        );
+    }
     let numbers: Vec<usize> = arguments
         .iter()
         .map(|argument| inputs.number(argument.clone()))
@@ -367,6 +415,14 @@ impl Formula {
             );
         };
         let target = resolved(frame, left)?;
+        ensure!(
+            !matches!(
+                treatment(&target)?,
+                Some(Treatment::Scale | Treatment::Spline { .. } | Treatment::Offset)
+            ),
+            at left.span,
+            "`{target}` is a quantity and not a class; it belongs on the right of `~`"
+        );
         let mut left_out = target.names();
         ensure!(
             !left_out.is_empty(),
@@ -387,6 +443,15 @@ impl Formula {
             .expand(right)
             .map_err(|error| error.at(&right.span))?;
         terms.sort_by_key(Vec::len);
+
+        for &atom in terms.iter().filter(|term| term.len() > 1).flatten() {
+            let expr = &expansion.atoms.exprs[atom];
+            ensure!(
+                !matches!(treatment(expr)?, Some(Treatment::Offset)),
+                at expr.span,
+                "`{expr}` has no weight to vary, so it cannot interact; add it with `+`"
+            );
+        }
 
         // An atom that was only subtracted is never read, so its missing values cost no rows.
         let used: PlHashSet<usize> = terms.iter().flatten().copied().collect();

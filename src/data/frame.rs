@@ -90,6 +90,8 @@ pub struct Frame {
     table: Arc<DataFrame>,
     pub(super) facts: Arc<Facts>,
     notes: Vec<String>,
+    /// The table that this one stands for, if its rows were split by outcome for `trials=`.
+    unsplit: Option<Arc<DataFrame>>,
 }
 
 /// The column with NaN made null, and whether it holds an infinity.
@@ -162,6 +164,7 @@ impl Frame {
             table: Arc::new(table),
             facts,
             notes: Vec::new(),
+            unsplit: None,
         })
     }
 
@@ -208,6 +211,24 @@ impl Frame {
             table: Arc::new(table),
             facts: self.facts.clone(),
             notes: Vec::new(),
+            unsplit: None,
+        }
+    }
+
+    /// This frame with its rows split by outcome into `table`. It still counts as the same frame.
+    pub(super) fn split_into(&self, table: DataFrame) -> Self {
+        Self {
+            unsplit: Some(self.table.clone()),
+            ..self.derived(table)
+        }
+    }
+
+    /// The frame as it was before any [split by outcome](Self::split_into).
+    pub(crate) fn unsplit(&self) -> Self {
+        Self {
+            table: self.unsplit.as_ref().unwrap_or(&self.table).clone(),
+            unsplit: None,
+            ..self.clone()
         }
     }
 
@@ -287,7 +308,7 @@ impl Frame {
 
     /// Whether both are the very same table, under any names.
     pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.table, &other.table)
+        Arc::ptr_eq(&self.unsplit().table, &other.unsplit().table)
     }
 
     /// The column with this name, or else the only one whose name differs just in case.

@@ -48,6 +48,9 @@ pub struct Handling {
     /// The column that puts the rows in order of time, so that tests are on later rows than the
     /// training.
     pub order: Option<String>,
+    /// The column that has each row's number of trials. The target then counts the successes, and
+    /// the classes are `failure` and `success`.
+    pub trials: Option<String>,
 }
 
 impl Handling {
@@ -61,6 +64,10 @@ impl Handling {
 
     /// Whether the column of weights, if there is one, holds numbers of repeats.
     pub(super) fn are_counts(&self, weights: Option<&[f64]>) -> Result<bool> {
+        ensure!(
+            self.trials.is_none() || self.weights.is_none(),
+            "`trials=` already weighs each row by its trials; leave out `weights=`"
+        );
         let Some((name, weights)) = self.weight_column().zip(weights) else {
             ensure!(
                 self.counts.is_none(),

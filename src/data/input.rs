@@ -3,12 +3,14 @@
 use super::coded::Coded;
 use super::flaw::{Flaw, Origin};
 use super::kind::{Kind, kind_of};
-use super::{Frame, numbers};
+use super::wrapper::{Treatment, wrapper};
+use super::{Frame, cut, numbers};
 use crate::base::words::count;
 use crate::base::{Error, Result, bail, limits};
 use crate::numeric::MISSING;
 use crate::syntax::{Expr, Node};
-use polars::prelude::Series;
+use polars::prelude::{DataType, IdxCa, Series};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) enum Input {
@@ -16,44 +18,47 @@ pub(crate) enum Input {
     Categories(Coded),
 }
 
-/// What `factor(x)` or `lump(x, min=10)` asks for.
-pub(super) struct Wrapper<'a> {
-    pub inner: &'a Expr,
-    /// Levels with fewer rows than this are pooled.
-    pub min_rows: f64,
+/// The values of `expr`, or of what it wraps, and whether the wrapper asks for categories. A `cut`
+/// gives its intervals.
+pub(super) fn read_values(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
+    let Some(wrapper) = wrapper(expr)? else {
+        return Ok((frame.compute(expr)?, false));
+    };
+    let column = match &wrapper.treatment {
+        Treatment::Categories { .. } => frame.compute(wrapper.inner)?,
+        Treatment::Cut { breaks } => {
+            let column = as_numbers(frame, wrapper.inner, frame.compute(wrapper.inner)?)?;
+            // Going through text makes a 32-bit 0.1 equal to the break that a user types as 0.1.
+            let column = match column.dtype() {
+                DataType::Float32 => column.cast(&DataType::String)?,
+                _ => column,
+            };
+            cut::intervals(&expr.label(), &numbers::to_vec(&column)?, breaks)?
+        }
+        _ => as_numbers(frame, wrapper.inner, frame.compute(wrapper.inner)?)?,
+    };
+    Ok((column, wrapper.gives_categories()))
 }
 
-pub(super) fn wrapper(expr: &Expr) -> Result<Option<Wrapper<'_>>> {
-    let Node::Call {
-        function,
-        arguments,
-        options,
-    } = &expr.node
-    else {
-        return Ok(None);
-    };
-    let min_rows = match (function.as_str(), arguments.len(), options.as_slice()) {
-        ("factor", 1, []) => Some(0.0),
-        ("lump", 1, []) => Some(10.0),
-        ("lump", 1, [(key, min)]) if key == "min" => min.as_number().filter(|min| *min >= 1.0),
-        ("factor", ..) => bail!(at expr.span, "write it as `factor(x)`"),
-        ("lump", ..) => None,
-        _ => return Ok(None),
-    };
-    let Some(min_rows) = min_rows else {
-        bail!(at expr.span, "write it as `lump(x, min=10)`, with a `min` of 1 or more")
-    };
-    Ok(Some(Wrapper {
-        inner: &arguments[0],
-        min_rows,
-    }))
+/// `column`, the values of `expr`, as numbers. Text is an error.
+fn as_numbers(frame: &Frame, expr: &Expr, column: Series) -> Result<Series> {
+    match kind_of(column.dtype()) {
+        Kind::Number | Kind::Date => return Ok(column),
+        // Only a column with no values at all may pass: it has no type of its own.
+        Kind::Text if column.null_count() < column.len() => {
+            super::compute::evaluate(frame, expr)?
+                .into_numbers(expr)
+                .map_err(|error| error.during(format!("in {}", frame.name())))?;
+        }
+        _ => {}
+    }
+    Ok(column.cast(&DataType::Float64)?)
 }
 
-/// The values of `expr`, or of what it wraps, and whether it was wrapped.
-fn read_values(frame: &Frame, expr: &Expr) -> Result<(Series, bool)> {
-    let wrapper = wrapper(expr)?;
-    let column = frame.compute(wrapper.as_ref().map_or(expr, |wrapper| wrapper.inner))?;
-    Ok((column, wrapper.is_some()))
+/// The values of an input that must be finite numbers.
+pub(super) fn read_numbers(frame: &Frame, expr: &Expr) -> Result<Series> {
+    let (column, _) = read_column(frame, expr)?;
+    as_numbers(frame, expr, column)
 }
 
 /// The flaw of `column`, the values of `expr`, if one of them is infinite.
@@ -145,19 +150,24 @@ impl Input {
 
     /// Reads an input that a model already knows as categories, or as numbers.
     pub fn read_as(frame: &Frame, expr: &Expr, categories: bool) -> Result<Self> {
-        let (column, _) = read_column(frame, expr)?;
         if categories {
+            let (column, _) = read_column(frame, expr)?;
             return Ok(Self::Categories(Coded::of(&column)?));
         }
-        if kind_of(column.dtype()) == Kind::Text {
-            // Only a column with no values at all may pass: it has no type of its own.
-            if column.null_count() < column.len() {
-                super::compute::evaluate(frame, expr)?
-                    .into_numbers(expr)
-                    .map_err(|error| error.during(format!("in {}", frame.name())))?;
+        read_numbers(frame, expr).map(Self::Numbers)
+    }
+
+    /// The values in these rows.
+    pub(super) fn take(&self, rows: &[u32]) -> Result<Self> {
+        Ok(match self {
+            Self::Numbers(column) => {
+                Self::Numbers(column.take(&IdxCa::from_vec("".into(), rows.to_vec()))?)
             }
-        }
-        Ok(Self::Numbers(column))
+            Self::Categories(coded) => Self::Categories(Coded {
+                codes: Arc::new(rows.iter().map(|&row| coded.codes[row as usize]).collect()),
+                levels: coded.levels.clone(),
+            }),
+        })
     }
 
     pub fn missing_count(&self) -> usize {

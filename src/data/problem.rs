@@ -11,12 +11,15 @@ use super::groups::{Dependence, Structure};
 use super::handling::{Handling, Missing};
 use super::input::{Input, read_target};
 use super::row_mask::RowMask;
+use super::trials::Trials;
 use super::usable::Screening;
+use super::wrapper;
 use crate::base::words::{count, counted, listed, suggestion};
 use crate::base::{Error, Result, bail, ensure, memory};
 use crate::numeric::Rows;
 use crate::syntax::Expr;
 use polars::prelude::PlHashMap;
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 /// A row's class, its place among the usable rows, its weight, and its key in the search for
@@ -25,6 +28,7 @@ const BYTES_PER_ROW: f64 = 24.0;
 
 /// A formula read from a frame, ready for any model to be fitted.
 pub(crate) struct Problem {
+    /// With `trials=`, its rows are split by outcome.
     pub frame: Frame,
     pub formula: Formula,
     pub handling: Handling,
@@ -104,6 +108,33 @@ fn check_named_inputs(
     Err(error.mended(&formula.source.span, &formula.mended(frame, &substitutes)?))
 }
 
+/// The place among `levels` of the reference level that `expr` asks for.
+fn place_of_base(expr: &Expr, base: &str, levels: &[String]) -> Result<usize> {
+    let Some(place) = levels.iter().position(|level| level == base) else {
+        bail!(
+            at expr.span,
+            "`base=`: no usable row has the level \"{base}\"; {}",
+            suggestion(base, levels.iter().map(String::as_str))
+        );
+    };
+    Ok(place)
+}
+
+/// Fails if an input asks for a reference level that none of `rows` has. A fold may lack it.
+fn check_bases(formula: &Formula, inputs: &[Input], rows: &Rows) -> Result<()> {
+    for (expr, input) in formula.inputs.iter().zip(inputs) {
+        if let (Some(base), Input::Categories(coded)) = (wrapper::base(expr)?, input) {
+            let codes: BTreeSet<u32> = (0..rows.len()).map(|p| coded.codes[rows.row(p)]).collect();
+            let levels: Vec<String> = codes
+                .into_iter()
+                .filter_map(|code| coded.levels.get(code as usize).cloned())
+                .collect();
+            place_of_base(expr, &base, &levels)?;
+        }
+    }
+    Ok(())
+}
+
 /// The target's classes, with any `positive=` last. As in R, a level that no usable row has is no
 /// class.
 fn find_classes(
@@ -147,6 +178,10 @@ fn find_classes(
         }
         _ => {}
     }
+    if let Some(base) = wrapper::base(&formula.target)? {
+        let place = place_of_base(&formula.target, &base, &classes)?;
+        classes[..=place].rotate_right(1);
+    }
     if let Some(positive) = &handling.positive {
         let Some(place) = classes.iter().position(|class| class == positive) else {
             bail!(
@@ -167,11 +202,16 @@ impl Problem {
         handling: &Handling,
         reserved: &[&str],
     ) -> Result<Self> {
+        let frame = &frame.unsplit();
         let groups = handling
             .groups
             .as_deref()
             .filter(|word| Dependence::names_a_column(frame, word));
-        let options = handling.weight_column().into_iter().chain(groups);
+        let options = handling
+            .weight_column()
+            .into_iter()
+            .chain(groups)
+            .chain(handling.trials.as_deref());
         let reserved: Vec<&str> = reserved.iter().copied().chain(options).collect();
         memory::claim(
             frame.rows() as f64 * BYTES_PER_ROW,
@@ -184,7 +224,16 @@ impl Problem {
             "`{}` has no rows; check the `filter` that made it",
             frame.name()
         );
-        let target = read_target(frame, &formula.target)?;
+        let mut mask = RowMask::new(frame.rows());
+        let trials = handling
+            .trials
+            .as_deref()
+            .map(|column| Trials::read(frame, &formula.target, column, &mut mask))
+            .transpose()?;
+        let mut target = match &trials {
+            Some(trials) => trials.commoner(),
+            None => read_target(frame, &formula.target)?,
+        };
         ensure!(
             !target.levels.is_empty(),
             at formula.target.span,
@@ -193,12 +242,13 @@ impl Problem {
         );
         let mut screening = Screening::new(frame, &formula)?;
 
-        let mut mask = RowMask::new(frame.rows());
-        mask.drop_missing(
-            || formula.target.label(),
-            &Input::Categories(target.clone()),
-        );
-        let weights = handling
+        if trials.is_none() {
+            mask.drop_missing(
+                || formula.target.label(),
+                &Input::Categories(target.clone()),
+            );
+        }
+        let mut weights = handling
             .weight_column()
             .map(|name| mask.read_weights(frame, name))
             .transpose()?;
@@ -229,7 +279,7 @@ impl Problem {
             );
         }
         let identifiers = screening.identifiers();
-        let inputs = screening.into_inputs(frame, &formula.inputs)?;
+        let mut inputs = screening.into_inputs(frame, &formula.inputs)?;
 
         let mut filled = RowMask::new(frame.rows());
         for (expr, input) in formula.inputs.iter().zip(&inputs) {
@@ -260,8 +310,25 @@ impl Problem {
             )
         }));
 
+        let mut frame = frame.clone();
+        if let Some(trials) = trials {
+            let outcomes = trials.split(&frame)?;
+            ensure!(
+                !outcomes.sources.is_empty(),
+                "no row of `{}` has any trials; check `trials=`",
+                frame.name()
+            );
+            for input in &mut inputs {
+                *input = input.take(&outcomes.sources)?;
+            }
+            mask = mask.take(&outcomes.sources);
+            frame = outcomes.frame;
+            target = outcomes.target;
+            weights = Some(outcomes.counts);
+        }
+
         let classes = find_classes(
-            frame,
+            &frame,
             &formula,
             handling,
             &target,
@@ -272,6 +339,7 @@ impl Problem {
         let rows = mask
             .into_rows(&target.codes, &class_of_code, classes.len(), weights)
             .with_counts(weights_are_counts);
+        check_bases(&formula, &inputs, &rows)?;
 
         // From here on the formula may outlive the statement that it was written in.
         for expr in formula
@@ -282,7 +350,7 @@ impl Problem {
             expr.walk(&mut |part| part.span = 0..0);
         }
         Ok(Self {
-            frame: frame.clone(),
+            frame,
             formula,
             handling: handling.clone(),
             inputs,

@@ -38,6 +38,15 @@ impl RowMask {
         }
     }
 
+    /// The mask of a frame that is made of these rows. It has nothing to say of gaps.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let take = |usable: &Vec<bool>| rows.iter().map(|&row| usable[row as usize]).collect();
+        Self {
+            usable: self.usable.as_ref().map(take),
+            ..Self::new(rows.len())
+        }
+    }
+
     /// The usable rows, unless all are.
     pub fn index(&self) -> Option<Vec<u32>> {
         self.usable.as_ref().map(|usable| {

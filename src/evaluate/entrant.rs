@@ -90,7 +90,9 @@ pub(super) fn shared_problems(
         let first = &problems[0];
         let pair = listed([models[0].name(), model.name()], 2);
         ensure!(
-            problem.formula.target == first.formula.target && classes(problem) == classes(first),
+            problem.formula.target == first.formula.target
+                && problem.handling.trials == first.handling.trials
+                && classes(problem) == classes(first),
             "{pair} predict different targets or classes, so their scores cannot be compared; fit both to one"
         );
         ensure!(

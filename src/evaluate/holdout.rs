@@ -26,6 +26,7 @@ pub(super) struct TestFrame {
 
 impl TestFrame {
     pub fn new(frame: &Frame, entrants: &[Entrant]) -> Result<Self> {
+        let frame = &entrants[0].model.encoding().by_outcome(frame)?;
         let mut lists = Vec::new();
         let mut notes = Vec::new();
         for Entrant { model, recipe, .. } in entrants {

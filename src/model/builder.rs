@@ -37,6 +37,13 @@ pub trait Fit: Into<Recipe> {
         recipe
     }
 
+    /// Takes the target as the number of successes among as many trials as this column has.
+    fn trials(self, column: &str) -> Recipe {
+        let mut recipe = self.into();
+        recipe.handling.trials = Some(column.to_owned());
+        recipe
+    }
+
     /// Says what to do with missing inputs.
     fn missing(self, missing: Missing) -> Recipe {
         let mut recipe = self.into();

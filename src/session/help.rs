@@ -24,6 +24,21 @@ pub(super) const FORMULAS: &[(&str, &str)] = &[
         "factor(a)",
         "numbers as categories; text and boolean columns always are",
     ),
+    (
+        "factor(a, base=\"x\")",
+        "categories, compared with the level x",
+    ),
+    ("a / b", "a, and b within each level of a"),
+    (
+        "spline(a, df=3)",
+        "a smooth curve, straight beyond the data",
+    ),
+    ("scale(a)", "in standard deviations from the training mean"),
+    (
+        "cut(a, [18, 65])",
+        "intervals: up to 18, over 18 to 65, over 65",
+    ),
+    ("offset(a)", "added to the score, with its weight held at 1"),
     ("poly(a, b, degree=2)", "all monomials up to that degree"),
     (
         "lump(a, min=10)",

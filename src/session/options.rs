@@ -32,6 +32,11 @@ pub(super) const SHARED: &[Opt] = &[
         "whether whole weights are numbers of repeats, or only relative, as in a survey",
     ),
     opt(
+        "trials",
+        "COLUMN",
+        "each row's number of trials; the target then counts the successes",
+    ),
+    opt(
         "missing",
         "drop|impute",
         "leave out incomplete rows, or fill in the training median or commonest level",
@@ -346,6 +351,7 @@ pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) ->
     Ok(recipe
         .with(weights, Fit::weights)
         .with(call.flag("counts")?, Fit::counts)
+        .with(call.column("trials", frame)?.as_deref(), Fit::trials)
         .with(groups.as_deref(), Fit::groups)
         .with(call.column("order", frame)?.as_deref(), Fit::order)
         .with(

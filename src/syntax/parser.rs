@@ -23,6 +23,8 @@ pub(super) struct Parser<'a> {
     pub lexer: Lexer<'a>,
     brackets: usize,
     depth: usize,
+    /// Whether this is among a formula's terms, and not in the arguments of a call.
+    is_among_terms: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -31,6 +33,7 @@ impl<'a> Parser<'a> {
             lexer: Lexer::new(source),
             brackets: 0,
             depth: 0,
+            is_among_terms: false,
         }
     }
 
@@ -105,6 +108,12 @@ impl<'a> Parser<'a> {
                 "strings take plain double quotes: \"text\"".to_owned()
             }
             TokenKind::Stray('&') => "write `and` in place of `&`".to_owned(),
+            TokenKind::Stray('|') if self.is_among_terms => {
+                "there are no random effects such as `(1 | g)`; `+ factor(g)` gives each group its \
+                 own intercept, and `groups=g` keeps a group's rows together in testing. For a \
+                 condition, write `I(a or b)`"
+                    .to_owned()
+            }
             TokenKind::Stray('|') => "write `or` in place of `|`".to_owned(),
             TokenKind::Stray('!') => "write `not` in place of `!`".to_owned(),
             TokenKind::Stray(_) => {
@@ -151,6 +160,8 @@ impl<'a> Parser<'a> {
         while let Some((mut op, _)) = self.operator(|level| level >= min_level) {
             let level = op.level();
             let mut rest = Vec::new();
+            let was_among_terms = self.is_among_terms;
+            self.is_among_terms |= op == Op::Tilde;
             loop {
                 // A trailing operator continues the line. The exponent of a power may be a power or
                 // negative.
@@ -178,6 +189,7 @@ impl<'a> Parser<'a> {
                 );
                 op = next;
             }
+            self.is_among_terms = was_among_terms;
             let span = left.span.start..self.lexer.position;
             left = Expr {
                 node: Node::Chain(Box::new(left), rest),
@@ -243,6 +255,7 @@ impl<'a> Parser<'a> {
         mut options: Option<&mut Vec<(String, Expr)>>,
     ) -> Result<Vec<Expr>> {
         self.brackets += 1;
+        let was_among_terms = std::mem::take(&mut self.is_among_terms);
         let mut items = Vec::new();
         while self.peek().kind != TokenKind::Symbol(closer) {
             match options
@@ -257,6 +270,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.close(closer, &format!("`,` or `{closer}`"))?;
+        self.is_among_terms = was_among_terms;
         Ok(items)
     }
 

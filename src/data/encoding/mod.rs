@@ -2,14 +2,18 @@
 //! applied to any frame.
 
 mod new_rows;
+mod transform;
+
+pub(crate) use transform::Transform;
 
 use super::files::look_typed;
 use super::formula::Formula;
 use super::handling::Missing;
-use super::input::{Input, wrapper};
+use super::input::Input;
 use super::kind::{Kind, kind_of};
 use super::numbers;
 use super::problem::Problem;
+use super::wrapper::{self, Treatment, treatment, unwrapped};
 use crate::base::words::listed;
 use crate::base::{Result, bail, ensure, limits};
 use crate::numeric::{Categories, Design, Factor, MISSING, Rows, map_items};
@@ -38,19 +42,26 @@ pub(crate) enum Coding {
 pub(crate) struct Variable {
     pub expression: Expr,
     pub coding: Coding,
+    /// Without one, the variable is the value of its [source](Self::source).
+    pub transform: Option<Transform>,
 }
 
-/// One factor of a term: a numeric variable, or the indicator of one of a variable's levels.
+/// One factor of a term: a numeric variable, a column of a spline's basis, or the indicator of one
+/// of a variable's levels.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Part {
     pub variable: usize,
     pub level: Option<u32>,
+    /// The column of a spline's basis, from 0.
+    pub basis: Option<u32>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Encoding {
     pub formula: Expr,
     pub target: Expr,
+    /// The column of trials, if the target counts successes.
+    pub trials: Option<String>,
     pub classes: Vec<String>,
     pub variables: Vec<Variable>,
     /// Each term is a product. The intercept is not listed, so term `t` is column `t + 1` of a
@@ -63,11 +74,6 @@ pub(crate) struct Encoding {
     pub lump_minimums: Vec<Option<f64>>,
 }
 
-/// `expr` without any `factor` or `lump` around it.
-fn unwrapped(expr: &Expr) -> Result<&Expr> {
-    Ok(wrapper(expr)?.map_or(expr, |wrapper| wrapper.inner))
-}
-
 impl Variable {
     /// The variable, and its entry in [`Encoding::lump_minimums`].
     fn learn(expr: &Expr, input: &Input, rows: &Rows, impute: bool) -> Result<(Self, Option<f64>)> {
@@ -77,6 +83,14 @@ impl Variable {
                 "`{}` has no values in the training rows, so none can be filled in; leave it out",
                 expr.label()
             )
+        };
+        let treatment = treatment(expr)?;
+        let transform = match (&treatment, input) {
+            (Some(Treatment::Cut { breaks }), _) => Some(Transform::Cut {
+                breaks: breaks.clone(),
+            }),
+            (Some(treatment), Input::Numbers(column)) => Transform::learn(treatment, column, rows)?,
+            _ => None,
         };
         let coding = match input {
             Input::Numbers(column) if impute => {
@@ -97,16 +111,29 @@ impl Variable {
                     totals[(coded.codes[rows.row(p)] as usize).min(coded.levels.len())] +=
                         rows.weight(p);
                 }
-                let min_rows = wrapper(expr)?.map_or(0.0, |wrapper| wrapper.min_rows);
+                let min_rows = match treatment {
+                    Some(Treatment::Categories { min_rows }) => min_rows,
+                    _ => 0.0,
+                };
                 let seen = coded
                     .levels
                     .iter()
                     .map(String::as_str)
                     .zip(totals)
                     .filter(|(_, total)| *total > 0.0);
-                let (mut kept, rare): (Vec<_>, Vec<_>) = seen.partition(|(level, total)| {
+                let (mut kept, mut rare): (Vec<_>, Vec<_>) = seen.partition(|(level, total)| {
                     *total >= min_rows && (min_rows == 0.0 || *level != POOLED)
                 });
+                if let Some(base) = wrapper::base(expr)? {
+                    let has_base = |levels: &[(&str, f64)]| {
+                        levels.iter().position(|(level, _)| *level == base)
+                    };
+                    // The reference level is never pooled, however rare.
+                    kept.extend(has_base(&rare).map(|place| rare.remove(place)));
+                    if let Some(place) = has_base(&kept) {
+                        kept[..=place].rotate_right(1);
+                    }
+                }
                 if !rare.is_empty() {
                     kept.push((POOLED, rare.iter().map(|(_, total)| total).sum()));
                 }
@@ -144,9 +171,39 @@ impl Variable {
             Self {
                 expression: expr.clone(),
                 coding,
+                transform,
             },
             lump_minimum,
         ))
+    }
+
+    /// What is computed from a row: the expression inside any `factor`, `spline` or the like.
+    pub fn source(&self) -> Result<&Expr> {
+        unwrapped(&self.expression)
+    }
+
+    /// The number of columns in a spline's basis.
+    pub fn basis_width(&self) -> Option<u32> {
+        match &self.transform {
+            Some(Transform::Spline { knots }) => Some(knots.len() as u32 - 1),
+            _ => None,
+        }
+    }
+
+    /// Whether its transform and its coding are those that its expression asks for.
+    fn is_sound(&self) -> bool {
+        let Ok(treatment) = treatment(&self.expression) else {
+            return false;
+        };
+        match (&self.transform, &treatment) {
+            (Some(transform), Some(treatment)) => {
+                transform.suits(treatment)
+                    && self.levels().is_some() == matches!(transform, Transform::Cut { .. })
+            }
+            (None, Some(Treatment::Offset)) => self.levels().is_none(),
+            (None, None | Some(Treatment::Categories { .. })) => true,
+            _ => false,
+        }
     }
 
     /// The levels of a categorical variable.
@@ -175,7 +232,7 @@ impl Variable {
         )
     }
 
-    /// The source of this variable's factors. A level that it does not know reads as the baseline,
+    /// The source of this variable's factors, before any transform. A level that it does not know reads as the baseline,
     /// or as the pool.
     pub fn bind(&self, input: &Input) -> Result<Factor> {
         Ok(match (&self.coding, input) {
@@ -213,6 +270,23 @@ impl Variable {
     }
 }
 
+/// The columns of a product of numeric variables: one, or those of a spline's basis.
+fn numeric_columns(monomial: &[usize], variables: &[Variable]) -> Vec<Vec<Part>> {
+    let column = |basis: Option<u32>| {
+        let part = |&variable: &usize| Part {
+            variable,
+            level: None,
+            basis,
+        };
+        monomial.iter().map(part).collect()
+    };
+    // A spline is never inside `poly`, so it stands alone.
+    match variables[monomial[0]].basis_width() {
+        Some(width) => (0..width).map(Some).map(column).collect(),
+        None => vec![column(None)],
+    }
+}
+
 /// The columns that a formula's terms come to, once each categorical variable is spread into its
 /// indicators.
 fn expand_terms(formula: &Formula, variables: &[Variable]) -> Result<Vec<Vec<Part>>> {
@@ -237,14 +311,7 @@ fn expand_terms(formula: &Formula, variables: &[Variable]) -> Result<Vec<Vec<Par
                 None => atom
                     .monomials
                     .iter()
-                    .map(|m| {
-                        m.iter()
-                            .map(|&variable| Part {
-                                variable,
-                                level: None,
-                            })
-                            .collect()
-                    })
+                    .flat_map(|monomial| numeric_columns(monomial, variables))
                     .collect(),
                 Some((variable, _)) if atom.polynomial => {
                     bail!(
@@ -270,6 +337,7 @@ fn expand_terms(formula: &Formula, variables: &[Variable]) -> Result<Vec<Vec<Par
                             vec![Part {
                                 variable,
                                 level: Some(level),
+                                basis: None,
                             }]
                         })
                         .collect()
@@ -330,6 +398,7 @@ impl Encoding {
         Ok(Self {
             formula: formula.source.clone(),
             target: formula.target.clone(),
+            trials: problem.handling.trials.clone(),
             classes: problem.classes.clone(),
             variables,
             terms,
@@ -344,6 +413,10 @@ impl Encoding {
             (Some(levels), Some(level)) => (level as usize) < levels.len(),
             (levels, level) => levels.is_none() && level.is_none(),
         };
+        let has_basis = |variable: &Variable, basis: Option<u32>| match variable.basis_width() {
+            Some(width) => basis.is_some_and(|basis| basis < width),
+            None => basis.is_none(),
+        };
         let filled = |variable: &Variable| {
             if let Coding::Category { fill, .. } = variable.coding {
                 has_level(variable, fill.or(Some(0)))
@@ -352,11 +425,13 @@ impl Encoding {
             }
         };
         let known = |part: &Part| {
-            self.variables
-                .get(part.variable)
-                .is_some_and(|variable| has_level(variable, part.level))
+            self.variables.get(part.variable).is_some_and(|variable| {
+                has_level(variable, part.level) && has_basis(variable, part.basis)
+            })
         };
         self.classes.len() >= 2
+            && (self.trials.is_none() || self.classes.len() == 2)
+            && self.variables.iter().all(Variable::is_sound)
             && self.variables.iter().all(filled)
             && self.terms.iter().flatten().all(known)
     }
@@ -368,6 +443,9 @@ impl Encoding {
         };
         let factor = |repeats: &[Part]| {
             let variable = &self.variables[repeats[0].variable];
+            if let Some(basis) = repeats[0].basis {
+                return format!("{}[{}]", variable.expression.label(), basis + 1);
+            }
             match (repeats[0].level.zip(variable.levels()), repeats.len()) {
                 (Some((level, levels)), _) => format!(
                     "{}[{}]",
@@ -397,10 +475,22 @@ impl Encoding {
                 Part {
                     variable,
                     level: Some(level),
+                    ..
                 },
             ] => Some((variable, level)),
             _ => None,
         }
+    }
+
+    /// The design's columns that are offsets, whose weights are held at 1. They ascend.
+    pub fn offsets(&self) -> Vec<usize> {
+        let is_offset = |part: &Part| {
+            let expression = &self.variables[part.variable].expression;
+            matches!(treatment(expression), Ok(Some(Treatment::Offset)))
+        };
+        (1..=self.terms.len())
+            .filter(|column| self.terms[column - 1].iter().any(is_offset))
+            .collect()
     }
 
     /// The design over `inputs`, which match the variables one for one.
@@ -415,7 +505,12 @@ impl Encoding {
             Factor::Level(categories, _) => {
                 Factor::Level(categories.clone(), part.level.unwrap_or(0))
             }
-            number => number.clone(),
+            Factor::Number(source) => {
+                Factor::Number(match &self.variables[part.variable].transform {
+                    Some(transform) => transform.reader(source.clone(), part.basis.unwrap_or(0)),
+                    None => source.clone(),
+                })
+            }
         };
         Ok(Design::new(
             self.terms

@@ -1,20 +1,24 @@
 //! Applies an encoding to any frame, and says which rows it could not use, why, and how to mend
 //! that.
 
-use super::{Coding, Encoding, Variable, unwrapped};
+use super::{Coding, Encoding, Transform, Variable};
 use crate::base::words::{alternatives, brief, count, counted, listed};
 use crate::base::{Error, Result, ensure};
 use crate::data::Frame;
 use crate::data::coded::Coded;
 use crate::data::files::{look_typed, near_match, spellings};
-use crate::data::input::Input;
+use crate::data::input::{Input, read_values};
 use crate::data::kind::{Kind, kind_of};
 use crate::data::row_mask::RowMask;
+use crate::data::trials::Trials;
+use crate::data::wrapper::unwrapped;
 use crate::numeric::{Design, MISSING, Rows};
 use crate::syntax::{Expr, Node, quote_name, quote_text};
 
 /// The most levels that a message names.
 const MAX_NAMED: usize = 5;
+/// What became of a labelled frame's unusable rows.
+const NOT_SCORED: &str = "could not be scored";
 
 /// An encoding applied to a frame.
 pub(crate) struct Applied {
@@ -51,7 +55,7 @@ impl<'a> Matched<'a> {
         verbatim: &[String],
     ) -> Result<Self> {
         let source = unwrapped(expr)?;
-        let column = frame.compute(source)?;
+        let (column, _) = read_values(frame, expr)?;
         let is_text = kind_of(column.dtype()) == Kind::Text;
         let mut coded = Coded::of(&column)?;
         let known_is_text = !look_typed(known) || verbatim.contains(&source.label());
@@ -276,6 +280,12 @@ impl Encoding {
             listed(named, MAX_NAMED)
         ));
 
+        if matches!(variable.transform, Some(Transform::Cut { .. })) {
+            remarks.remedies.push(format!(
+                "A fit with fewer breaks in `{term}`, so that no interval is empty, can predict them."
+            ));
+            return;
+        }
         let (respelt, advice) = matched.near_misses(frame, &unseen, known).unzip();
         remarks.remedies.extend(advice);
         if respelt == Some(unseen.len()) {
@@ -322,9 +332,62 @@ impl Encoding {
         )))
     }
 
+    /// The frame to which the rows of [`Self::apply_labelled`] refer: `frame` itself, unless the
+    /// target counts successes.
+    pub fn by_outcome(&self, frame: &Frame) -> Result<Frame> {
+        let Some(column) = &self.trials else {
+            return Ok(frame.clone());
+        };
+        let frame = &frame.unsplit();
+        let trials = Trials::read(frame, &self.target, column, &mut RowMask::new(frame.rows()))?;
+        Ok(trials.split(frame)?.frame)
+    }
+
+    /// The design, rows and notes of a frame whose target counts successes among `column` trials.
+    fn apply_to_trials(&self, frame: &Frame, column: &str) -> Result<(Design, Rows, Vec<String>)> {
+        let mut applied = self.apply(frame)?;
+        let trials = Trials::read(frame, &self.target, column, &mut applied.mask)?;
+        let outcomes = trials.split(frame)?;
+        let class_of_code = outcomes.target.places_in(&self.classes);
+        ensure!(
+            !class_of_code.contains(&MISSING),
+            "the model's classes are not those of `trials=`; fit it again"
+        );
+        let rows = applied.mask.take(&outcomes.sources).into_rows(
+            &outcomes.target.codes,
+            &class_of_code,
+            self.classes.len(),
+            Some(outcomes.counts),
+        );
+        Ok((
+            self.apply(&outcomes.frame)?.design,
+            rows.with_counts(true),
+            applied.notes(NOT_SCORED),
+        ))
+    }
+
     /// As [`Self::apply`], with the true classes and the weights too. Returns the design, the rows
-    /// and any notes.
+    /// and any notes. The rows are those of [`Self::by_outcome`].
     pub fn apply_labelled(
+        &self,
+        frame: &Frame,
+        weights: Option<&str>,
+    ) -> Result<(Design, Rows, Vec<String>)> {
+        let (design, rows, notes) = match &self.trials {
+            Some(column) => self.apply_to_trials(&frame.unsplit(), column)?,
+            None => self.apply_to_classes(frame, weights)?,
+        };
+        ensure!(
+            rows.len() > 0,
+            "no row of `{}` can be scored. {}",
+            frame.name(),
+            notes.join(" ")
+        );
+        Ok((design, rows, notes))
+    }
+
+    /// The design, rows and notes of a frame whose target is a class.
+    fn apply_to_classes(
         &self,
         frame: &Frame,
         weights: Option<&str>,
@@ -348,18 +411,12 @@ impl Encoding {
             }
             None => None,
         };
-        notes.extend(applied.notes("could not be scored"));
+        notes.extend(applied.notes(NOT_SCORED));
         let class_of_code = target.places_in(&self.classes);
         let rows =
             applied
                 .mask
                 .into_rows(&target.codes, &class_of_code, self.classes.len(), weights);
-        ensure!(
-            rows.len() > 0,
-            "no row of `{}` can be scored. {}",
-            frame.name(),
-            notes.join(" ")
-        );
         Ok((applied.design, rows, notes))
     }
 }

@@ -15,6 +15,10 @@ pub(super) fn check(fitted: &Fitted) -> Result<()> {
         fitted.encoding.is_sound(),
         "its classes, variables and terms do not fit together"
     );
+    ensure!(
+        fitted.encoding.trials == fitted.recipe.handling.trials,
+        "its recipe and its encoding name different trials"
+    );
     let width = fitted.encoding.terms.len() + 1;
     let classes = fitted.encoding.classes.len();
     ensure!(

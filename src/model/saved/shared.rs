@@ -116,40 +116,6 @@ mirror_enums! {
     }
 }
 
-/// It is declared by hand because serde cannot both flatten a field and refuse unknown ones. [`Coding`] refuses them.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Variable {
-    expression: Expression,
-    #[serde(flatten)]
-    coding: Coding,
-}
-
-impl Mirror for Variable {
-    type Internal = encoding::Variable;
-
-    fn save(variable: &encoding::Variable) -> Self {
-        Self {
-            expression: Mirror::save(&variable.expression),
-            coding: Mirror::save(&variable.coding),
-        }
-    }
-
-    fn load(self) -> encoding::Variable {
-        encoding::Variable {
-            expression: self.expression.load(),
-            coding: self.coding.load(),
-        }
-    }
-}
-
-mirror_structs! {
-    struct Part for encoding::Part {
-        variable: usize,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        level: Option<u32>,
-    }
-}
-
 // The parameters.
 
 mirror_structs! {

@@ -1,8 +1,8 @@
 //! Format version 1, which is released and never changes. It is read by upgrading it to version 2.
 
 use super::shared::{
-    Affine, Bayes, Cascade, CascadeParameters, Expression, Lda, LevelTable, Linear,
-    LinearParameters, Logistic, LogisticParameters, Missing, Part, Qda, Summary, Variable, Weights,
+    Affine, Bayes, Cascade, CascadeParameters, Coding, Expression, Lda, LevelTable, Linear,
+    LinearParameters, Logistic, LogisticParameters, Missing, Qda, Summary, Weights,
 };
 use super::v2;
 use serde::Deserialize;
@@ -91,6 +91,7 @@ impl Handling {
             positive: self.positive,
             groups: None,
             order: None,
+            trials: None,
         }
     }
 }
@@ -105,14 +106,40 @@ struct Encoding {
     terms: Vec<Vec<Part>>,
 }
 
+#[derive(Deserialize)]
+struct Variable {
+    expression: Expression,
+    #[serde(flatten)]
+    coding: Coding,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Part {
+    variable: usize,
+    level: Option<u32>,
+}
+
 impl Encoding {
     fn upgrade(self) -> v2::Encoding {
+        let variable = |Variable { expression, coding }| v2::Variable {
+            expression,
+            coding,
+            transform: None,
+        };
+        let part = |Part { variable, level }| v2::Part {
+            variable,
+            level,
+            basis: None,
+        };
+        let term = |parts: Vec<Part>| parts.into_iter().map(part).collect();
         v2::Encoding {
             formula: self.formula,
             target: self.target,
             classes: self.classes,
-            variables: self.variables,
-            terms: self.terms,
+            trials: None,
+            variables: self.variables.into_iter().map(variable).collect(),
+            terms: self.terms.into_iter().map(term).collect(),
             verbatim: Vec::new(),
         }
     }

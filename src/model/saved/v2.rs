@@ -5,8 +5,8 @@
 
 use super::mirror::{Mirror, mirror_enums, mirror_structs};
 use super::shared::{
-    Affine, Bayes, Cascade, CascadeParameters, Expression, Lda, LevelTable, Linear,
-    LinearParameters, Logistic, LogisticParameters, Missing, Part, Qda, Summary, Variable, Weights,
+    Affine, Bayes, Cascade, CascadeParameters, Coding, Expression, Lda, LevelTable, Linear,
+    LinearParameters, Logistic, LogisticParameters, Missing, Qda, Summary, Weights,
 };
 use crate::data::{self, encoding};
 use crate::model::fitted::Fitted;
@@ -75,6 +75,12 @@ mirror_enums! {
         Cascade(settings: Cascade),
     }
 
+    enum Transform for encoding::Transform {
+        Scale { mean: f64, sd: f64 },
+        Spline { knots: Vec<f64> },
+        Cut { breaks: Vec<f64> },
+    }
+
     enum Parameters for model::Parameters {
         Logistic(parameters: LogisticParameters),
         Probit(parameters: ProbitParameters),
@@ -123,17 +129,29 @@ mirror_structs! {
         groups: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         order: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        trials: Option<String>,
     }
 
     struct Encoding for encoding::Encoding {
         formula: Expression,
         target: Expression,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        trials: Option<String>,
         classes: Vec<String>,
         variables: Vec<Variable>,
         terms: Vec<Vec<Part>>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         verbatim: Vec<String>,
     } unsaved { lump_minimums }
+
+    struct Part for encoding::Part {
+        variable: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        level: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        basis: Option<u32>,
+    }
 
     struct LdaParameters for lda::Parameters {
         scores: Affine,
@@ -153,6 +171,36 @@ mirror_structs! {
         covariances: Vec<Vec<Vec<f64>>>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         basis: Vec<(usize, Vec<f64>)>,
+    }
+}
+
+/// It is declared by hand because serde cannot both flatten a field and refuse unknown ones. [`Coding`] refuses them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Variable {
+    pub expression: Expression,
+    #[serde(flatten)]
+    pub coding: Coding,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transform: Option<Transform>,
+}
+
+impl Mirror for Variable {
+    type Internal = encoding::Variable;
+
+    fn save(variable: &encoding::Variable) -> Self {
+        Self {
+            expression: Mirror::save(&variable.expression),
+            coding: Mirror::save(&variable.coding),
+            transform: Mirror::save(&variable.transform),
+        }
+    }
+
+    fn load(self) -> encoding::Variable {
+        encoding::Variable {
+            expression: self.expression.load(),
+            coding: self.coding.load(),
+            transform: self.transform.load(),
+        }
     }
 }
 
