@@ -1,5 +1,6 @@
 //! Calls that a formula refuses, each with what to write in its place.
 
+use super::functions::is_summary;
 use crate::base::{Error, Result};
 use crate::syntax::{Expr, Node, Op};
 
@@ -50,7 +51,7 @@ fn pointer(function: &str, arguments: &[Expr], options: &[(String, Expr)]) -> Op
                 second?.0
             ),
         },
-        "mean" | "sd" | "median" | "quantile" | "sum" => format!(
+        _ if is_summary(function) => format!(
             "`{function}` cannot be part of a formula, since its value would change with the rows \
              that are tested or predicted; `scale({x})` standardises by the training rows, or you \
              can write the number itself, or make a column first with `derive`"

@@ -171,9 +171,14 @@ impl<'a> Script<'a> {
                 span: token.span.clone(),
             });
             if shape == Shape::NameAs && !self.parser.eat(&TokenKind::Word("as".into())) {
+                let wanted = if verb.text == "rename" {
+                    "NAME"
+                } else {
+                    "EXPRESSION"
+                };
                 bail!(
                     at token.span,
-                    "write `{} {word} as EXPRESSION`; a name with spaces or hyphens goes in \
+                    "write `{} {word} as {wanted}`; a name with spaces or hyphens goes in \
                      backticks",
                     verb.text
                 );
