@@ -12,6 +12,21 @@ fn share(value: Option<f64>) -> Text {
     value.map_or_else(|| Role::Faint.of("–"), |value| format!("{value:.4}").into())
 }
 
+/// What the mistakes cost, beside what they would without a model.
+fn cost(evaluation: &Evaluation) -> Option<String> {
+    let costs = evaluation.costs?;
+    let (class, without_model) = evaluation.cost_without_model()?;
+    Some(format!(
+        "At {} for a false alarm and {} for a miss, the mean cost is {} a row. Always predicting \
+         {} would cost {}.",
+        costs.false_alarm,
+        costs.miss,
+        brief(evaluation.mean_cost()?, 4),
+        evaluation.model.classes()[class],
+        brief(without_model, 4)
+    ))
+}
+
 pub(super) fn document(evaluation: &Evaluation) -> Document {
     let mut document = Document::default();
     let model = &evaluation.model;
@@ -19,7 +34,7 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
     let rule = match classes {
         [_, positive] => format!(
             "; it predicts {positive} from a probability of {} on",
-            model.recipe().threshold
+            brief(model.recipe().threshold, 6)
         ),
         _ => String::new(),
     };
@@ -80,7 +95,10 @@ pub(super) fn document(evaluation: &Evaluation) -> Document {
     document
         .push(Block::Table(scores))
         .push(Block::Gap)
-        .push(Block::Table(matrix))
-        .notes(&evaluation.notes);
+        .push(Block::Table(matrix));
+    if let Some(sentences) = cost(evaluation) {
+        document.push(Block::Gap).say(sentences);
+    }
+    document.notes(&evaluation.notes);
     document
 }

@@ -105,6 +105,9 @@ fn evaluation(evaluation: &Evaluation) -> Json {
         "precision": (0..classes.len()).map(|k| evaluation.precision(k)).collect::<Vec<_>>(),
         "recall": (0..classes.len()).map(|k| evaluation.recall(k)).collect::<Vec<_>>(),
         "confusion": confusion,
+        "threshold": evaluation.threshold(),
+        "costs": evaluation.costs,
+        "mean_cost": evaluation.mean_cost(),
         "notes": evaluation.notes,
     })
 }

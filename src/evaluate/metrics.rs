@@ -214,7 +214,12 @@ impl Ranking {
     /// Lowers a threshold through the evidence. At each distinct value it calls `visit` with the
     /// weight of the other classes' rows and of the class's own rows that lie at or above it.
     /// Returns the two totals.
-    pub fn sweep(mut self, mut visit: impl FnMut(f64, f64)) -> (f64, f64) {
+    pub fn sweep(self, mut visit: impl FnMut(f64, f64)) -> (f64, f64) {
+        self.sweep_evidence(|_, others, own| visit(others, own))
+    }
+
+    /// As [`Self::sweep`], but `visit` is first given the evidence itself.
+    pub fn sweep_evidence(mut self, mut visit: impl FnMut(f64, f64, f64)) -> (f64, f64) {
         let others = &mut self.negatives;
         let own = &mut self.positives;
         let sort = |side: &mut Vec<(i64, f64)>| side.sort_unstable_by_key(|entry| entry.0);
@@ -237,7 +242,9 @@ impl Ranking {
             while let Some((_, weight)) = own.pop_if(|entry| entry.0 == top) {
                 true_weight += weight;
             }
-            visit(false_weight, true_weight);
+            // `sortable` is its own inverse.
+            let evidence = f64::from_bits(sortable(top) as u64);
+            visit(evidence, false_weight, true_weight);
         }
         (false_weight, true_weight)
     }

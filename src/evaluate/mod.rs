@@ -7,6 +7,7 @@
 mod assumption;
 mod compare;
 mod comparison;
+mod costs;
 mod cross_validation;
 mod entrant;
 mod evaluation;
@@ -24,6 +25,7 @@ mod wording;
 pub use assumption::{Assumption, Holds};
 pub use compare::Compare;
 pub use comparison::{Comparison, Contender, Score};
+pub use costs::Costs;
 pub(crate) use entrant::common_rows;
 pub use evaluation::Evaluation;
 pub use verdict::{Difference, Finding};

@@ -8,8 +8,11 @@ use crate::base::files::expand_home;
 use crate::base::words::{alternatives, nearest, suggestion};
 use crate::base::{Control, Error, Result, bail, ensure};
 use crate::data::Frame;
+use crate::display::Value;
+use crate::evaluate::Comparison;
 use crate::model::Model;
 use crate::syntax::{Expr, Name, Node, Shape};
+use std::sync::Arc;
 
 pub(super) struct Call<'a> {
     pub session: &'a mut Session,
@@ -211,7 +214,7 @@ impl<'a> Call<'a> {
         };
         for argument in arguments.iter().flat_map(items) {
             match argument.as_word().and_then(|name| variables.get(name)) {
-                Some(crate::display::Value::Comparison(comparison)) => {
+                Some(Value::Comparison(comparison)) => {
                     models.extend(comparison.models.iter().cloned())
                 }
                 _ => models.push(variables.model(argument)?),
@@ -230,6 +233,21 @@ impl<'a> Call<'a> {
             || Ok(model.clone()),
             |threshold| model.at_threshold(threshold),
         )
+    }
+
+    /// A comparison that all the models took part in: one that the arguments name, or else the
+    /// latest.
+    pub fn comparison_of(&self, arguments: &[Expr], models: &[&Model]) -> Option<&Arc<Comparison>> {
+        let variables = &self.session.variables;
+        let named = |argument: &Expr| match variables.get(argument.as_word()?)? {
+            Value::Comparison(comparison) => Some(comparison),
+            _ => None,
+        };
+        arguments
+            .iter()
+            .filter_map(named)
+            .chain(&variables.last_comparison)
+            .find(|comparison| models.iter().all(|model| comparison.includes(model)))
     }
 
     /// Writes a file atomically. Overwriting a file that this script or notebook did not write

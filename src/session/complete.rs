@@ -148,6 +148,18 @@ impl Session {
             .collect()
     }
 
+    /// The inputs that `predict` can be given, once its model is named.
+    fn typed_inputs(&self, verb: &Verb, before: &[Token]) -> Vec<String> {
+        let named = before.get(1).and_then(word);
+        match named.and_then(|name| self.variables.get(name)) {
+            Some(Value::Model(model)) if verb.name == "predict" => {
+                let inputs = model.input_columns();
+                inputs.iter().map(|name| quote_name(name)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Everything that could follow `before`, the statement's tokens up to the word being typed.
     fn candidates(&self, before: &[Token], whole: &[Token], started: bool) -> Vec<String> {
         let Some(first) = before.first() else {
@@ -182,7 +194,11 @@ impl Session {
             .or(self.variables.current.as_ref());
 
         let last = &before[before.len() - 1];
-        let keys = || options.iter().map(|option| format!("{}=", option.key));
+        let keys = || {
+            let keys = options.iter().map(|option| option.key.to_owned());
+            keys.chain(self.typed_inputs(verb, before))
+                .map(|key| format!("{key}="))
+        };
         match before.iter().rposition(|token| is(token, "=")) {
             Some(equals) if is(last, "=") || is(last, "[") || is(last, ",") => {
                 let option = options

@@ -6,10 +6,10 @@
 //! With more classes, class k's log-odds against the rest are zₖ − ln Σⱼ exp zⱼ, over j ≠ k. Their
 //! variance is that of the tangent zₖ − Σⱼ sⱼ·zⱼ, where sⱼ is class j's share of the rest.
 
-use crate::base::{Control, Result, bail, memory};
+use crate::base::{Result, bail, memory};
 use crate::model::{Affine, CoefficientCovariance, EstimatorKind, Link, Model};
 use crate::numeric::special::{log_sum_exp, normal_cdf, sigmoid};
-use crate::numeric::{Block, Data, Design, Matrix, Rows, Tile};
+use crate::numeric::{Block, Data, Matrix, Tile};
 
 /// What a model's intervals are made from.
 pub(super) struct Intervals<'a> {
@@ -65,23 +65,19 @@ impl<'a> Intervals<'a> {
 
     /// The low and the high end for each row: of the positive class, or of each if there are more
     /// than two.
-    pub fn ends(&self, design: &Design, rows: &Rows, control: &Control) -> Result<Vec<f64>> {
+    pub fn ends(&self, data: Data) -> Result<Vec<f64>> {
         let width = if self.classes == 2 {
             2
         } else {
             2 * self.classes
         };
         // The ends are held twice: row by row, and then as columns.
-        let bytes = 2 * size_of::<f64>() * width * rows.len();
+        let bytes = 2 * size_of::<f64>() * width * data.rows.len();
         memory::claim(bytes as f64, "the intervals", memory::FEWER_ROWS)?;
-        let design = design.clone().centred(&self.affine.centre);
+        let design = data.design.clone().centred(&self.affine.centre);
         let weights = self.affine.about(design.centre());
         let root = self.root_about(design.centre());
-        let data = Data {
-            design: &design,
-            rows,
-            control,
-        };
+        let data = data.with_design(&design);
         let products = root.len() / design.width();
         data.map(products, width, |out, scratch: &mut [Block; 2], tile| {
             let [scores, work] = scratch;

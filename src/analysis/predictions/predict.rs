@@ -1,11 +1,13 @@
 //! Predictions, and the columns that can be asked for beside them.
 
 use super::intervals::Intervals;
+use super::reasons::{Reasons, spread};
 use crate::base::words::brief;
 use crate::base::{Control, Result, ensure};
 use crate::data::{Frame, numbers};
+use crate::evaluate::Costs;
 use crate::model::{EstimatorKind, Model};
-use crate::numeric::Rows;
+use crate::numeric::{Data, Rows};
 use polars::prelude::Series;
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -24,6 +26,8 @@ pub struct Predict {
     keep: bool,
     interval: Option<bool>,
     level: Option<f64>,
+    reasons: Option<usize>,
+    costs: Option<Costs>,
     control: Control,
 }
 
@@ -50,6 +54,21 @@ impl Predict {
         self
     }
 
+    /// Adds `reason_1`, `adds_1` and so on: the inputs that move each row's log-odds furthest from
+    /// the average row's, and by how much.
+    #[must_use]
+    pub fn reasons(mut self, count: usize) -> Self {
+        self.reasons = Some(count);
+        self
+    }
+
+    /// Predicts whichever class has the lower expected cost.
+    #[must_use]
+    pub fn costs(mut self, costs: Costs) -> Self {
+        self.costs = Some(costs);
+        self
+    }
+
     /// Runs under a control that can stop it.
     #[must_use]
     pub fn control(mut self, control: Control) -> Self {
@@ -60,27 +79,86 @@ impl Predict {
     /// A frame of `predicted`, `p_CLASS` for each class, and what else was asked for, row for row.
     /// Rows that cannot be scored are null.
     pub fn run(&self, model: &Model, frame: &Frame) -> Result<Frame> {
-        let mut added = Vec::new();
-        let mut notes = Vec::new();
-        if self.interval.unwrap_or(self.level.is_some()) {
-            added.extend(self.interval_columns(model, frame, &mut notes)?);
+        let shown = self.keep.then_some(frame);
+        self.predict(model, frame, shown, Vec::new())
+    }
+
+    /// As [`Self::run`], for a frame of only some inputs, which [`Model::complete_rows`] completes.
+    /// The given columns come first, or with [`Self::keep`] all the inputs.
+    pub fn run_typed(&self, model: &Model, given: &Frame) -> Result<Frame> {
+        let complete = model.complete_rows(given)?;
+        let shown = if self.keep { &complete } else { given };
+        self.predict(model, &complete, Some(shown), complete.notes().to_vec())
+    }
+
+    /// The predictions for `frame`, after the columns of `shown`.
+    fn predict(
+        &self,
+        model: &Model,
+        frame: &Frame,
+        shown: Option<&Frame>,
+        mut notes: Vec<String>,
+    ) -> Result<Frame> {
+        let model = match self.costs {
+            Some(costs) => {
+                let model = model.at_costs(costs)?;
+                notes.push(format!(
+                    "With these costs, {} is predicted from a probability of {} on.",
+                    model.classes()[1],
+                    brief(costs.threshold(), 4)
+                ));
+                notes.extend(Costs::caution(&model));
+                model
+            }
+            None => model.clone(),
+        };
+        let mut result = model.predict_with(frame, false, &self.control)?;
+        let name = result.name().to_owned();
+        notes.extend_from_slice(result.notes());
+        let added = self.added_columns(&model, frame, &mut notes)?;
+        if !added.is_empty() {
+            result = result.beside(&Frame::from_columns(added)?)?;
         }
-        let plain = model.predict_with(frame, self.keep, &self.control)?;
-        if added.is_empty() {
-            return Ok(plain);
+        if let Some(shown) = shown {
+            result = shown.beside(&result)?;
         }
-        let name = plain.name().to_owned();
-        notes.splice(0..0, plain.notes().iter().cloned());
-        let whole = plain
-            .named(frame.name())
-            .beside(&Frame::from_columns(added)?)?;
-        Ok(whole.named(&name).with_notes(notes))
+        Ok(result.named(&name).with_notes(notes))
+    }
+
+    fn added_columns(
+        &self,
+        model: &Model,
+        frame: &Frame,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Series>> {
+        let has_interval = self.interval.unwrap_or(self.level.is_some());
+        let mut columns = Vec::new();
+        if !has_interval && self.reasons.is_none() {
+            return Ok(columns);
+        }
+        let applied = model.encoding().apply(frame)?;
+        let data = Data {
+            design: &applied.design,
+            rows: &Rows::unlabelled(applied.mask.index(), frame.rows()),
+            control: &self.control,
+        };
+        if has_interval {
+            columns.extend(self.interval_columns(model, data, frame.rows(), notes)?);
+        }
+        if let Some(most) = self.reasons {
+            let (reasons, note) =
+                Reasons::of(model, frame, data)?.columns(most, data, frame.rows())?;
+            columns.extend(reasons);
+            notes.push(note);
+        }
+        Ok(columns)
     }
 
     fn interval_columns(
         &self,
         model: &Model,
-        frame: &Frame,
+        data: Data,
+        length: usize,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Series>> {
         let level = self.level.unwrap_or(0.95);
@@ -89,10 +167,7 @@ impl Predict {
             "`level=` must be between 0 and 1, such as 0.9, and not {level}"
         );
         let reach = -Normal::standard().inverse_cdf((1.0 - level) / 2.0);
-        let intervals = Intervals::of(model, reach)?;
-        let applied = model.encoding().apply(frame)?;
-        let rows = Rows::unlabelled(applied.mask.index(), frame.rows());
-        let ends = intervals.ends(&applied.design, &rows, &self.control)?;
+        let ends = Intervals::of(model, reach)?.ends(data)?;
 
         let percent = brief(100.0 * level, 6);
         let names: Vec<String> = if let [_, positive] = model.classes() {
@@ -116,11 +191,8 @@ impl Predict {
             );
         }
         let column = |(place, name): (usize, &String)| {
-            let mut values = vec![f64::NAN; frame.rows()];
-            for (position, row) in ends.chunks_exact(names.len()).enumerate() {
-                values[rows.row(position)] = row[place];
-            }
-            numbers::to_series(name, values)
+            let end = |position: usize| ends[position * names.len() + place];
+            numbers::to_series(name, spread(data.rows, length, end))
         };
         Ok(names.iter().enumerate().map(column).collect())
     }

@@ -375,7 +375,7 @@ fn load(call: &mut Call) -> Result<Outcome> {
     ))
 }
 
-fn typed_column(name: &str, list: &Expr) -> Result<Series> {
+pub(super) fn typed_column(name: &str, list: &Expr) -> Result<Series> {
     fn cells<'a, T>(
         list: &'a Expr,
         convert: impl Fn(&'a Expr) -> Option<T>,

@@ -8,7 +8,7 @@ use crate::display::Value;
 use crate::evaluate::Compare;
 use crate::model::Model;
 use crate::session::call::{Call, With, as_whole, items};
-use crate::session::options::{MODELS, SHARED, THRESHOLD, recipe};
+use crate::session::options::{MODELS, SHARED, recipe};
 use crate::syntax::{Expr, Shape};
 use std::sync::Arc;
 
@@ -62,37 +62,6 @@ pub(super) const VERBS: &[Verb] = &[
         )
     },
     Verb {
-        options: &[&[
-            DATA,
-            THRESHOLD,
-            opt("keep", "true|false", "put the frame's own columns first"),
-        ]],
-        ..Verb::new(
-            "predict",
-            "MODEL",
-            "Give each row's predicted class and probabilities.",
-            "predict logistic keep=true",
-            predict,
-        )
-    },
-    Verb {
-        options: &[&[DATA, THRESHOLD]],
-        ..Verb::new(
-            "evaluate",
-            "MODEL",
-            "Score a model and show its confusion matrix.",
-            "evaluate lda",
-            evaluate,
-        )
-    },
-    Verb::new(
-        "explain",
-        "MODEL",
-        "Show the working behind a model's parameters.",
-        "explain lda",
-        explain,
-    ),
-    Verb {
         options: &[&[opt(
             "at",
             "N",
@@ -114,7 +83,7 @@ const SMALL_TABLE_CELLS: usize = 100_000;
 
 /// Runs `work` on `frame` so that an interrupt returns at once. The abandoned work stops when it
 /// next checks its control.
-fn promptly<T: Send + 'static>(
+pub(super) fn promptly<T: Send + 'static>(
     call: &Call,
     frame: Frame,
     work: impl FnOnce(&Frame, &Control) -> Result<T> + Send + 'static,
@@ -226,35 +195,6 @@ fn compare(call: &mut Call) -> Result<Outcome> {
         comparison: Arc::new(comparison),
         fresh,
     })
-}
-
-fn predict(call: &mut Call) -> Result<Outcome> {
-    let model = call.model()?;
-    let frame = call.frame()?;
-    let keep = call.flag("keep")?.unwrap_or(false);
-    Ok(Outcome::Shown(
-        promptly(call, frame, move |frame, control| {
-            model.predict_with(frame, keep, control)
-        })?
-        .into(),
-    ))
-}
-
-fn evaluate(call: &mut Call) -> Result<Outcome> {
-    let model = call.model()?;
-    Ok(Outcome::Shown(
-        promptly(call, call.frame()?, move |frame, control| {
-            model.evaluate_with(frame, control)
-        })?
-        .into(),
-    ))
-}
-
-fn explain(call: &mut Call) -> Result<Outcome> {
-    let model = call.model()?;
-    Ok(Outcome::Shown(
-        call.control.abandonable(move || model.explain())?.into(),
-    ))
 }
 
 fn steps(call: &mut Call) -> Result<Outcome> {
