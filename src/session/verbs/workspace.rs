@@ -5,6 +5,7 @@ use crate::base::files::extension;
 use crate::base::words::counted;
 use crate::base::{Result, bail};
 use crate::display::{Block, Document, Role, Table, Value};
+use crate::handover::Language;
 use crate::session::Author;
 use crate::session::call::{Call, as_whole};
 use crate::session::tour::Tour;
@@ -45,7 +46,7 @@ pub(super) const VERBS: &[Verb] = &[
         ..Verb::new(
             "save",
             "VALUE \"FILE\"",
-            "Write a frame (.csv, .parquet), a model (.json) or a plot (.png, .svg).",
+            "Write a frame (.csv, .parquet), a model (.json; as code, .sql, .py, .rs) or a plot.",
             "save logistic \"model.json\"",
             save,
         )
@@ -125,7 +126,13 @@ fn save(call: &mut Call) -> Result<Outcome> {
         Value::Model(model) if extension(path.as_ref()) == "json" => {
             Ok(file.write_all(model.to_json()?.as_bytes())?)
         }
-        Value::Model(_) => bail!("a model is saved as .json; give it that ending"),
+        Value::Model(model) => match Language::of_file(path) {
+            Some(language) => Ok(file.write_all(model.to_code(language)?.as_bytes())?),
+            None => bail!(
+                "a model is saved as .json, or as scoring code in .sql, .py or .rs; give it one \
+                 of those endings"
+            ),
+        },
         Value::Plot(plot, _) => Ok(file.write_all(&plot.file_bytes(path.as_ref())?)?),
         other => bail!(
             "a {} cannot be saved by itself; `export \"FILE.html\"` keeps it with the rest of \
