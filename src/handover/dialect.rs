@@ -66,12 +66,7 @@ pub(super) trait Dialect {
 
 /// The functions of `runtime` that `code` needs, in order. Each paragraph of `runtime` is one
 /// function, named after `keyword`, and calls only those above it.
-pub(super) fn needed<'a>(
-    runtime: &'a str,
-    gap: &str,
-    keyword: &str,
-    code: &str,
-) -> Vec<&'a str> {
+pub(super) fn needed<'a>(runtime: &'a str, gap: &str, keyword: &str, code: &str) -> Vec<&'a str> {
     let mut needed: Vec<&str> = Vec::new();
     let paragraphs: Vec<&str> = runtime.trim_end().split(gap).collect();
     for paragraph in paragraphs.into_iter().rev() {

@@ -51,7 +51,10 @@ pub(super) fn refusal(what: &str, expr: &Expr) -> Error {
 
 fn is_comparison(op: Op) -> bool {
     use Op::*;
-    matches!(op, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | NotIn)
+    matches!(
+        op,
+        Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | In | NotIn
+    )
 }
 
 impl<'a> Translator<'a> {
@@ -199,7 +202,10 @@ impl<'a> Translator<'a> {
             Op::NotEqual => "unequal",
             // The order may be one that the table's file stored, which the model does not keep.
             _ if left.kind == Kind::Text => {
-                return Err(refusal(&format!("`{}` between texts", op.spelling()), whole));
+                return Err(refusal(
+                    &format!("`{}` between texts", op.spelling()),
+                    whole,
+                ));
             }
             Op::Add => return Ok(self.program.infix(left, '+', right)),
             Op::Subtract => return Ok(self.program.infix(left, '-', right)),

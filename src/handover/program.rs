@@ -62,7 +62,11 @@ impl Code {
     }
 
     /// An expression that is made of `operands`.
-    pub fn of<'a>(source: String, kind: Kind, operands: impl IntoIterator<Item = &'a Self>) -> Self {
+    pub fn of<'a>(
+        source: String,
+        kind: Kind,
+        operands: impl IntoIterator<Item = &'a Self>,
+    ) -> Self {
         let stages = operands.into_iter().map(|operand| operand.stage);
         Self {
             source,
@@ -141,12 +145,16 @@ impl<'a> Program<'a> {
         } else {
             Self::short
         };
-        let arguments: Vec<Code> = arguments.into_iter().map(|code| prepare(self, code)).collect();
+        let arguments: Vec<Code> = arguments
+            .into_iter()
+            .map(|code| prepare(self, code))
+            .collect();
         let sources: Vec<&str> = arguments.iter().map(|code| code.source.as_str()).collect();
         Code::of(self.dialect.call(operation, &sources), kind, &arguments)
     }
 
-    /// `left sign right` for `+`, `-` and `*`, which all the languages share.
+    /// `left sign right` for what all the languages share: `+`, `-`, `*`, and `/` by a real
+    /// number that is not zero.
     pub fn infix(&mut self, left: Code, sign: char, right: Code) -> Code {
         let left = self.short(left);
         let right = self.short(right);
@@ -161,6 +169,16 @@ impl<'a> Program<'a> {
         }
         let sign = if value < 0.0 { '+' } else { '-' };
         self.infix(code, sign, self.number(value.abs()))
+    }
+
+    /// A polynomial in `x` by Horner's rule. The highest power's coefficient comes first.
+    pub fn polynomial(&mut self, x: Code, coefficients: impl IntoIterator<Item = f64>) -> Code {
+        let x = self.atom(x);
+        let source = coefficients
+            .into_iter()
+            .map(|coefficient| self.number(coefficient).source)
+            .reduce(|sum, next| format!("({sum} * {} + {next})", x.source));
+        Code::of(source.unwrap_or_default(), Kind::Number, [&x])
     }
 
     /// An associative operation over one or more operands, as a balanced tree.

@@ -31,7 +31,11 @@ impl Dialect for Python {
     }
 
     fn file(&self, scoring: &Scoring) -> String {
-        let classes: Vec<String> = scoring.classes.iter().map(|class| self.text(class)).collect();
+        let classes: Vec<String> = scoring
+            .classes
+            .iter()
+            .map(|class| self.text(class))
+            .collect();
         let mut code = format!(
             "CLASSES = [{}]{GAP}def predict(row: Any) -> dict[str, Any]:\n    \
              \"\"\"`predicted` and each `p_CLASS`, or None for each, from a map of column to \
@@ -53,6 +57,10 @@ impl Dialect for Python {
         let mut paragraphs = needed(include_str!("runtime.py"), GAP, "def ", &code);
         // The model comes straight after the imports.
         paragraphs.insert(1, &code);
-        format!("{}\n{}\n", self.comments(&scoring.heading), paragraphs.join(GAP))
+        format!(
+            "{}\n{}\n",
+            self.comments(&scoring.heading),
+            paragraphs.join(GAP)
+        )
     }
 }

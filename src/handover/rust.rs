@@ -61,6 +61,9 @@ impl Dialect for Rust {
             scoring.predicted
         );
         let runtime = needed(include_str!("runtime.rs.in"), GAP, "fn ", &code).join(GAP);
-        format!("{}\n{code}{GAP}{runtime}\n", self.comments(&scoring.heading))
+        format!(
+            "{}\n{code}{GAP}{runtime}\n",
+            self.comments(&scoring.heading)
+        )
     }
 }

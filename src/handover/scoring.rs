@@ -1,8 +1,8 @@
 //! The walk over a model: inputs, then scores, then probabilities and the predicted class.
 
 use super::dialect::Dialect;
-use super::inputs;
 use super::expression::Translator;
+use super::inputs;
 use super::program::{Code, Kind, Program, Scoring};
 use crate::base::words::{counted, shortened};
 use crate::base::{Result, bail};
@@ -45,7 +45,10 @@ pub(super) fn write(model: &Model, dialect: &dyn Dialect) -> Result<Scoring> {
             model.kind()
         );
     };
-    let frame = model.training().ok().map(|training| &training.problem.frame);
+    let frame = model
+        .training()
+        .ok()
+        .map(|training| &training.problem.frame);
     let mut translator = Translator::new(Program::new(dialect), frame);
     let inputs = inputs::write(&mut translator, model.encoding())?;
     let mut program = translator.program;
@@ -80,7 +83,10 @@ pub(super) fn write(model: &Model, dialect: &dyn Dialect) -> Result<Scoring> {
         };
         (
             program.call("at_least", [evidence, program.number(cut)]),
-            format!("The class is {} from the threshold {threshold} on.", classes[1]),
+            format!(
+                "The class is {} from the threshold {threshold} on.",
+                classes[1]
+            ),
         )
     } else {
         let best = program.reduce("larger", &scores);
@@ -96,16 +102,28 @@ pub(super) fn write(model: &Model, dialect: &dyn Dialect) -> Result<Scoring> {
         steps: program.steps,
         classes: classes.to_vec(),
         predicted: predicted.source,
-        probabilities: names.zip(probabilities.into_iter().map(|code| code.source)).collect(),
+        probabilities: names
+            .zip(probabilities.into_iter().map(|code| code.source))
+            .collect(),
     })
 }
 
 fn heading(model: &Model) -> Vec<String> {
     // Python takes an encoding from a comment in the first two lines, so they hold no users' text.
     let mut lines = vec![
-        format!("Scoring code written by logitlab {}.", env!("CARGO_PKG_VERSION")),
-        format!("Model: {}, fitted to {}.", model.kind(), counted(model.rows(), "row")),
-        format!("Formula: {}", shortened(&model.formula(), MAX_FORMULA_WIDTH)),
+        format!(
+            "Scoring code written by logitlab {}.",
+            env!("CARGO_PKG_VERSION")
+        ),
+        format!(
+            "Model: {}, fitted to {}.",
+            model.kind(),
+            counted(model.rows(), "row")
+        ),
+        format!(
+            "Formula: {}",
+            shortened(&model.formula(), MAX_FORMULA_WIDTH)
+        ),
         "A row gets no prediction if an input is infinite, is missing and has no fill,".into(),
         "or has a level that is unknown and has no pool.".into(),
     ];
@@ -117,12 +135,17 @@ fn heading(model: &Model) -> Vec<String> {
 
 /// zₖ = bₖ + Σⱼ wₖⱼ·(xⱼ − centreⱼ). Keeping the centres saves the digits that large inputs would
 /// cancel. Terms of weight zero stay too, so that any unusable input makes the score missing.
-fn scores(program: &mut Program, encoding: &Encoding, affine: &Affine, inputs: &[Code]) -> Vec<Code> {
+fn scores(
+    program: &mut Program,
+    encoding: &Encoding,
+    affine: &Affine,
+    inputs: &[Vec<Code>],
+) -> Vec<Code> {
     let mut terms = Vec::new();
     for (parts, &centre) in encoding.terms.iter().zip(&affine.centre[1..]) {
         let mut product = None;
         for part in parts {
-            let mut factor = inputs[part.variable].clone();
+            let mut factor = inputs[part.variable][part.basis.unwrap_or(0) as usize].clone();
             if let Some(level) = part.level {
                 factor = program.call("equal", [factor, program.number(f64::from(level))]);
             }
@@ -137,10 +160,20 @@ fn scores(program: &mut Program, encoding: &Encoding, affine: &Affine, inputs: &
     let first = encoding.classes.len() - affine.weights.len();
     let mut scores = Vec::new();
     for (class, weights) in (first..).zip(&affine.weights) {
-        let mut addends = vec![(program.number(weights[0]), "at the terms' centres".to_owned())];
+        let mut addends = vec![(
+            program.number(weights[0]),
+            "at the terms' centres".to_owned(),
+        )];
         for (column, term) in (1..).zip(&terms) {
-            let source = format!("{} * {}", program.number(weights[column]).source, term.source);
-            addends.push((Code::of(source, Kind::Number, [term]), encoding.name(column)));
+            let source = format!(
+                "{} * {}",
+                program.number(weights[column]).source,
+                term.source
+            );
+            addends.push((
+                Code::of(source, Kind::Number, [term]),
+                encoding.name(column),
+            ));
         }
         let sum = program.sum(&addends);
         let about = format!("The score of the class {}.", encoding.classes[class]);
@@ -165,11 +198,8 @@ fn softmax(program: &mut Program, scores: &[Code]) -> Vec<Code> {
     }
     let total = program.sum(&shares);
     let total = program.define("total".into(), None, total);
-    let probability = |(share, _): &(Code, String)| {
-        let source = format!("{} / {}", share.source, total.source);
-        Code::of(source, Kind::Number, [share, &total])
-    };
-    shares.iter().map(probability).collect()
+    let probability = |(share, _)| program.infix(share, '/', total.clone());
+    shares.into_iter().map(probability).collect()
 }
 
 /// Φ(−z) and Φ(z).
@@ -178,16 +208,9 @@ fn probit(program: &mut Program, score: &Code) -> Vec<Code> {
     let size = program.call("smaller", [size, program.number(MAX_QUANTILE)]);
     let about = "The normal distribution's tail beyond the score, by Hart's approximation.";
     let size = program.define("size".into(), Some(about.into()), size);
-    let mut horner = |name: &str, coefficients: &[f64]| {
-        let source = coefficients[1..]
-            .iter()
-            .fold(format!("{:?}", coefficients[0]), |sum, next| {
-                format!("({sum} * {} + {next:?})", size.source)
-            });
-        program.define(name.into(), None, Code::of(source, Kind::Number, [&size]))
-    };
-    let ratio = [horner("numerator", &HART_P), horner("denominator", &HART_Q)];
-    let ratio = program.call("divide", ratio);
+    let numerator = program.polynomial(size.clone(), HART_P);
+    let denominator = program.polynomial(size.clone(), HART_Q);
+    let ratio = program.infix(numerator, '/', denominator);
     let square = program.infix(size.clone(), '*', size);
     let exponent = program.infix(program.number(-0.5), '*', square);
     let density = program.call("exp", [exponent]);

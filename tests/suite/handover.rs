@@ -19,10 +19,15 @@ fn refusal(model: &Model, language: Language) -> String {
 
 #[test]
 fn a_model_that_is_not_linear_is_refused() {
-    let model = Qda::default().fit(&penguins(), "sex ~ body_mass_g").unwrap();
+    let model = Qda::default()
+        .fit(&penguins(), "sex ~ body_mass_g")
+        .unwrap();
     for language in LANGUAGES {
         let message = refusal(&model, language);
-        assert!(message.contains("is qda") && message.contains(".json"), "{message}");
+        assert!(
+            message.contains("is qda") && message.contains(".json"),
+            "{message}"
+        );
     }
 }
 
@@ -35,7 +40,10 @@ fn a_refusal_names_the_function_and_its_advice_works() {
     for language in LANGUAGES {
         let message = refusal(&model, language);
         assert!(message.contains("the function `number`"), "{message}");
-        assert!(message.contains(&format!("derive NAME as {call}")), "{message}");
+        assert!(
+            message.contains(&format!("derive NAME as {call}")),
+            "{message}"
+        );
         assert!(mended.to_code(language).unwrap().contains("\"price\""));
     }
 }
@@ -48,7 +56,10 @@ fn the_order_of_texts_is_refused() {
 
 #[test]
 fn only_sql_refuses_to_recase_other_alphabets() {
-    let model = fitted(r#"sex ~ lower(if(island == "Dream", "É", "b"))"#, &penguins());
+    let model = fitted(
+        r#"sex ~ lower(if(island == "Dream", "É", "b"))"#,
+        &penguins(),
+    );
     assert!(refusal(&model, Language::Sql).contains("`lower`"));
     assert!(model.to_code(Language::Rust).is_ok());
 }
