@@ -9,7 +9,7 @@ pub(super) const MILLISECONDS_PER_DAY: f64 = 86_400e3;
 const MICROSECONDS_PER_DAY: f64 = 86_400e6;
 
 /// An ISO date or time as days since 1970.
-pub(super) fn parse_days(text: &str) -> Option<f64> {
+pub(crate) fn parse_days(text: &str) -> Option<f64> {
     let moment = text
         .replace(' ', "T")
         .parse::<NaiveDateTime>()

@@ -11,7 +11,7 @@ mod compute;
 mod copies;
 mod count;
 pub(crate) mod cut;
-mod dates;
+pub(crate) mod dates;
 mod deal;
 mod default_groups;
 mod describe;
@@ -48,8 +48,8 @@ mod values;
 mod wrapper;
 
 pub use builtin::{DATASETS, Dataset};
-pub(crate) use files::decode;
 pub use files::{DateOrder, Decimal, Load, load};
+pub(crate) use files::{decode, look_typed};
 pub use folds::Folds;
 pub use frame::{Cell, Frame};
 pub(crate) use functions::FUNCTIONS;

@@ -216,7 +216,7 @@ impl Variable {
     }
 
     /// The levels that were in the training rows, and so without the pool.
-    fn own_levels(&self) -> &[String] {
+    pub fn own_levels(&self) -> &[String] {
         match &self.coding {
             Coding::Category { levels, pooled, .. } => {
                 &levels[..levels.len() - usize::from(*pooled)]
@@ -225,7 +225,7 @@ impl Variable {
         }
     }
 
-    fn imputes(&self) -> bool {
+    pub fn imputes(&self) -> bool {
         matches!(
             self.coding,
             Coding::Number { fill: Some(_) } | Coding::Category { fill: Some(_), .. }

@@ -32,4 +32,5 @@ pub(crate) use encoding::decode;
 use loaded::{Loaded, damaged};
 pub use options::Load;
 pub use read::load;
-pub(super) use spelling::{look_typed, near_match, spellings};
+pub(crate) use spelling::look_typed;
+pub(super) use spelling::{near_match, spellings};

@@ -44,7 +44,7 @@ fn values_of(levels: &[String]) -> Vec<Vec<Value>> {
 }
 
 /// Whether these levels are written as those of a column of numbers, truth values or dates are.
-pub(in crate::data) fn look_typed(levels: &[String]) -> bool {
+pub(crate) fn look_typed(levels: &[String]) -> bool {
     levels.iter().all(|level| {
         level
             .parse::<f64>()
