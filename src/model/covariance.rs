@@ -40,7 +40,7 @@ impl Model {
     }
 
     /// Says why there is no covariance, and how to get one.
-    fn lacks_covariance(&self) -> Error {
+    pub(crate) fn lacks_covariance(&self) -> Error {
         let summary = self.summary();
         let weights = summary.std_err.iter().flatten().flatten().count();
         let reason = if weights > MAX_SAVED_COVARIANCE {

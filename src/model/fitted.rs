@@ -1,5 +1,6 @@
 //! A fitted model of any kind.
 
+use super::collinearity;
 use super::recipe::check_threshold;
 use super::summary::Route;
 use super::warm_start::WarmStart;
@@ -73,6 +74,8 @@ impl Model {
         };
         let warm_start = solved.map(|solved| WarmStart::new(solved, &encoding, whole));
         summary.notes.splice(0..0, problem.notes.iter().cloned());
+        let collinear = collinearity::note(&problem.formula, &encoding, &summary, control)?;
+        summary.notes.extend(collinear);
         let frame_name = problem.frame.name().to_owned();
         let rows = problem.rows_used;
         let training = Some(Training {

@@ -1,1 +1,3 @@
 //! Tables of inference: coefficients, terms, effects and influence.
+
+mod influence;

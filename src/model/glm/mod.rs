@@ -12,6 +12,7 @@
 //! | `irls`, `descent`, `lasso`, `firth`, `choose_l2` | The others. |
 //! | `separation`, `culprits` | Whether there is a maximum, and which terms prevent one. |
 //! | `inference` | The covariance of the estimates. |
+//! | `likelihood` | Refits with weights held fixed, and each row's influence. |
 //! | `outcome`, `report`, `explain` | What was found, as data and in words. |
 //! | `tuning` | Every threshold, and the cost model. |
 
@@ -25,6 +26,7 @@ mod inference;
 mod irls;
 mod kinds;
 mod lasso;
+pub(crate) mod likelihood;
 pub(crate) mod loss;
 mod newton;
 pub(crate) mod objective;
