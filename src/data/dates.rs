@@ -19,7 +19,7 @@ pub(crate) fn parse_days(text: &str) -> Option<f64> {
 }
 
 /// Days since 1970 as a column of dates, or of times if any has a fraction.
-pub(super) fn to_series(name: &str, days: Vec<f64>) -> Result<Series> {
+pub(crate) fn to_series(name: &str, days: Vec<f64>) -> Result<Series> {
     if days.iter().all(|day| day.is_nan() || day.fract() == 0.0) {
         return Ok(numbers::to_series(name, days)
             .cast(&DataType::Int32)?

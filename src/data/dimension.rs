@@ -18,6 +18,8 @@ pub(crate) struct Dimension {
     pub levels: Option<Vec<String>>,
     pub is_date: bool,
     picked: Series,
+    /// How many times each row was seen, unless once.
+    counts: Option<Vec<f64>>,
 }
 
 impl Dimension {
@@ -34,6 +36,7 @@ impl Dimension {
             .take(&index)?;
         let name = picked.name().to_string();
         let kind = kind_of(picked.dtype());
+        let counts = rows.counts().map(<[f64]>::to_vec);
         if !categorical && matches!(kind, Kind::Number | Kind::Date) {
             return Ok(Self {
                 name,
@@ -41,6 +44,7 @@ impl Dimension {
                 levels: None,
                 is_date: kind == Kind::Date,
                 picked,
+                counts,
             });
         }
         let Coded { codes, levels } = Coded::of(&picked)?;
@@ -60,6 +64,7 @@ impl Dimension {
             levels: Some(levels),
             is_date: false,
             picked,
+            counts,
         })
     }
 
@@ -81,19 +86,25 @@ impl Dimension {
             levels: Some(classes.to_vec()),
             is_date: false,
             picked,
+            counts: rows.counts().map(<[f64]>::to_vec),
         }
     }
 
     /// The median, or the commonest level, and how to say it.
     pub fn typical(&self) -> (f64, String) {
-        let mut known: Vec<f64> = self
-            .values
-            .iter()
-            .copied()
-            .filter(|value| !value.is_nan())
-            .collect();
+        let count = |row: usize| self.counts.as_ref().map_or(1.0, |counts| counts[row]);
+        let counted = self.values.iter().enumerate();
+        let known = counted
+            .filter(|(_, value)| !value.is_nan())
+            .map(|(row, &value)| (value, count(row)));
         let Some(levels) = &self.levels else {
-            let median = numbers::quantile(&mut known, 0.5).unwrap_or(f64::NAN);
+            let median = if self.counts.is_some() {
+                numbers::weighted_median(known.collect())
+            } else {
+                let mut values: Vec<f64> = known.map(|(value, _)| value).collect();
+                numbers::quantile(&mut values, 0.5)
+            };
+            let median = median.unwrap_or(f64::NAN);
             return (
                 median,
                 if self.is_date {
@@ -103,13 +114,13 @@ impl Dimension {
                 },
             );
         };
-        let mut counts = vec![0usize; levels.len()];
-        for &level in &known {
-            counts[level as usize] += 1;
+        let mut totals = vec![0.0_f64; levels.len()];
+        for (level, count) in known {
+            totals[level as usize] += count;
         }
         (0..levels.len())
             .rev()
-            .max_by_key(|&level| counts[level])
+            .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
             .map_or((f64::NAN, String::new()), |level| {
                 (level as f64, levels[level].clone())
             })

@@ -249,3 +249,27 @@ fn the_inputs_of_a_typed_row_are_completed() -> Test {
     );
     Ok(())
 }
+
+#[test]
+fn typical_values_count_repeated_rows() {
+    let frame = last(
+        "table g=[a, a, a, a, b, b] x=[1, 1, 2, 2, 9, 9] z=[0, 0, 0, 0, 0, 0] y=[0, 1, 0, 1, 0, 1] \
+         n=[1, 2, 2, 1, 30, 20]
+         m = fit logistic y ~ g + x + z weights=n counts=true; predict m z=0",
+    );
+    assert!(frame["notes"].to_string().contains("g = b and x = 9"));
+}
+
+#[test]
+fn a_typed_row_is_read_through_transforms_and_dates() {
+    let fitted = r#"load penguins
+        derive day as date("2020-01-01") + flipper_length_mm
+        m = fit logistic sex ~ spline(bill_depth_mm, df=2) + cut(body_mass_g, [4000]) + factor(year) + day
+        "#;
+    let first = column(&last(&format!("{fitted} predict m")), "p_male")[0];
+    let typed = last(&format!(
+        "{fitted} predict m bill_depth_mm=18.7 body_mass_g=3750 year=2007 day=\"2020-06-30\""
+    ));
+    assert_close(&column(&typed, "p_male"), &[first], 1e-12);
+    assert_eq!(last(&format!("{fitted} explain m row=1"))["rows"], 4);
+}

@@ -1,37 +1,34 @@
 //! Rows of which only some inputs are given. The others take typical values.
 
 use crate::base::words::{brief, listed, suggestion};
-use crate::base::{Result, bail, ensure};
+use crate::base::{Result, ensure};
 use crate::data::coded::Coded;
 use crate::data::dimension::Dimension;
-use crate::data::encoding::{Coding, Variable};
-use crate::data::{Frame, numbers};
+use crate::data::encoding::{Coding, Transform, Variable};
+use crate::data::{Frame, dates, numbers};
 use crate::model::Model;
-use crate::syntax::{Expr, Node, quote_name, quote_text};
-use polars::prelude::{DataType, NamedFrom, PlIndexSet, Series};
+use crate::syntax::{Expr, quote_name, quote_text};
+use polars::prelude::{NamedFrom, PlIndexSet, Series};
 
 /// The most inputs that a message names.
 const MAX_NAMED: usize = 12;
 
-/// Whether a variable is the column `input` itself, perhaps read as categories.
-fn is_plain(variable: &Variable, input: &str) -> bool {
-    let source = match &variable.expression.node {
-        Node::Call {
-            function,
-            arguments,
-            ..
-        } if function == "factor" || function == "lump" => arguments.first(),
-        _ => Some(&variable.expression),
-    };
-    source == Some(&Expr::name(input))
+/// How a variable reads the column `input`, unless it reads another or computes with it.
+fn coding_of<'a>(variable: &'a Variable, input: &str) -> Option<&'a Coding> {
+    if *variable.source().ok()? != Expr::name(input) {
+        return None;
+    }
+    Some(match variable.transform {
+        // Its levels are intervals, but the column holds numbers.
+        Some(Transform::Cut { .. }) => &Coding::Number { fill: None },
+        _ => &variable.coding,
+    })
 }
 
-/// ISO dates, if `text` holds nothing else.
+/// ISO dates or times, if `text` holds nothing else.
 fn as_dates(text: &Series) -> Option<Series> {
-    let day = |text: Option<&str>| Some(text?.parse::<chrono::NaiveDate>().ok()?.to_epoch_days());
-    let days: Vec<i32> = text.str().ok()?.iter().map(day).collect::<Option<_>>()?;
-    let days = Series::new(text.name().clone(), days);
-    days.cast(&DataType::Date).ok()
+    let days = text.str().ok()?.iter().map(|day| dates::parse_days(day?));
+    dates::to_series(text.name(), days.collect::<Option<_>>()?).ok()
 }
 
 /// One of the columns that a model reads.
@@ -46,14 +43,14 @@ struct InputColumn<'a> {
 impl<'a> InputColumn<'a> {
     fn of(model: &'a Model, name: &'a str) -> Result<Self> {
         let mut variables = model.encoding().variables.iter();
-        let plain = variables.find(|variable| is_plain(variable, name));
-        let is_category = plain.is_some_and(|variable| variable.levels().is_some());
+        let coding = variables.find_map(|variable| coding_of(variable, name));
+        let is_category = matches!(coding, Some(Coding::Category { .. }));
         let problem = model.training().ok().map(|training| &training.problem);
         let training = problem
             .map(|problem| Dimension::read(&problem.frame, name, &problem.rows, is_category));
         Ok(Self {
             name,
-            coding: plain.map(|variable| &variable.coding),
+            coding,
             training: training.transpose()?,
         })
     }
@@ -88,18 +85,25 @@ impl<'a> InputColumn<'a> {
             Some(training) => training.levels.is_none(),
             None => matches!(self.coding, Some(Coding::Number { .. })),
         };
+        let is_text = given.dtype().is_string();
+        // A saved model does not know which of its numbers were dates.
         let is_date = self.training.as_ref().map(|training| training.is_date);
-        if !is_number || !given.dtype().is_string() && is_date != Some(true) {
-            return Ok(given.clone());
+        if is_number
+            && is_date != Some(false)
+            && let Some(dates) = as_dates(given)
+        {
+            return Ok(dates);
         }
-        match as_dates(given) {
-            Some(dates) if is_date != Some(false) => Ok(dates),
-            _ if given.dtype().is_temporal() => Ok(given.clone()),
-            _ if is_date == Some(true) => {
-                bail!("`{}=` takes a date, such as \"2024-01-31\"", self.name)
-            }
-            _ => bail!("`{}=` takes a number, without quotes", self.name),
-        }
+        let name = self.name;
+        ensure!(
+            is_date != Some(true) || given.dtype().is_temporal(),
+            "`{name}=` takes a date, such as \"2024-01-31\""
+        );
+        ensure!(
+            !(is_number && is_text),
+            "`{name}=` takes a number, without quotes"
+        );
+        Ok(given.clone())
     }
 
     /// Fails on a level that the model cannot score.
