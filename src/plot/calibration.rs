@@ -1,62 +1,87 @@
 //! `plot calibration`: whether a stated probability comes true that often.
 
 use super::axis::Axis;
-use super::figure::{Figure, Key, Mark, Panel, Point};
+use super::figure::{Figure, Key, Mark, Panel};
 use super::judged::{Judged, Judging, judging_chart};
-use super::theme::{GREY, Marker, Stroke};
-use super::{Plot, Series, titled};
+use super::smoother::{Bin, Forecast, bins, extent, smoothed};
+use super::theme::{GREY, Marker, PAPER, Stroke};
+use super::{Plot, Series, Statistic, titled};
 use crate::base::{Control, Result, ensure};
-use crate::model::Scores;
+use crate::data::Frame;
+use crate::model::{Fit, Logistic, Scores};
 use crate::numeric::special::{Z_95, exp_negative};
 
 const BINS: usize = 10;
+/// The bars are paler than the curves, which would otherwise be lost among them.
+const BAR_STRENGTH: f64 = 0.55;
 
-/// The observed frequency against the predicted probability, in ten bins. With more than two
-/// classes, how often the predicted class is right against how sure the model was.
+/// The observed frequency against the predicted probability, in ten bins and as a smooth curve,
+/// with the calibration slope. With more than two classes, how often the predicted class is right
+/// against how sure the model was.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Calibration;
 
-/// Weighted sums over the rows whose probabilities fall in one bin.
-#[derive(Clone, Copy, Default)]
-struct Bin {
-    weight: f64,
-    probabilities: f64,
-    hits: f64,
+/// Wilson's 95% interval for a bin's frequency.
+fn interval(bin: &Bin) -> (f64, f64) {
+    let frequency = bin.hits / bin.weight;
+    let z2 = Z_95 * Z_95;
+    let middle = (bin.hits + z2 / 2.0) / (bin.weight + z2);
+    let margin = Z_95 * (bin.hits * (1.0 - frequency) + z2 / 4.0).sqrt() / (bin.weight + z2);
+    (middle - margin, middle + margin)
 }
 
-impl Bin {
-    /// The mean probability and the observed frequency.
-    fn point(&self) -> Point {
-        (self.probabilities / self.weight, self.hits / self.weight)
-    }
-
-    /// Wilson's 95% interval for the frequency.
-    fn interval(&self) -> (f64, f64) {
-        let frequency = self.hits / self.weight;
-        let z2 = Z_95 * Z_95;
-        let middle = (self.hits + z2 / 2.0) / (self.weight + z2);
-        let margin = Z_95 * (self.hits * (1.0 - frequency) + z2 / 4.0).sqrt() / (self.weight + z2);
-        (middle - margin, middle + margin)
-    }
-}
-
-/// The bins that have rows.
-fn bins(Judged { scores, rows, .. }: &Judged) -> Vec<Bin> {
-    let mut bins = [Bin::default(); BINS];
-    for (position, (row, &label)) in scores.rows().zip(rows.labels()).enumerate() {
+/// Each row's forecast of the positive class, or with more classes of the predicted one.
+fn forecasts(Judged { scores, rows, .. }: &Judged) -> Vec<Forecast> {
+    /// A model may be certain, but a regression needs finite log-odds. Beyond these, the smaller
+    /// probability is about the least that a float can hold.
+    const MAX_LOG_ODDS: f64 = 700.0;
+    let forecast = |(position, (row, &label)): (usize, (&[f64], &u32))| {
         let class = if scores.classes == 2 {
             1
         } else {
             Scores::decide(row, 0.0)
         };
-        let probability = exp_negative(row[class]);
-        let bin = &mut bins[((probability * BINS as f64) as usize).min(BINS - 1)];
-        let weight = rows.weight(position);
-        bin.weight += weight;
-        bin.probabilities += weight * probability;
-        bin.hits += weight * f64::from(label as usize == class);
+        Forecast {
+            probability: exp_negative(row[class]),
+            log_odds: scores
+                .evidence(row, class)
+                .clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS),
+            hit: label as usize == class,
+            weight: rows.weight(position),
+        }
+    };
+    scores
+        .rows()
+        .zip(rows.labels())
+        .enumerate()
+        .map(forecast)
+        .collect()
+}
+
+/// The calibration slope: b in logit P(hit) = a + b · log-odds. It has no finite estimate unless
+/// the log-odds of the hits and of the misses overlap.
+fn slope(forecasts: &[Forecast], control: &Control) -> Result<Option<f64>> {
+    let [hits, misses] = [true, false].map(|hit| {
+        let side = forecasts.iter().filter(|forecast| forecast.hit == hit);
+        extent(side.map(|forecast| forecast.log_odds))
+    });
+    if hits.0 >= misses.1 || misses.0 >= hits.1 {
+        return Ok(None);
     }
-    bins.into_iter().filter(|bin| bin.weight > 0.0).collect()
+    let column = |value: fn(&Forecast) -> f64| forecasts.iter().map(value).collect::<Vec<_>>();
+    let table = polars::df!(
+        "hit" => forecasts.iter().map(|forecast| forecast.hit).collect::<Vec<_>>(),
+        "log_odds" => column(|forecast| forecast.log_odds),
+        "weight" => column(|forecast| forecast.weight),
+    )?;
+    let model = Logistic::default().weights("weight").fit_with(
+        &Frame::new(table)?,
+        "hit ~ log_odds",
+        control,
+    )?;
+    Ok(model
+        .coefficients()
+        .and_then(|rows| rows[0].get(1)?.estimate))
 }
 
 judging_chart!(Calibration, draw);
@@ -68,37 +93,53 @@ fn draw(
         source,
         ..
     }: Judging,
-    _: &Control,
+    control: &Control,
 ) -> Result<Plot> {
     let mut marks = vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))];
     let mut legend = Vec::new();
     let mut series = Vec::new();
+    let mut curves = Vec::new();
+    let mut statistics = Vec::new();
     for (number, judged) in judged.iter().enumerate() {
         let name = judged.model.name();
         let stroke = Stroke::of_model(number);
-        let bins = bins(judged);
         ensure!(
             judged.scores.probabilistic,
             "{name} has no probabilities to check; leave it out"
         );
+        let forecasts = forecasts(judged);
+        let bins = bins(&forecasts, BINS, 0.0, 1.0);
+        let curve = smoothed(&forecasts, judged.rows.observations());
         let points: Vec<_> = bins.iter().map(Bin::point).collect();
         marks.extend(bins.iter().map(|bin| {
             let (x, _) = bin.point();
-            let (low, high) = bin.interval();
-            Mark::Line(vec![(x, low), (x, high)], Stroke::thin(stroke.colour))
+            let (low, high) = interval(bin);
+            Mark::Line(
+                vec![(x, low), (x, high)],
+                Stroke::thin(PAPER.washed(stroke.colour, BAR_STRENGTH)),
+            )
         }));
-        let (x, y) = points.iter().copied().unzip();
+        series.push(Series::of(name, &points));
+        curves.push(Series::of(format!("{name}: smoothed"), &curve));
         marks.extend([
-            Mark::Line(points.clone(), stroke),
+            Mark::Line(curve, stroke),
             Mark::Points(points, Marker::nth(number, 4.0)),
         ]);
-        legend.push((name.to_owned(), Key::Line(stroke)));
-        series.push(Series {
-            name: name.to_owned(),
-            x,
-            y,
-        });
+        let label = match slope(&forecasts, control)? {
+            Some(value) => {
+                statistics.push(Statistic {
+                    name: name.to_owned(),
+                    measure: "slope",
+                    value,
+                    interval: None,
+                });
+                format!("{name}: slope {value:.2}").replace("slope -", "slope −")
+            }
+            None => format!("{name}: no finite slope"),
+        };
+        legend.push((label, Key::Line(stroke)));
     }
+    series.extend(curves);
     let (x, y) = match models[0].classes() {
         [_, positive] => (
             format!("predicted probability of {positive}"),
@@ -114,10 +155,14 @@ fn draw(
         Axis::between(y, -0.02, 1.02),
         marks,
     );
-    let caption =
-        format!("{source} A calibrated model lies on the diagonal. Bars are 95% intervals.");
+    let caption = format!(
+        "{source} Points are bins of rows, with 95% intervals, and the curve smooths the rows. A \
+         calibrated model lies on the diagonal, with a slope of 1 in log-odds. Below 1 it is too \
+         sure, and above 1 too cautious."
+    );
     Ok(Plot {
         series,
+        statistics,
         ..Plot::new(Figure {
             title: titled("calibration", models),
             caption,

@@ -151,6 +151,8 @@ pub(super) struct Canvas<'a, B: DrawingBackend> {
     pub area: &'a DrawingArea<B, Shift>,
     /// The backend's pixels for each unit.
     pub scale: f64,
+    /// What the widths of lines and the radii of markers are multiplied by.
+    pub pen: f64,
     /// The area's backend if it is ours, which can dash and animate. plotters has no call for
     /// either.
     pub svg: Option<&'a RefCell<SvgBackend>>,
@@ -166,7 +168,7 @@ impl<B: DrawingBackend> Canvas<'_, B> {
 
     /// A width or a radius in pixels, of which there is at least one so that nothing vanishes.
     fn thickness(&self, units: f64) -> u32 {
-        ((units * self.scale).round() as u32).max(1)
+        ((units * self.pen * self.scale).round() as u32).max(1)
     }
 
     pub fn text(&self, text: &str, at: Point, lettering: Lettering) -> DrawResult<(), B> {
@@ -197,7 +199,10 @@ impl<B: DrawingBackend> Canvas<'_, B> {
         if stroke.dashes.is_empty() {
             return solid(points);
         }
-        let lengths = stroke.dashes.iter().map(|length| length * stroke.width);
+        let lengths = stroke
+            .dashes
+            .iter()
+            .map(|length| length * stroke.width * self.pen);
         let Some(svg) = self.svg else {
             return dashes(points, lengths)
                 .iter()
@@ -241,13 +246,15 @@ impl<B: DrawingBackend> Canvas<'_, B> {
                 return self.cross((x, y), marker.radius, Stroke::solid(marker.colour, 2.4));
             }
         };
+        let radius = marker.radius * self.pen;
         let placed = corners
             .iter()
-            .map(|(dx, dy)| (x + dx * marker.radius, y + dy * marker.radius));
+            .map(|(dx, dy)| (x + dx * radius, y + dy * radius));
         self.polygon(placed, marker.colour, marker.opacity)
     }
 
     fn cross(&self, (x, y): Point, reach: f64, stroke: Stroke) -> DrawResult<(), B> {
+        let reach = reach * self.pen;
         self.line(&[(x - reach, y), (x + reach, y)], stroke)?;
         self.line(&[(x, y - reach), (x, y + reach)], stroke)
     }

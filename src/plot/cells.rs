@@ -340,7 +340,9 @@ pub(super) fn draw(figure: &Figure, width: usize, height: usize, colours: Colour
         *lines.last_mut().expect("a line was just started") +=
             &format!("{} {label}  ", sample.row(0, colours));
     }
-    lines.extend(prose(&figure.caption));
+    if !figure.caption.is_empty() {
+        lines.extend(prose(&figure.caption));
+    }
     lines
         .iter()
         .map(|line| format!("{}\n", line.trim_end()))

@@ -4,12 +4,12 @@ use super::axis::Axis;
 use super::figure::{Figure, Key, Mark, Panel};
 use super::theme::{GREY, Marker, Stroke};
 use super::view::class_keys;
-use super::{Chart, Plot, leader, titled};
+use super::{Chart, Plot, Statistic, leader, titled};
 use crate::base::words::{count, counted};
 use crate::base::{Control, Result, bail, ensure};
 use crate::data::Frame;
 use crate::model::Model;
-use crate::numeric::{Data, Standardizer};
+use crate::numeric::{Data, Pick, Standardizer};
 use std::collections::HashMap;
 
 /// The names of more terms would overlap.
@@ -19,7 +19,7 @@ const MAX_LARGE_MARKERS: usize = 60;
 const MAX_INTERVALS: usize = 80;
 
 /// Each term's weight with its 95% interval: for one standard deviation of a number, or for a level
-/// against its baseline.
+/// against its baseline. A number with only two values, such as 0 and 1, counts as two levels.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Coefficients;
 
@@ -30,6 +30,44 @@ struct Entry {
     output: usize,
     value: f64,
     interval: Option<(f64, f64)>,
+}
+
+/// The change in each column that its weight is drawn for. It follows from the column's values, so
+/// a yes or no ranks the same whether it is stored as text, as a boolean or as a number.
+fn units(model: &Model, data: Data) -> Result<Vec<f64>> {
+    let mut units = Standardizer::of(data)?.sd;
+    for (column, unit) in units.iter_mut().enumerate().skip(1) {
+        data.control.check()?;
+        if model.encoding().indicator(column).is_some() {
+            *unit = 1.0;
+        } else if let Some(gap) = gap_of_two_values(data, column) {
+            *unit = gap;
+        }
+    }
+    Ok(units)
+}
+
+/// The distance between a column's values, if it has just two. It stops reading at a third.
+fn gap_of_two_values(data: Data, column: usize) -> Option<f64> {
+    const PIECE: usize = 512;
+    let mut seen = Vec::new();
+    let mut values = [0.0; PIECE];
+    for start in (0..data.rows.len()).step_by(PIECE) {
+        let rows: Vec<u32> = (start..data.rows.len().min(start + PIECE))
+            .map(|position| data.rows.row(position) as u32)
+            .collect();
+        let values = &mut values[..rows.len()];
+        data.design.read(column, Pick::Scattered(&rows), values);
+        for &value in &*values {
+            if !seen.contains(&value) {
+                if seen.len() == 2 {
+                    return None;
+                }
+                seen.push(value);
+            }
+        }
+    }
+    Some((seen.get(1)? - seen[0]).abs())
 }
 
 fn entries(
@@ -44,29 +82,21 @@ fn entries(
             model.name()
         )
     };
-    let sd = match frame {
+    let units = match frame {
         Some(frame) => {
-            model
-                .encoding()
-                .apply_labelled(frame, None)
-                .and_then(|(design, rows, _)| {
-                    Standardizer::of(Data {
-                        design: &design,
-                        rows: &rows,
-                        control,
-                    })
-                })?
-                .sd
+            let (design, rows, _) = model.encoding().apply_labelled(frame, None)?;
+            let data = Data {
+                design: &design,
+                rows: &rows,
+                control,
+            };
+            units(model, data)?
         }
-        None => Standardizer::of(model.training()?.data(control))?.sd,
+        None => units(model, model.training()?.data(control))?,
     };
     let mut entries = Vec::new();
     for (column, term) in model.terms().into_iter().enumerate().skip(1) {
-        let unit = if model.encoding().indicator(column).is_some() {
-            1.0
-        } else {
-            sd[column]
-        };
+        let unit = units[column];
         entries.extend(rows.iter().enumerate().filter_map(|(output, row)| {
             let interval = row[column]
                 .interval()
@@ -187,7 +217,8 @@ impl Chart for Coefficients {
         };
         let caption = format!(
             "{} of {}. A weight is for one standard deviation of a number, or for a level against \
-             its baseline. Bars, where a fit has them, are 95% intervals.{}",
+             its baseline. A number with only two values counts as two levels. Bars, where a fit \
+             has them, are 95% intervals.{}",
             counted(models[0].rows(), "row"),
             models[0].frame_name(),
             if shown < total {
@@ -199,7 +230,20 @@ impl Chart for Coefficients {
         let panels = (0..if binary { 1 } else { models.len() })
             .map(panel)
             .collect();
-        Ok(Plot::new(Figure {
+        let statistic = |entry: &&Entry| {
+            let mut name = format!("{}: {}", models[entry.model].name(), entry.term);
+            if !binary {
+                name += &format!(": {}", classes[entry.output]);
+            }
+            Statistic {
+                name,
+                measure: "weight",
+                value: entry.value,
+                interval: entry.interval,
+            }
+        };
+        let statistics = all.iter().map(statistic).collect();
+        let figure = Figure {
             title: titled("weights", models),
             caption,
             panels,
@@ -208,6 +252,10 @@ impl Chart for Coefficients {
             } else {
                 class_keys(classes)
             },
-        }))
+        };
+        Ok(Plot {
+            statistics,
+            ..Plot::new(figure)
+        })
     }
 }

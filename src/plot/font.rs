@@ -1,5 +1,6 @@
-//! The embedded font: measuring text with it, and turning an SVG into pixels with it.
+//! The embedded font: measuring text with it, and setting an SVG's text in it.
 
+use crate::base::words::{printable, wrapped};
 use crate::base::{Error, ErrorKind, Result};
 use resvg::{tiny_skia, usvg};
 use std::sync::{Arc, LazyLock};
@@ -56,7 +57,7 @@ pub(super) fn drawn_width(text: &str, size: f64, bold: bool) -> Option<f64> {
 /// `text` cut to fit `room`. The `…` goes inside it, since long labels often differ only in their
 /// endings.
 pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
-    let text = crate::base::words::printable(text);
+    let text = printable(text);
     if width(&text, size) <= room {
         return text;
     }
@@ -66,6 +67,27 @@ pub(super) fn fitted(text: &str, size: f64, room: f64) -> String {
     let tail = leading(text.chars().rev(), size, (1.0 - HEAD_SHARE) * room);
     kept.extend(tail.chars().rev());
     kept
+}
+
+/// `text` in at most `max_lines` lines that fit `room`. If there is more, the last is shortened.
+pub(super) fn paragraph(text: &str, size: f64, room: f64, max_lines: usize) -> Vec<String> {
+    if text.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = wrapped(&printable(text), |line| width(line, size) <= room);
+    if lines.len() > max_lines {
+        let rest = lines.split_off(max_lines.saturating_sub(1));
+        lines.push(rest.join(" "));
+    }
+    lines.iter().map(|line| fitted(line, size, room)).collect()
+}
+
+/// `text` and the size at which it fits `room`. It shrinks a little before it is shortened.
+pub(super) fn squeezed(text: &str, size: f64, room: f64) -> (String, f64) {
+    const MIN_SHARE: f64 = 0.7;
+    // The spare unit keeps rounding error from shortening a text that just fits.
+    let size = size * ((room - 1.0) / width(text, size)).clamp(MIN_SHARE, 1.0);
+    (fitted(text, size, room), size)
 }
 
 /// As many of the first characters as fit `room`.
@@ -141,7 +163,8 @@ pub(super) fn coverage(text: &str, size: f64, bold: bool) -> Vec<((i32, i32), f6
         .collect()
 }
 
-pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_skia::Pixmap> {
+/// An SVG with its text set in glyphs.
+pub(super) fn typeset(svg: &str) -> Result<usvg::Tree> {
     // Scanning the system's fonts is slow, and needed only for scripts that the embedded one lacks.
     let foreign = svg
         .chars()
@@ -160,8 +183,12 @@ pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_s
         font: &fonts,
         ..usvg::Resolvers::default()
     };
-    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)
-        .map_err(|error| Error::from_source(ErrorKind::Internal, error))?;
+    usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)
+        .map_err(|error| Error::from_source(ErrorKind::Internal, error))
+}
+
+pub(super) fn rasterise(svg: &str, (width, height): (u32, u32)) -> Result<tiny_skia::Pixmap> {
+    let tree = typeset(svg)?;
     let mut pixels =
         tiny_skia::Pixmap::new(width, height).ok_or_else(|| Error::new("the plot has no area"))?;
     resvg::render(

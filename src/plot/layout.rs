@@ -1,6 +1,7 @@
 //! Lays a figure out on a canvas: its title, panels, legend and caption.
 //!
-//! Lengths are in units that are pixels at the usual size, and grow with the picture.
+//! Lengths are in units that are pixels at the usual size, and grow with the picture or with
+//! the font size that is asked for.
 
 use super::axis::{Axis, Scale};
 use super::canvas::{Canvas, Lettering};
@@ -8,7 +9,6 @@ use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::font;
 use super::theme::text_size::{LABEL, LEGEND, SMALL, TITLE};
 use super::theme::{FAINT, GREY, INK, Marker, PAPER, Stroke};
-use crate::base::words::{printable, wrapped};
 use plotters::prelude::{DrawResult, DrawingBackend};
 use plotters_backend::text_anchor::HPos;
 
@@ -20,8 +20,14 @@ const MARGIN: f64 = 16.0;
 /// Space between the parts of a figure.
 const PADDING: f64 = 8.0;
 const PANEL_GAP: f64 = 6.0;
+const SAMPLE_WIDTH: f64 = 26.0;
+const KEY_WIDTH: f64 = SAMPLE_WIDTH + PANEL_GAP;
 const TICK_LENGTH: f64 = 4.0;
-const MAX_CAPTION_LINES: usize = 5;
+const MAX_TITLE_LINES: usize = 2;
+/// The largest share of the height that a caption may take.
+const MAX_CAPTION_SHARE: f64 = 0.3;
+/// On a page of fewer units, the text would leave no room for the data.
+const MIN_PAGE: (f64, f64) = (320.0, 200.0);
 /// Text is centred on its lower-case letters, so digits look centred when they are this much lower.
 const DIGIT_DROP: f64 = 0.8;
 
@@ -43,21 +49,31 @@ pub(super) struct Page {
     pub height: f64,
     /// Pixels for each unit.
     pub zoom: f64,
+    /// What lines and markers are scaled by, so that they do not grow with the font size.
+    pub pen: f64,
 }
 
 impl Page {
     /// The layout is made for about the usual size and then scaled, so text keeps its proportion.
-    pub fn of((width, height): (u32, u32)) -> Self {
-        let (width, height) = (f64::from(width), f64::from(height));
-        let zoom = (width / f64::from(USUAL_SIZE.0))
+    /// A font size sets the scale instead: it is the pixels of an axis label's em.
+    pub fn of(pixels: (u32, u32), font_size: Option<f64>) -> Self {
+        let (width, height) = (f64::from(pixels.0), f64::from(pixels.1));
+        let usual_zoom = (width / f64::from(USUAL_SIZE.0))
             .min(height / f64::from(USUAL_SIZE.1))
             .max(MIN_ZOOM);
+        let zoom = font_size.map_or(usual_zoom, |size| size.min(max_font_size(pixels)) / LABEL);
         Self {
             width: width / zoom,
             height: height / zoom,
             zoom,
+            pen: usual_zoom / zoom,
         }
     }
+}
+
+/// The largest font size that a picture has room for.
+pub(super) fn max_font_size((width, height): (u32, u32)) -> f64 {
+    (LABEL * (f64::from(width) / MIN_PAGE.0).min(f64::from(height) / MIN_PAGE.1)).floor()
 }
 
 #[derive(Clone, Copy)]
@@ -99,19 +115,23 @@ pub(super) fn draw<B: DrawingBackend>(
         PAPER,
         1.0,
     )?;
-    canvas.text(
-        &font::fitted(&figure.title, TITLE, (width - 2.0 * MARGIN) / BOLD_WIDENING),
-        (MARGIN, MARGIN + TITLE / 2.0 - 1.0),
-        Lettering::new(TITLE, INK, HPos::Left).bold(),
-    )?;
+    let title_room = (width - 2.0 * MARGIN) / BOLD_WIDENING;
+    let mut top = MARGIN;
+    for line in font::paragraph(&figure.title, TITLE, title_room, MAX_TITLE_LINES) {
+        let lettering = Lettering::new(TITLE, INK, HPos::Left).bold();
+        canvas.text(&line, (MARGIN, top + TITLE / 2.0 - 1.0), lettering)?;
+        top += TITLE_ROW;
+    }
     let caption_top = draw_caption(canvas, &figure.caption, page)?;
     let mut room = Rect {
         left: MARGIN,
-        top: MARGIN + TITLE_ROW,
+        top,
         right: width - MARGIN,
         bottom: caption_top - PADDING,
     };
-    if !figure.legend.is_empty() {
+    if let Some(rows) = legend_rows(&figure.legend, room) {
+        room.bottom -= draw_legend_below(canvas, &rows, room)?;
+    } else if !figure.legend.is_empty() {
         room.right -= draw_legend(canvas, &figure.legend, room)?;
     }
     let (columns, rows) = figure.grid();
@@ -138,12 +158,12 @@ fn draw_caption<B: DrawingBackend>(
     page: Page,
 ) -> DrawResult<f64, B> {
     let room = page.width - 2.0 * MARGIN;
-    let mut lines = wrapped(&printable(caption), |line| font::width(line, SMALL) <= room);
-    lines.truncate(MAX_CAPTION_LINES);
+    let max_lines = (MAX_CAPTION_SHARE * page.height / CAPTION_ROW) as usize;
+    let lines = font::paragraph(caption, SMALL, room, max_lines);
     let top = page.height - PADDING - CAPTION_ROW * lines.len() as f64;
     for (number, line) in lines.iter().enumerate() {
         canvas.text(
-            &font::fitted(line, SMALL, room),
+            line,
             (
                 MARGIN,
                 top + 0.4 * CAPTION_ROW + CAPTION_ROW * number as f64,
@@ -154,18 +174,86 @@ fn draw_caption<B: DrawingBackend>(
     Ok(top)
 }
 
+/// The widest that a name can be in a legend of so many columns beside the panels.
+fn legend_text_room(room: Rect, columns: usize) -> f64 {
+    const MAX_SHARE_OF_WIDTH: f64 = 0.33;
+    const MAX_TEXT_WIDTH: f64 = 220.0;
+    (MAX_SHARE_OF_WIDTH * room.width() / columns as f64 - KEY_WIDTH).min(MAX_TEXT_WIDTH)
+}
+
+/// The room that an entry takes in a row of them.
+fn entry_width(name: &str) -> f64 {
+    KEY_WIDTH + font::width(name, LEGEND) + MARGIN
+}
+
+/// The legend in rows, if its names would be cut beside the panels and fit whole below them.
+fn legend_rows(legend: &[(String, Key)], room: Rect) -> Option<Vec<Vec<&(String, Key)>>> {
+    const MAX_SHARE_OF_HEIGHT: f64 = 0.3;
+    let widths = legend.iter().map(|(name, _)| font::width(name, LEGEND));
+    let widest = widths.fold(0.0, f64::max);
+    if widest <= legend_text_room(room, 1) || KEY_WIDTH + widest > room.width() {
+        return None;
+    }
+    let mut rows: Vec<Vec<_>> = Vec::new();
+    let mut used = 0.0;
+    for entry in legend {
+        let width = entry_width(&entry.0);
+        match rows.last_mut() {
+            Some(row) if used + width <= room.width() + MARGIN => row.push(entry),
+            _ => {
+                rows.push(vec![entry]);
+                used = 0.0;
+            }
+        }
+        used += width;
+    }
+    (rows.len() as f64 * MAX_LEGEND_ROW <= MAX_SHARE_OF_HEIGHT * room.height()).then_some(rows)
+}
+
+/// Draws the legend against the bottom of `room`. Returns its height.
+fn draw_legend_below<B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    rows: &[Vec<&(String, Key)>],
+    room: Rect,
+) -> DrawResult<f64, B> {
+    let height = rows.len() as f64 * MAX_LEGEND_ROW;
+    for (number, row) in rows.iter().enumerate() {
+        let y = room.bottom - height + (number as f64 + 0.5) * MAX_LEGEND_ROW;
+        let mut x = room.left;
+        for (name, key) in row {
+            draw_entry(canvas, name, *key, (x, y))?;
+            x += entry_width(name);
+        }
+    }
+    Ok(height + PADDING / 2.0)
+}
+
+/// Draws a sample that starts at a point, and its name after it.
+fn draw_entry<B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    name: &str,
+    key: Key,
+    (x, y): Point,
+) -> DrawResult<(), B> {
+    match key {
+        Key::Marker(marker) => {
+            let sample = Marker::solid(marker.colour, marker.shape, marker.radius.clamp(4.0, 5.0));
+            canvas.marker((x + SAMPLE_WIDTH / 2.0, y), sample)?;
+        }
+        Key::Line(stroke) => canvas.line(&[(x, y), (x + SAMPLE_WIDTH, y)], stroke)?,
+    }
+    let lettering = Lettering::new(LEGEND, INK, HPos::Left);
+    canvas.text(name, (x + KEY_WIDTH, y + DIGIT_DROP), lettering)
+}
+
 /// Draws the legend against the right edge of `room`, clear of the data. Returns its width.
 fn draw_legend<B: DrawingBackend>(
     canvas: &Canvas<B>,
     legend: &[(String, Key)],
     room: Rect,
 ) -> DrawResult<f64, B> {
-    const SAMPLE_WIDTH: f64 = 26.0;
-    const KEY_WIDTH: f64 = SAMPLE_WIDTH + PANEL_GAP;
     const MAX_COLUMNS: usize = 2;
-    const MAX_SHARE_OF_WIDTH: f64 = 0.3;
     const MIN_TEXT_WIDTH: f64 = 24.0;
-    const MAX_TEXT_WIDTH: f64 = 190.0;
     // Rows close up before a second column is started.
     let pitch =
         ((room.height() - PADDING) / legend.len() as f64).clamp(MIN_LEGEND_ROW, MAX_LEGEND_ROW);
@@ -179,8 +267,7 @@ fn draw_legend<B: DrawingBackend>(
         legend
     };
 
-    let text_room =
-        (MAX_SHARE_OF_WIDTH * room.width() / columns as f64 - KEY_WIDTH).min(MAX_TEXT_WIDTH);
+    let text_room = legend_text_room(room, columns);
     let labels: Vec<String> = shown
         .iter()
         .map(|(label, _)| font::fitted(label, LEGEND, text_room))
@@ -196,17 +283,7 @@ fn draw_legend<B: DrawingBackend>(
         (x, y)
     };
     for (number, ((_, key), label)) in shown.iter().zip(&labels).enumerate() {
-        let (x, y) = place(number);
-        match *key {
-            Key::Marker(marker) => {
-                let sample =
-                    Marker::solid(marker.colour, marker.shape, marker.radius.clamp(4.0, 5.0));
-                canvas.marker((x + SAMPLE_WIDTH / 2.0, y), sample)?;
-            }
-            Key::Line(stroke) => canvas.line(&[(x, y), (x + SAMPLE_WIDTH, y)], stroke)?,
-        }
-        let lettering = Lettering::new(LEGEND, INK, HPos::Left);
-        canvas.text(label, (x + KEY_WIDTH, y + DIGIT_DROP), lettering)?;
+        draw_entry(canvas, label, *key, place(number))?;
     }
     if shown.len() < legend.len() {
         let more = format!("{} more", legend.len() - shown.len());
@@ -349,22 +426,20 @@ fn draw_panel<B: DrawingBackend>(
     let border = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0)];
     canvas.line(&border.map(|corner| area.at(corner)), Stroke::thin(GREY))?;
 
-    let centred = Lettering::new(LABEL, INK, HPos::Center);
+    let centred = |size| Lettering::new(size, INK, HPos::Center);
     let (middle_x, middle_y) = area.at((0.5, 0.5));
-    let title = font::fitted(&panel.title, LABEL, area.width() * BOLD_SHARE);
+    let (title, size) = font::squeezed(&panel.title, LABEL, area.width() * BOLD_SHARE);
+    let place = (middle_x, room.top + (LABEL_INSET + 2.0));
+    canvas.text(&title, place, centred(size).bold())?;
+    let (x_label, size) = font::squeezed(&panel.x.label, LABEL, area.width());
     canvas.text(
-        &title,
-        (middle_x, room.top + (LABEL_INSET + 2.0)),
-        centred.bold(),
+        &x_label,
+        (middle_x, room.bottom - LABEL_INSET),
+        centred(size),
     )?;
-    let x_label = font::fitted(&panel.x.label, LABEL, area.width());
-    canvas.text(&x_label, (middle_x, room.bottom - LABEL_INSET), centred)?;
-    let y_label = font::fitted(&panel.y.label, LABEL, area.height());
-    canvas.text(
-        &y_label,
-        (room.left + LABEL_INSET, middle_y),
-        centred.turned(),
-    )
+    let (y_label, size) = font::squeezed(&panel.y.label, LABEL, area.height());
+    let place = (room.left + LABEL_INSET, middle_y);
+    canvas.text(&y_label, place, centred(size).turned())
 }
 
 fn draw_marks<B: DrawingBackend>(

@@ -1,5 +1,5 @@
 //! Plots as values. A [`Chart`] builds a [`Figure`], which knows nothing of pixels. As a [`Plot`],
-//! it is drawn as SVG, as PNG, in text cells or on any plotters drawing area.
+//! it is drawn as SVG, PNG or PDF, in text cells or on any plotters drawing area.
 
 mod axis;
 mod boundary;
@@ -9,6 +9,7 @@ mod cells;
 mod coefficients;
 mod confusion;
 mod contour;
+mod delong;
 mod experiment;
 mod figure;
 mod font;
@@ -17,9 +18,12 @@ mod judged;
 mod layout;
 mod loss;
 mod pairs;
+mod pdf;
+mod pdf_font;
 mod plane;
 mod ranking;
 mod scores;
+mod smoother;
 mod surface;
 mod svg;
 mod theme;
@@ -64,22 +68,54 @@ pub struct Series {
     pub y: Vec<f64>,
 }
 
-/// A finished chart, which can be drawn as SVG, as PNG, or in text cells.
+impl Series {
+    fn of(name: impl Into<String>, points: &[Point]) -> Self {
+        let (x, y) = points.iter().copied().unzip();
+        Self {
+            name: name.into(),
+            x,
+            y,
+        }
+    }
+}
+
+/// A number that a plot states, such as an AUC.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Statistic {
+    /// The model that it belongs to, then the term or the class if there is one for each.
+    pub name: String,
+    /// What it measures: `AUC`, `AP`, `slope` or `weight`.
+    pub measure: &'static str,
+    /// Its value.
+    pub value: f64,
+    /// Its 95% interval, if it has one.
+    pub interval: Option<(f64, f64)>,
+}
+
+/// A finished chart, which can be drawn as SVG, PNG or PDF, or in text cells.
 #[derive(Clone)]
 pub struct Plot {
     figure: Arc<Figure>,
     size: (u32, u32),
+    font_size: Option<f64>,
     series: Vec<Series>,
+    statistics: Vec<Statistic>,
     notes: Vec<String>,
 }
 
 impl Plot {
+    /// The width and height in pixels unless others are asked for.
+    pub(crate) const USUAL_SIZE: (u32, u32) = layout::USUAL_SIZE;
+
     /// A plot of a figure, at 800 × 500 pixels.
     pub fn new(figure: Figure) -> Self {
         Self {
             figure: Arc::new(figure),
             size: layout::USUAL_SIZE,
+            font_size: None,
             series: Vec::new(),
+            statistics: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -91,10 +127,103 @@ impl Plot {
         self
     }
 
-    /// At another size in pixels. Text and marks grow with it.
+    /// With another caption. An empty one leaves its room to the panels.
+    #[must_use]
+    pub fn captioned(mut self, caption: &str) -> Self {
+        Arc::make_mut(&mut self.figure).caption = caption.to_owned();
+        self
+    }
+
+    /// Without a caption, as for a manuscript that sets its own.
+    #[must_use]
+    pub fn without_caption(self) -> Self {
+        self.captioned("")
+    }
+
+    /// With another label on the horizontal axis, of the first panel and of all that share it.
+    #[must_use]
+    pub fn xlabel(self, label: &str) -> Self {
+        self.xlabels(&[label])
+    }
+
+    /// With another label on the vertical axis, of the first panel and of all that share it.
+    #[must_use]
+    pub fn ylabel(self, label: &str) -> Self {
+        self.ylabels(&[label])
+    }
+
+    /// With a label for each different horizontal axis, in the order of the panels.
+    #[must_use]
+    pub fn xlabels(self, labels: &[&str]) -> Self {
+        self.relabelled("horizontal", labels, |panel| &mut panel.x)
+    }
+
+    /// With a label for each different vertical axis, in the order of the panels.
+    #[must_use]
+    pub fn ylabels(self, labels: &[&str]) -> Self {
+        self.relabelled("vertical", labels, |panel| &mut panel.y)
+    }
+
+    /// Axes that show different things never get the same label, which would be wrong for one.
+    fn relabelled(
+        mut self,
+        side: &str,
+        labels: &[&str],
+        axis: fn(&mut Panel) -> &mut Axis,
+    ) -> Self {
+        let mut old: Vec<String> = Vec::new();
+        for axis in Arc::make_mut(&mut self.figure).panels.iter_mut().map(axis) {
+            let known = old.iter().position(|label| *label == axis.label);
+            let number = known.unwrap_or_else(|| {
+                old.push(axis.label.clone());
+                old.len() - 1
+            });
+            if let Some(&label) = labels.get(number) {
+                axis.label = label.to_owned();
+            }
+        }
+        if labels.len() != old.len() {
+            self.notes.push(format!(
+                "This plot has {} ({}), and got {}. Give a list with one for each, in that order.",
+                counted(old.len(), &format!("{side} label")),
+                listed(&old, 6),
+                labels.len()
+            ));
+        }
+        self
+    }
+
+    /// With axis labels of this size, in pixels or in a PDF's points. Other text keeps its
+    /// proportion to them, and the layout makes room. Set the plot's size first.
+    pub fn font_size(mut self, size: f64) -> Result<Self> {
+        Self::check_font_size(size, self.size)?;
+        self.font_size = Some(size);
+        Ok(self)
+    }
+
+    /// Checks a font size for a plot of so many pixels.
+    pub(crate) fn check_font_size(size: f64, (width, height): (u32, u32)) -> Result<()> {
+        const MIN_FONT_SIZE: f64 = 4.0;
+        ensure!(
+            size >= MIN_FONT_SIZE,
+            "a font size of {size} is too small to read; give at least {MIN_FONT_SIZE}"
+        );
+        let largest = layout::max_font_size((width, height));
+        ensure!(
+            size <= largest,
+            "a font size of {size} leaves no room for the data in a plot of {width} × {height}; \
+             give at most {largest}, or a larger width and height"
+        );
+        Ok(())
+    }
+
+    /// At another size in pixels. Marks grow with it, and so does text unless it has a font size.
     pub fn sized(mut self, width: usize, height: usize) -> Result<Self> {
         Self::check_size(width, height)?;
         self.size = (width as u32, height as u32);
+        if let Some(size) = self.font_size {
+            Self::check_font_size(size, self.size)?;
+        }
         Ok(self)
     }
 
@@ -133,6 +262,11 @@ impl Plot {
         &self.series
     }
 
+    /// Its AUCs, average precisions, calibration slopes or weights.
+    pub fn statistics(&self) -> &[Statistic] {
+        &self.statistics
+    }
+
     /// What was left out or found in making it.
     pub fn notes(&self) -> &[String] {
         &self.notes
@@ -140,7 +274,7 @@ impl Plot {
 
     /// A self-contained SVG document.
     pub fn svg(&self) -> String {
-        svg::draw(&self.figure, self.size)
+        svg::draw(&self.figure, self.size, self.font_size)
     }
 
     /// Fills a plotters drawing area, whose size takes the place of the plot's own.
@@ -162,10 +296,11 @@ impl Plot {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn draw_on<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> DrawResult<(), B> {
-        let page = layout::Page::of(area.dim_in_pixel());
+        let page = layout::Page::of(area.dim_in_pixel(), self.font_size);
         let canvas = canvas::Canvas {
             area,
             scale: page.zoom,
+            pen: page.pen,
             svg: None,
         };
         layout::draw(&canvas, &self.figure, page)
@@ -183,24 +318,31 @@ impl Plot {
             .map_err(|error| Error::from_source(ErrorKind::Internal, error))
     }
 
+    /// A vector PDF's bytes, with a point for each pixel. Its fonts are embedded and its text can be
+    /// selected. An animation shows its last frame.
+    pub fn pdf(&self) -> Result<Vec<u8>> {
+        pdf::write(&font::typeset(&self.svg())?, self.title())
+    }
+
     /// A picture in text cells, at most `columns` wide and about `rows` high.
     pub fn text(&self, columns: usize, rows: usize, colours: Colours) -> String {
         cells::draw(&self.figure, columns, rows, colours)
     }
 
-    /// The bytes of a `.png` or `.svg` file.
+    /// The bytes of a `.png`, `.svg` or `.pdf` file.
     pub(crate) fn file_bytes(&self, path: &Path) -> Result<Vec<u8>> {
         match extension(path).as_str() {
             "png" => self.png(),
+            "pdf" => self.pdf(),
             "svg" => Ok(self.svg().into_bytes()),
             _ => bail!(
-                "a plot is saved as .png or .svg; give {} one of those endings",
+                "a plot is saved as .png, .svg or .pdf; give {} one of those endings",
                 path.display()
             ),
         }
     }
 
-    /// Writes a `.png` or `.svg` file, atomically.
+    /// Writes a `.png`, `.svg` or `.pdf` file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_bytes(path.as_ref(), &self.file_bytes(path.as_ref())?)
     }

@@ -1,18 +1,22 @@
 //! `plot roc` and `plot pr`: what every threshold would give.
 
 use super::axis::Axis;
+use super::delong::Placements;
 use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::judged::{Judged, Judging, judging_chart};
 use super::theme::{GREY, Marker, Shape, Stroke};
-use super::{Plot, Series, titled};
+use super::{Chart, Plot, Series, Statistic, titled};
 use crate::base::{Control, Result};
+use crate::data::Frame;
 use crate::evaluate::metrics::{Ranking, Tally};
+use crate::evaluate::{Comparison, Score};
+use crate::model::Model;
 
 /// Points of a curve that are nearer than this, under half a pixel, look like one.
 const MIN_GAP: f64 = 5e-4;
 
 /// The true-positive rate against the false-positive rate. With more than two classes, each against
-/// the rest.
+/// the rest. The AUC has DeLong's interval, or after a comparison the one in its table.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Roc;
 
@@ -20,10 +24,84 @@ pub struct Roc;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrecisionRecall;
 
-judging_chart!(Roc, |judging, control| draw(judging, control, true));
+impl Chart for Roc {
+    fn draw_with(
+        &self,
+        models: &[&Model],
+        frame: Option<&Frame>,
+        control: &Control,
+    ) -> Result<Plot> {
+        draw(
+            Judging::on_frame(models, frame, control)?,
+            control,
+            true,
+            None,
+        )
+    }
+
+    fn draw_compared(
+        &self,
+        models: &[&Model],
+        comparison: &Comparison,
+        control: &Control,
+    ) -> Result<Plot> {
+        let judging = Judging::held_out(models, comparison, control)?;
+        draw(judging, control, true, Some(comparison))
+    }
+}
+
 judging_chart!(PrecisionRecall, |judging, control| draw(
-    judging, control, false
+    judging, control, false, None
 ));
+
+/// A model's AUC in a comparison's table. DeLong's interval would be too narrow for predictions
+/// that share their training rows, and the pooled curve's area is not the mean over the folds.
+fn compared_auc(comparison: &Comparison, model: &Model) -> Option<Score> {
+    let is_model = |other: &Model| std::ptr::eq(other.summary(), model.summary());
+    comparison.contenders[comparison.models.iter().position(is_model)?].auc
+}
+
+/// The area under a curve: an AUC or an average precision.
+#[derive(Clone, Copy)]
+enum Area {
+    /// Of the rows that are drawn, with its interval if it has one.
+    Drawn(f64, Option<(f64, f64)>),
+    /// From a comparison's table, and written as it is there.
+    Compared(Score),
+}
+
+impl Area {
+    fn statistic(self, name: &str, measure: &'static str) -> Statistic {
+        let (value, interval) = match self {
+            Self::Drawn(value, interval) => (value, interval),
+            Self::Compared(Score { value, margin }) => {
+                let ends = |margin: f64| ((value - margin).max(0.0), (value + margin).min(1.0));
+                (value, margin.map(ends))
+            }
+        };
+        Statistic {
+            name: name.to_owned(),
+            measure,
+            value,
+            interval,
+        }
+    }
+}
+
+impl std::fmt::Display for Area {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match *self {
+            Self::Drawn(value, Some((low, high))) => write!(f, "{value:.3} ({low:.3}–{high:.3})"),
+            Self::Compared(Score {
+                value,
+                margin: Some(margin),
+            }) => write!(f, "{value:.3} ± {margin:.3}"),
+            Self::Drawn(value, None) | Self::Compared(Score { value, .. }) => {
+                write!(f, "{value:.3}")
+            }
+        }
+    }
+}
 
 /// A threshold's point on the curve, from its false and true positives and the totals of negatives
 /// and positives.
@@ -38,14 +116,15 @@ fn place(roc: bool, (false_weight, true_weight): Point, (others, own): Point) ->
     }
 }
 
-/// A class's curve, without points nearer together than `gap`, and its AUC or its average
-/// precision.
-fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64) {
+/// A class's curve, without points nearer together than `gap`, its AUC or its average
+/// precision, and the sums for the AUC's interval.
+fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64, Placements) {
     let own = judged.rows.class_totals()[class];
     let totals = (judged.rows.total() - own, own);
     let mut points = if roc { vec![(0.0, 0.0)] } else { Vec::new() };
     let mut last = (0.0, 0.0);
     let mut area = 0.0;
+    let mut placements = Placements::default();
     Ranking::of(&judged.scores, &judged.rows, class).sweep(|false_weight, true_weight| {
         let point = place(roc, (false_weight, true_weight), totals);
         area += (point.0 - last.0)
@@ -60,12 +139,13 @@ fn curve(judged: &Judged, class: usize, roc: bool, gap: f64) -> (Vec<Point>, f64
         {
             points.push(point);
         }
+        placements.add(last, point);
         last = point;
     });
     if points.last() != Some(&last) {
         points.push(last);
     }
-    (points, area)
+    (points, area, placements)
 }
 
 fn draw(
@@ -77,6 +157,7 @@ fn draw(
     }: Judging,
     control: &Control,
     roc: bool,
+    comparison: Option<&Comparison>,
 ) -> Result<Plot> {
     let classes = models[0].classes();
     let measure = if roc { "AUC" } else { "AP" };
@@ -102,35 +183,41 @@ fn draw(
     let mut panels = vec![empty; if binary { 1 } else { models.len() }];
     let mut legend = Vec::new();
     let mut series = Vec::new();
+    let mut statistics = Vec::new();
     // Points are thinned more as the curves multiply, which keeps the file small.
     let gap = MIN_GAP * (classes.len() * models.len()).div_ceil(10) as f64;
     for (number, judged) in judged.iter().enumerate() {
         let name = judged.model.name();
         let panel = &mut panels[if binary { 0 } else { number }];
+        let compared = comparison
+            .and_then(|comparison| compared_auc(comparison, judged.model))
+            .map(Area::Compared);
         let mut areas = Vec::new();
         let present = |&class: &usize| {
             (1e-300..judged.rows.total()).contains(&judged.rows.class_totals()[class])
         };
         for class in (usize::from(binary)..classes.len()).filter(present) {
             control.check()?;
-            let (points, area) = curve(judged, class, roc, gap);
+            let (points, value, placements) = curve(judged, class, roc, gap);
+            let interval = if roc && comparison.is_none() {
+                placements.interval(value, &judged.rows, class)
+            } else {
+                None
+            };
+            let area = Area::Drawn(value, interval);
             let stroke = if binary {
                 Stroke::of_model(number)
             } else {
                 Stroke::of_class(class)
             };
-            let (x, y) = points.iter().copied().unzip();
-            series.push(Series {
-                name: if binary {
-                    name.to_owned()
-                } else {
-                    format!("{name}: {}", classes[class])
-                },
-                x,
-                y,
-            });
+            let curve_name = if binary {
+                name.to_owned()
+            } else {
+                format!("{name}: {}", classes[class])
+            };
+            series.push(Series::of(&curve_name, &points));
             panel.marks.push(Mark::Line(points, stroke));
-            areas.push(area);
+            areas.push(value);
             if binary {
                 let confusion = Tally::of(
                     &judged.scores,
@@ -147,7 +234,13 @@ fn draw(
                     )],
                     Marker::solid(stroke.colour, Shape::Circle, 5.0),
                 ));
-                legend.push((format!("{name}: {measure} {area:.3}"), Key::Line(stroke)));
+                let area = compared.unwrap_or(area);
+                statistics.push(area.statistic(name, measure));
+                legend.push((format!("{name}: {measure} {area}"), Key::Line(stroke)));
+            } else if models.len() == 1 && comparison.is_none() {
+                statistics.push(area.statistic(&curve_name, measure));
+                let label = format!("{}: {measure} {area}", classes[class]);
+                legend.push((label, Key::Line(stroke)));
             } else if number == 0 {
                 legend.push((classes[class].clone(), Key::Line(stroke)));
             }
@@ -157,10 +250,10 @@ fn draw(
             "these rows hold only one class, and the curve needs two; give a frame with both"
         );
         if !binary {
-            panel.title = format!(
-                "{name}: mean {measure} {:.3}",
-                areas.iter().sum::<f64>() / areas.len() as f64
-            );
+            let mean = areas.iter().sum::<f64>() / areas.len() as f64;
+            let area = compared.unwrap_or(Area::Drawn(mean, None));
+            statistics.push(area.statistic(name, measure));
+            panel.title = format!("{name}: mean {measure} {area}");
         }
     }
     let reading = if binary {
@@ -172,16 +265,17 @@ fn draw(
     } else {
         "Each class against the rest.".into()
     };
-    let caption = format!(
-        "{source} {reading}{}",
-        if roc {
-            ""
-        } else {
-            " AP is the average precision."
-        }
-    );
+    let has_intervals = statistics.iter().any(|area| area.interval.is_some());
+    let areas = match comparison {
+        _ if !roc => " AP is the average precision.",
+        Some(_) => " Each AUC and its 95% margin are those of the comparison's table.",
+        None if has_intervals => " In brackets is the AUC's 95% interval, by DeLong's method.",
+        None => "",
+    };
+    let caption = format!("{source} {reading}{areas}");
     Ok(Plot {
         series,
+        statistics,
         ..Plot::new(Figure {
             title: titled(
                 if roc {

@@ -200,8 +200,8 @@ impl DrawingBackend for SvgBackend {
 }
 
 /// A self-contained SVG document of a figure.
-pub(super) fn draw(figure: &Figure, pixels: (u32, u32)) -> String {
-    let page = layout::Page::of(pixels);
+pub(super) fn draw(figure: &Figure, pixels: (u32, u32), font_size: Option<f64>) -> String {
+    let page = layout::Page::of(pixels, font_size);
     let (width, height) = pixels;
     let box_width = (page.width * OVERSIZE).round() as u32;
     let box_height = (page.height * OVERSIZE).round() as u32;
@@ -217,6 +217,7 @@ pub(super) fn draw(figure: &Figure, pixels: (u32, u32)) -> String {
     let canvas = Canvas {
         area: &area,
         scale: OVERSIZE,
+        pen: page.pen,
         svg: Some(&backend),
     };
     layout::draw(&canvas, figure, page).expect("writing to a string cannot fail");

@@ -9,8 +9,8 @@ use crate::display::Value;
 use crate::evaluate::Comparison;
 use crate::model::{Method, Model};
 use crate::plot::*;
-use crate::session::call::{Call, With};
-use crate::syntax::Shape;
+use crate::session::call::{Call, With, items};
+use crate::syntax::{Expr, Node, Shape};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ const COMMON: &[Opt] = &[
     opt(
         "to",
         "\"FILE\"",
-        "write a .png or .svg file in place of showing the plot",
+        "write a .png, .svg or .pdf file in place of showing the plot",
     ),
     REPLACE,
     opt(
@@ -32,8 +32,24 @@ const COMMON: &[Opt] = &[
         "with a formula, the models to fit and draw (lda, logistic)",
     ),
     opt("title", "\"TEXT\"", "another title"),
-    opt("width", "N", "in pixels (800)"),
-    opt("height", "N", "in pixels (500)"),
+    opt(
+        "xlabel",
+        "\"TEXT\"",
+        "another label for the horizontal axis; a list, if the panels differ",
+    ),
+    opt(
+        "ylabel",
+        "\"TEXT\"",
+        "another label for the vertical axis; a list, if the panels differ",
+    ),
+    opt("caption", "false|\"TEXT\"", "no caption, or your own"),
+    opt(
+        "font_size",
+        "N",
+        "of the axis labels, in pixels (13 at 800 × 500); other text follows",
+    ),
+    opt("width", "N", "in pixels, or a PDF's points (800)"),
+    opt("height", "N", "in pixels, or a PDF's points (500)"),
 ];
 
 pub(super) const VERBS: &[Verb] = &[Verb {
@@ -110,6 +126,29 @@ fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison
         .find(|comparison| models.iter().all(|model| comparison.includes(model)))
 }
 
+/// The labels that `xlabel=` or `ylabel=` gives: one, or a list.
+fn labels<'a>(call: &Call<'a>, key: &str) -> Result<Option<Vec<&'a str>>> {
+    call.converted(
+        key,
+        "a string in double quotes, or a list of them",
+        |value| items(value).iter().map(Expr::as_word).collect(),
+    )
+}
+
+/// The caption that takes the place of the plot's own. `false` is an empty one.
+fn caption<'a>(call: &Call<'a>) -> Result<Option<&'a str>> {
+    let caption = call.converted(
+        "caption",
+        "true, false or a string in double quotes",
+        |value| match value.node {
+            Node::Flag(true) => Some(None),
+            Node::Flag(false) => Some(Some("")),
+            _ => value.as_word().map(Some),
+        },
+    )?;
+    Ok(caption.flatten())
+}
+
 fn plot(call: &mut Call) -> Result<Outcome> {
     // If only the width or the height is given, the other keeps the usual aspect ratio.
     let size = match (call.whole("width")?, call.whole("height")?) {
@@ -124,16 +163,36 @@ fn plot(call: &mut Call) -> Result<Outcome> {
     };
     size.map(|(width, height)| Plot::check_size(width, height))
         .transpose()?;
+    let font_size = call.number("font_size")?;
+    if let Some(font_size) = font_size {
+        let pixels = size.map_or(Plot::USUAL_SIZE, |(width, height)| {
+            (width as u32, height as u32)
+        });
+        Plot::check_font_size(font_size, pixels)?;
+    }
+    let xlabels = labels(call, "xlabel")?;
+    let ylabels = labels(call, "ylabel")?;
+    let caption = caption(call)?;
     let title = call.word("title")?;
     let path = call.word("to")?;
-    let still = path.is_some_and(|path| crate::base::files::extension(path.as_ref()) == "png");
+    let ending = path.map_or_else(String::new, |path| {
+        crate::base::files::extension(path.as_ref())
+    });
     ensure!(
-        !still || call.flag("animate")? != Some(true),
-        "a PNG cannot move; write the animation to a .svg file"
+        !matches!(ending.as_str(), "png" | "pdf") || call.flag("animate")? != Some(true),
+        "a {} cannot move; write the animation to a .svg file",
+        ending.to_uppercase()
     );
-    let mut plot = chart(call)?.with(title, Plot::titled);
+    let mut plot = chart(call)?
+        .with(title, Plot::titled)
+        .with(caption, Plot::captioned)
+        .with(xlabels.as_deref(), Plot::xlabels)
+        .with(ylabels.as_deref(), Plot::ylabels);
     if let Some((width, height)) = size {
         plot = plot.sized(width, height)?;
+    }
+    if let Some(font_size) = font_size {
+        plot = plot.font_size(font_size)?;
     }
     if let Some(path) = path {
         let drawn = plot.clone();
