@@ -96,6 +96,8 @@ fn draw(
     control: &Control,
 ) -> Result<Plot> {
     let mut marks = vec![Mark::Line(vec![(0.0, 0.0), (1.0, 1.0)], Stroke::thin(GREY))];
+    // These go on top of every model's bars.
+    let mut estimates = Vec::new();
     let mut legend = Vec::new();
     let mut series = Vec::new();
     let mut curves = Vec::new();
@@ -121,7 +123,7 @@ fn draw(
         }));
         series.push(Series::of(name, &points));
         curves.push(Series::of(format!("{name}: smoothed"), &curve));
-        marks.extend([
+        estimates.extend([
             Mark::Line(curve, stroke),
             Mark::Points(points, Marker::nth(number, 4.0)),
         ]);
@@ -139,6 +141,7 @@ fn draw(
         };
         legend.push((label, Key::Line(stroke)));
     }
+    marks.extend(estimates);
     series.extend(curves);
     let (x, y) = match models[0].classes() {
         [_, positive] => (

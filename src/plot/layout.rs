@@ -305,10 +305,12 @@ struct Axes {
     x_ticks: Ticks,
     x_ticks_turned: bool,
     y_ticks: Ticks,
+    y_tick_size: f64,
 }
 
 impl Axes {
-    fn fit(panel: &Panel, room: Rect) -> Self {
+    /// Crowded names on the vertical axis may shrink to `min_share` of their size.
+    fn fit(panel: &Panel, room: Rect, min_share: f64) -> Self {
         /// A guess at the room of the vertical axis, which is not known until the other is laid
         /// out.
         const Y_AXIS_WIDTH: f64 = 60.0;
@@ -342,19 +344,21 @@ impl Axes {
         if !panel.x.label.is_empty() {
             below += LABEL_ROW;
         }
-        let spacing = if has_levels(&panel.y) {
-            NAME_SPACING
+        let height = room.height() - above - below;
+        let (max_ticks, share) = if let Scale::Levels(names) = &panel.y.scale {
+            let max_ticks = (height / (min_share * NAME_SPACING)) as usize;
+            let share = height / (names.len() as f64 * NAME_SPACING);
+            (max_ticks, share.max(min_share).min(1.0))
         } else {
-            NUMBER_SPACING
+            ((height / NUMBER_SPACING) as usize, 1.0)
         };
-        let max_ticks = ((room.height() - above - below) / spacing) as usize;
-        let y_ticks = fitted_ticks(&panel.y, max_ticks, MAX_SHARE_BESIDE * room.width());
+        let y_ticks = fitted_ticks(&panel.y, max_ticks, MAX_SHARE_BESIDE * room.width() / share);
         let label_width = if panel.y.label.is_empty() {
             0.0
         } else {
             HEADING_ROW
         };
-        let beside = widest(&y_ticks) + (PADDING + label_width);
+        let beside = share * widest(&y_ticks) + (PADDING + label_width);
         let area = Rect {
             left: room.left + beside,
             top: room.top + above,
@@ -366,6 +370,7 @@ impl Axes {
             x_ticks,
             x_ticks_turned,
             y_ticks,
+            y_tick_size: share * SMALL,
         }
     }
 
@@ -393,7 +398,8 @@ impl Axes {
                 canvas.line(&[(x, y), (self.area.right, y)], Stroke::thin(FAINT))?;
             }
             canvas.line(&[(x - TICK_LENGTH, y), (x, y)], Stroke::thin(GREY))?;
-            canvas.text(label, (x - LABEL_OFFSET, y + DIGIT_DROP), ending)?;
+            let lettering = Lettering::new(self.y_tick_size, INK, HPos::Right);
+            canvas.text(label, (x - LABEL_OFFSET, y + DIGIT_DROP), lettering)?;
         }
         Ok(())
     }
@@ -419,7 +425,8 @@ fn draw_panel<B: DrawingBackend>(
 ) -> DrawResult<(), B> {
     /// Text is measured in the regular face, so a bold title is fitted to less than its room.
     const BOLD_SHARE: f64 = 0.92;
-    let axes = Axes::fit(panel, room);
+    // Names go back towards their usual size before a larger font makes any be left out.
+    let axes = Axes::fit(panel, room, canvas.pen.min(1.0));
     let area = axes.area;
     axes.draw(canvas, panel)?;
     draw_marks(canvas, &panel.marks, panel, area)?;
@@ -511,8 +518,18 @@ fn widest(ticks: &Ticks) -> f64 {
         .fold(0.0, f64::max)
 }
 
+/// About `max_ticks` ticks. One tick gives no scale, so a crowded axis gets two even so.
+fn scale_ticks(axis: &Axis, max_ticks: usize) -> Ticks {
+    /// Round numbers put two ticks on any range when this many are allowed.
+    const ENOUGH: usize = 6;
+    (max_ticks..=max_ticks.max(ENOUGH))
+        .map(|max_ticks| axis.ticks(max_ticks))
+        .find(|ticks| ticks.len() >= 2)
+        .unwrap_or_else(|| axis.ticks(max_ticks))
+}
+
 fn fitted_ticks(axis: &Axis, max_ticks: usize, room: f64) -> Ticks {
-    axis.ticks(max_ticks)
+    scale_ticks(axis, max_ticks)
         .into_iter()
         .map(|(share, label)| (share, font::fitted(&label, SMALL, room)))
         .collect()
@@ -536,7 +553,21 @@ fn horizontal_ticks(axis: &Axis, length: f64, depth: f64) -> (Ticks, bool) {
     let ticks = (3..=MAX_NUMBERS)
         .rev()
         .map(|max_ticks| axis.ticks(max_ticks))
-        .find(|ticks| fits(ticks, NUMBER_GAP))
-        .unwrap_or_else(|| axis.ticks(2));
+        .find(|ticks| ticks.len() >= 2 && fits(ticks, NUMBER_GAP))
+        .unwrap_or_else(|| outer_ticks(axis, length));
     (ticks, false)
+}
+
+/// The first tick and the last, or only the first if their labels would touch.
+fn outer_ticks(axis: &Axis, length: f64) -> Ticks {
+    let mut ticks = scale_ticks(axis, 2);
+    if ticks.len() > 2 {
+        ticks.drain(1..ticks.len() - 1);
+    }
+    if let [(first, _), (last, _)] = ticks[..]
+        && (last - first) * length < widest(&ticks) + PADDING / 2.0
+    {
+        ticks.pop();
+    }
+    ticks
 }

@@ -10,7 +10,7 @@ fn roc() -> logitlab::Result<Plot> {
 }
 
 fn refusal(script: &str) -> String {
-    let outcome = Session::default().run(script);
+    let outcome = logitlab::session::Session::default().run(script);
     outcome.err().expect("it is refused").to_string()
 }
 
@@ -49,6 +49,21 @@ fn the_font_size_is_in_pixels_at_any_size_of_plot() -> Test {
         assert_close(&[drawn], &[size], 1e-3);
         assert!(!svg.contains('…'), "nothing is cut at {size}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_large_font_keeps_every_name_and_two_ticks() -> Test {
+    let frame = Draws::new(2).table(200, 18, |x| x[0]);
+    let model = Lda::default().fit(&frame, "y ~ .")?;
+    let svg = model.plot(Coefficients)?.font_size(22.0)?.svg();
+    for term in &model.terms()[1..] {
+        assert!(svg.contains(&format!("\n{term}\n")), "{term} is missing");
+    }
+    let axis = || logitlab::plot::Axis::between("", 168.0, 235.0);
+    let panels = vec![logitlab::plot::Panel::new(axis(), axis(), Vec::new()); 9];
+    let plot = Plot::new(logitlab::plot::Figure::new("", panels)).font_size(18.0)?;
+    assert!(plot.svg().matches("<text").count() >= 9 * 4);
     Ok(())
 }
 
