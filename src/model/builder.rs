@@ -117,7 +117,7 @@ impl Recipe {
         estimator(Estimation) for Logistic, Probit;
         se(StandardErrors) for Logistic, Probit;
         loss(Criterion) for Logistic;
-        l1(f64) for Logistic, Probit;
+        l1(impl Into<super::Lasso>) for Logistic, Probit;
         steps(usize) for Logistic, Probit, Cascade;
         start(&[f64]) for Logistic, Probit;
         rate(f64) for Logistic, Probit;

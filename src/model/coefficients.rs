@@ -56,6 +56,8 @@ impl Model {
             };
             let estimate = raw[(column, output)];
             let std_err = summary.std_err.as_ref().map(|all| all[output][column]);
+            // An offset's weight is given, not estimated.
+            let std_err = std_err.filter(|&std_err| std_err != 0.0);
             coefficient.estimate = Some(estimate);
             coefficient.std_err = std_err;
             if summary.estimator != EstimatorKind::Ridge {

@@ -70,6 +70,12 @@ impl Recipe {
             rows,
         };
         origin.train(purpose, control, |task, _| {
+            let takes_offsets = matches!(self.method, Method::Logistic(_) | Method::Probit(_)) && rows.classes() == 2;
+            ensure!(
+                takes_offsets || task.encoding.offsets().is_empty(),
+                "`offset` needs logistic or probit, and two classes; in `compare`, add \
+                 `models=[logistic]`, or write the term without `offset`"
+            );
             let mut estimate = self.method.estimate(task)?;
             if origin.is_balanced() {
                 // A fold balances its own rows, so its weights are not the whole's.
@@ -79,7 +85,7 @@ impl Recipe {
             if task.reported && summary.log_lik.is_none() {
                 summary.log_lik = estimate.parameters.log_likelihood(task.data)?;
             }
-            if task.reported && summary.chosen_l2.is_some() {
+            if task.reported && summary.chosen_l2.or(summary.chosen_l1).is_some() {
                 summary.notes.extend(origin.dependence()?.note());
             }
             if !task.data.rows.are_counts() {

@@ -64,6 +64,8 @@ pub(crate) struct Summary {
     pub inference: Option<Inference>,
     /// The ridge penalty, if cross-validation chose it.
     pub chosen_l2: Option<f64>,
+    /// The same for the lasso penalty.
+    pub chosen_l1: Option<f64>,
     /// Whether a penalty or shrinkage that nobody asked for was used, because the textbook fit does not exist.
     pub fallback: bool,
     pub notes: Vec<String>,

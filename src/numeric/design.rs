@@ -138,6 +138,8 @@ pub(crate) struct Design {
     /// The columns that a tile holds as numbers, ascending. The others belong to `lookups`.
     pub(super) dense: Vec<usize>,
     pub(super) lookups: Vec<Lookup>,
+    /// Terms that are added to the last score as they are, and are none of the columns.
+    offsets: Vec<Factor>,
 }
 
 impl Design {
@@ -172,6 +174,7 @@ impl Design {
             columns: Arc::new(columns),
             dense,
             lookups,
+            offsets: Vec::new(),
         }
     }
 
@@ -229,6 +232,37 @@ impl Design {
             *scale = 1.0 / unit;
         }
         self
+    }
+
+    /// With these columns of `source`, which are plain numbers, as its offsets.
+    pub fn with_offsets(self, source: &Self, columns: &[usize]) -> Self {
+        let offsets = columns
+            .iter()
+            .flat_map(|&column| source.columns[column].clone());
+        Self {
+            offsets: offsets.collect(),
+            ..self
+        }
+    }
+
+    pub fn has_offsets(&self) -> bool {
+        !self.offsets.is_empty()
+    }
+
+    /// The picked rows' summed offsets, or no numbers at all if there are none.
+    pub(super) fn read_offsets(&self, pick: Pick, rows: usize) -> Vec<f64> {
+        let read = |offset: &Factor| {
+            let mut values = vec![0.0; rows];
+            offset.read(pick, 0.0, 1.0, &mut values);
+            values
+        };
+        let add =
+            |sums: Vec<f64>, more: Vec<f64>| sums.iter().zip(more).map(|(a, b)| a + b).collect();
+        self.offsets
+            .iter()
+            .map(read)
+            .reduce(add)
+            .unwrap_or_default()
     }
 
     /// With some columns replaced by combinations, which are not centred.
@@ -318,7 +352,13 @@ impl Design {
                 columns[column as usize] = vec![Factor::Level(categories.clone(), level)];
             }
         }
+        let mut offsets = Vec::new();
+        if self.has_offsets() {
+            let cells = Arc::new(self.read_offsets(pick, index.len()));
+            offsets.push(Factor::Number(Arc::new(Gathered { cells, start: 0 })));
+        }
         Self {
+            offsets,
             centre: self.centre.clone(),
             scale: self.scale.clone(),
             ..Self::new(columns.into_iter().skip(1))

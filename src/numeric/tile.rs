@@ -13,6 +13,7 @@ pub(crate) struct Tile<'a> {
     dense: Block,
     /// For each lookup, the column of each row's indicator.
     hits: Vec<Vec<u32>>,
+    offsets: Vec<f64>,
     strides: Vec<u32>,
     scratch: RefCell<Block>,
     /// Each row's class.
@@ -29,6 +30,7 @@ impl<'a> Tile<'a> {
             control,
             dense: Block::default(),
             hits,
+            offsets: Vec::new(),
             strides: Vec::new(),
             scratch: RefCell::default(),
             labels: &[],
@@ -49,6 +51,7 @@ impl<'a> Tile<'a> {
         };
         self.dense.reshape(rows, design.dense.len());
         design.read_dense(pick, centre, &mut self.dense);
+        self.offsets = design.read_offsets(pick, rows);
         for (lookup, hits) in design.lookups.iter().zip(&mut self.hits) {
             hits.resize(rows, MISSING);
             pick.for_each(|place, row| {
@@ -120,6 +123,17 @@ impl<'a> Tile<'a> {
         for (k, weights) in outputs.enumerate() {
             let out = out.column_mut(zeros + k);
             self.for_each_hit(|row, column, value| out[row] += value * weights[column]);
+        }
+    }
+
+    /// Adds the design's offsets, if it has any, to the last column of `scores`.
+    pub fn add_offsets(&self, scores: &mut Block) {
+        for (score, offset) in scores
+            .column_mut(scores.columns() - 1)
+            .iter_mut()
+            .zip(&self.offsets)
+        {
+            *score += offset;
         }
     }
 

@@ -111,8 +111,8 @@ const LOGISTIC: &[Opt] = &[
     ),
     opt(
         "l1",
-        "1",
-        "a lasso penalty, which sets some weights to exactly zero",
+        "1|cv",
+        "a lasso penalty, which sets some weights to exactly zero; cv chooses it",
     ),
     opt(
         "estimator",
@@ -127,7 +127,7 @@ const LOGISTIC: &[Opt] = &[
     opt(
         "seed",
         "N",
-        "another seed gives other batches, and other folds for l2=cv",
+        "another seed gives other batches, and other folds for cv",
     ),
     opt(
         "se",
@@ -242,7 +242,10 @@ fn logistic(call: &Call) -> Result<Logistic> {
             call.converted("l2", "a number or `cv`", ridge)?,
             Logistic::l2,
         )
-        .with(call.number("l1")?, Logistic::l1)
+        .with(
+            call.converted("l1", "a number or `cv`", ridge)?,
+            Logistic::l1,
+        )
         .with(
             call.choice(
                 "loss",

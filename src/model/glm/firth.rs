@@ -139,6 +139,7 @@ impl Firth<'_> {
         let parts: Vec<Matrix> = (0..vectors).map(part).collect();
         let add = |out: &mut [f64], scratch: &mut Scratch, tile: &Tile| {
             tile.multiply(theta.as_slice(), 1, &mut scratch.rows.scores);
+            tile.add_offsets(&mut scratch.rows.scores);
             loss.evaluate(tile, &mut scratch.rows);
             scratch.whitened.resize_with(vectors, Block::default);
             for (part, whitened) in parts.iter().zip(&mut scratch.whitened) {

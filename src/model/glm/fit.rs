@@ -2,17 +2,19 @@
 
 use super::culprits::Ranges;
 use super::descent::Schedule;
-use super::newton::Goal;
+use super::newton::{self, Goal, Search};
 use super::optimum::{self, Maximum, Separation};
 use super::outcome::{Estimand, NoErrors, Outcome, Status};
+use super::path::Path;
 use super::regression::{Penalty, Regression, Solution};
 use super::settings::{Ridge, StandardErrors};
 use super::spec::{IfSeparated, Spec, Strategy};
 use super::standardize::Coordinates;
+use super::subsample::intercept_loss;
 use super::tuning::{
-    FALLBACK_L2, MIN_ROWS_FOR_ROUGH_SCALES, MIN_ROWS_NEAR_FIRTH, ROUGH_SCALE_ROWS,
+    FALLBACK_L2, LASSO_TOLERANCE, MIN_ROWS_FOR_ROUGH_SCALES, MIN_ROWS_NEAR_FIRTH, ROUGH_SCALE_ROWS,
 };
-use super::{choose_l2, firth, inference, irls, lasso, report};
+use super::{firth, inference, irls, lasso, report};
 use crate::base::words::counted;
 use crate::base::{Result, ensure};
 use crate::model::task::Task;
@@ -23,15 +25,22 @@ use std::sync::Arc;
 pub(super) fn fit<'a>(spec: &Spec, task: Task<'a>) -> Result<Outcome<'a>> {
     let l2 = match spec.l2 {
         Ridge::Amount(l2) => l2,
-        Ridge::CrossValidated => choose_l2::choose(task, spec.likelihood, spec.seed)?,
+        Ridge::CrossValidated => Path::ridge(task, spec.likelihood).choose(task, spec.seed)?,
     };
-    let (estimand, maximum) = if l2 > 0.0 || spec.l1 > 0.0 {
-        (with_penalty(spec, task, l2)?, None)
+    let l1 = match spec.l1 {
+        Ridge::Amount(l1) => l1,
+        Ridge::CrossValidated => Path::lasso(task, spec.likelihood, l2)?.choose(task, spec.seed)?,
+    };
+    let (estimand, maximum) = if l2 > 0.0 || l1 > 0.0 {
+        (with_penalty(spec, task, l1, l2)?, None)
     } else {
         without_penalty(spec, task)?
     };
     let mut outcome = solve(spec, task, estimand, maximum)?;
     infer(spec, task, &mut outcome)?;
+    if task.reported && matches!(outcome.estimand.status, Status::Exists) {
+        outcome.null_loss = null_loss(&outcome.estimand.regression)?;
+    }
     Ok(outcome)
 }
 
@@ -73,16 +82,21 @@ fn penalised_regression<'a>(
     moments: &Standardizer,
     penalty: Penalty,
 ) -> Regression<'a> {
-    let coordinates = inherited_coordinates(spec, task, true)
-        .unwrap_or_else(|| Arc::new(Coordinates::new(moments, task.data.rows.classes())));
+    let coordinates = inherited_coordinates(spec, task, true).unwrap_or_else(|| {
+        Arc::new(Coordinates::new(
+            moments,
+            task.data.rows.classes(),
+            task.encoding.offsets(),
+        ))
+    });
     Regression::new(task.data, coordinates, spec.likelihood, penalty)
 }
 
 /// Under a penalty an optimum always exists, and every term that varies is kept.
-fn with_penalty<'a>(spec: &Spec, task: Task<'a>, l2: f64) -> Result<Estimand<'a>> {
+fn with_penalty<'a>(spec: &Spec, task: Task<'a>, l1: f64, l2: f64) -> Result<Estimand<'a>> {
     let moments = standardizer(task)?;
     let penalty = Penalty {
-        l1: spec.l1,
+        l1,
         l2,
         units: moments.sd.clone(),
     };
@@ -101,7 +115,10 @@ fn without_penalty<'a>(spec: &Spec, task: Task<'a>) -> Result<(Estimand<'a>, Opt
     let moments = rough.map_or_else(|| standardizer(task), Ok)?;
     let classes = task.data.rows.classes();
     let coordinates = inherited_coordinates(spec, task, false).unwrap_or_else(|| {
-        Arc::new(Coordinates::new(&moments, classes).robustly_centred(task.data))
+        Arc::new(
+            Coordinates::new(&moments, classes, task.encoding.offsets())
+                .robustly_centred(task.data),
+        )
     });
     let regression = Regression::new(task.data, coordinates, spec.likelihood, Penalty::default());
     let (regression, maximum) = look_for_maximum(spec, task, regression)?;
@@ -249,7 +266,7 @@ fn solve<'a>(
         )?,
         (Strategy::Lasso { max_steps }, _) => {
             *regression = regression.moved_to(regression.coordinates.for_every_class());
-            lasso::solve(regression, regression.zero(), max_steps)?
+            lasso::solve(regression, regression.zero(), max_steps, LASSO_TOLERANCE)?
         }
         (Strategy::Descent(descent), _) => {
             *regression =
@@ -269,6 +286,7 @@ fn solve<'a>(
         solution,
         schedule,
         uncertainty: None,
+        null_loss: None,
         is_robust,
     })
 }
@@ -284,7 +302,7 @@ fn infer(spec: &Spec, task: Task, outcome: &mut Outcome) -> Result<()> {
     let is_wanted = task.reported && spec.errors != StandardErrors::None;
     let is_at_optimum =
         solution.run.converged && !estimand.is_endless(matches!(spec.strategy, Strategy::Firth));
-    if !is_wanted || !is_at_optimum || spec.is_squared || spec.l1 > 0.0 {
+    if !is_wanted || !is_at_optimum || spec.is_squared || spec.is_lasso() {
         return Ok(());
     }
     let regression = &estimand.regression;
@@ -297,6 +315,20 @@ fn infer(spec: &Spec, task: Task, outcome: &mut Outcome) -> Result<()> {
         Ok(()) => Ok(inference::uncertainty(regression, solution, *is_robust)?),
     });
     Ok(())
+}
+
+/// The mean loss of the intercepts and any offset alone. Without an offset it is −Σ π ln π.
+fn null_loss(regression: &Regression) -> Result<Option<f64>> {
+    if regression.coordinates.offsets.is_empty() {
+        return Ok(Some(intercept_loss(regression.raw.rows)));
+    }
+    let null = regression.moved_to(regression.coordinates.keeping(&[0]));
+    Ok(
+        match newton::search(&null.risk(), null.zero(), Goal::Optimum)? {
+            Search::Exists(solution) => solution.map(|solution| solution.run.end.loss),
+            _ => None,
+        },
+    )
 }
 
 /// Where the fit ended, for its folds to start from.

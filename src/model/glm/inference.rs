@@ -89,7 +89,10 @@ pub(super) fn uncertainty(
     let mut reported = Vec::with_capacity(shape.len() * root.ncols());
     for column in root.as_slice().chunks_exact(root.nrows()) {
         regression.raw.control.check()?;
-        let affine = regression.affine(column);
+        let mut affine = regression.affine(column);
+        for &offset in &regression.coordinates.offsets {
+            affine.weights[0][offset] = 0.0;
+        }
         variances += affine.raw().map(|weight| weight * weight);
         reported.extend(affine.weights.into_iter().flatten());
     }

@@ -4,7 +4,7 @@
 use super::objective::Risk;
 use super::regression::{Regression, Solution};
 use super::sampling::best_sample;
-use super::tuning::{LASSO_TOLERANCE, MAX_SAMPLE_LASSO_STEPS, MIN_ENTERING_TERMS};
+use super::tuning::{MAX_SAMPLE_LASSO_STEPS, MIN_ENTERING_TERMS};
 use crate::base::Result;
 use crate::model::summary::Route;
 use crate::numeric::{Rows, Vector};
@@ -99,7 +99,12 @@ impl Lasso<'_> {
 
 /// The regression must have a weight vector for every one of several classes, since the penalty
 /// tells apart what the likelihood cannot.
-pub(super) fn solve(regression: &Regression, start: Vector, max_steps: usize) -> Result<Solution> {
+pub(super) fn solve(
+    regression: &Regression,
+    start: Vector,
+    max_steps: usize,
+    tolerance: f64,
+) -> Result<Solution> {
     let rows = regression.raw.rows;
     let width = regression.coordinates.columns.len();
     let penalty = |entry: usize| {
@@ -135,8 +140,8 @@ pub(super) fn solve(regression: &Regression, start: Vector, max_steps: usize) ->
             },
             &point.theta,
         );
-        if worst <= LASSO_TOLERANCE || trace.iterations() >= max_steps {
-            break worst <= LASSO_TOLERANCE;
+        if worst <= tolerance || trace.iterations() >= max_steps {
+            break worst <= tolerance;
         }
         lasso
             .risk

@@ -9,14 +9,13 @@
 //! | `standardize`, `regression` | The coordinates, and all that a solver is handed. |
 //! | `fit` | The steps in order. Start reading here. |
 //! | `optimum`, `newton`, `subsample`, `sampling` | The fastest strategy. |
-//! | `irls`, `descent`, `lasso`, `firth`, `choose_l2` | The others. |
+//! | `irls`, `descent`, `lasso`, `firth`, `path` | The others. |
 //! | `separation`, `culprits` | Whether there is a maximum, and which terms prevent one. |
 //! | `inference` | The covariance of the estimates. |
 //! | `likelihood` | Refits with weights held fixed, and each row's influence. |
 //! | `outcome`, `report`, `explain` | What was found, as data and in words. |
 //! | `tuning` | Every threshold, and the cost model. |
 
-mod choose_l2;
 mod culprits;
 mod descent;
 mod explain;
@@ -32,6 +31,7 @@ mod newton;
 pub(crate) mod objective;
 mod optimum;
 mod outcome;
+pub(super) mod path;
 mod regression;
 mod report;
 mod sampling;
@@ -45,4 +45,4 @@ mod tests;
 mod tuning;
 
 pub(crate) use kinds::{LogisticParameters, ProbitParameters};
-pub use settings::{Criterion, Estimation, Logistic, Probit, Ridge, Solver, StandardErrors};
+pub use settings::{Criterion, Estimation, Lasso, Logistic, Probit, Ridge, Solver, StandardErrors};

@@ -110,6 +110,7 @@ impl<'a> Risk<'a> {
         let loss_place = gradient_start + dimension;
         let add = |sums: &mut [f64], (rows, diagonal): &mut (RowTerms, Vec<f64>), tile: &Tile| {
             tile.multiply(theta.as_slice(), zeros, &mut rows.scores);
+            tile.add_offsets(&mut rows.scores);
             sums[loss_place] += self.loss.evaluate(tile, rows);
             let gradient = &mut sums[gradient_start..loss_place];
             tile.add_products(&rows.residuals, zeros..zeros + self.vectors, gradient);

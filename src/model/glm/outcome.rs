@@ -40,6 +40,8 @@ pub(super) struct Outcome<'a> {
     /// Nothing if no standard errors were wanted, or none exist.
     pub uncertainty: Option<Result<Uncertainty, NoErrors>>,
     pub is_robust: bool,
+    /// The mean loss with no inputs, if a test against that may be shown.
+    pub null_loss: Option<f64>,
 }
 
 impl Estimand<'_> {

@@ -140,7 +140,7 @@ impl<'a> Regression<'a> {
         }
     }
 
-    /// θ as the model reports it, which is linear in θ. With more than two classes, adding one vector
+    /// θ as the model reports it, which is linear in θ but for an offset's weight. With more than two classes, adding one vector
     /// to all changes nothing, so a penalised fit is shifted to sum to zero and any other to have a
     /// first class of zero.
     pub fn affine(&self, theta: &[f64]) -> Affine {

@@ -171,7 +171,7 @@ fn heading(spec: &Spec, outcome: &Outcome) -> String {
         add(penalty.l2 > 0.0, &format!("l2={}", brief(penalty.l2, 4)));
     }
     add(
-        spec.l2 == Ridge::CrossValidated,
+        [spec.l1, spec.l2].contains(&Ridge::CrossValidated),
         "chosen by cross-validation",
     );
     add(
@@ -276,7 +276,7 @@ fn notes(spec: &Spec, task: Task, outcome: &Outcome, is_endless: bool) -> Result
 
 /// The test against the intercepts alone, AIC and BIC. They hold only at the maximum of a true
 /// likelihood.
-fn overall(task: Task, summary: &Summary) -> Option<Inference> {
+fn overall(task: Task, summary: &Summary, null_loss: f64) -> Option<Inference> {
     if summary.estimator != EstimatorKind::Mle || !summary.converged || !task.data.rows.are_counts()
     {
         return None;
@@ -284,7 +284,7 @@ fn overall(task: Task, summary: &Summary) -> Option<Inference> {
     let log_lik = summary.log_lik?;
     let totals = task.data.rows.class_totals();
     let size = task.size();
-    let null: f64 = totals.iter().map(|total| total * (total / size).ln()).sum();
+    let null = -null_loss * size;
     let lr_statistic = (2.0 * (log_lik - null)).max(0.0);
     let lr_df = summary.parameter_count + 1 - totals.len();
     let parameters = summary.parameter_count as f64;
@@ -304,7 +304,7 @@ fn overall(task: Task, summary: &Summary) -> Option<Inference> {
 fn parameter_count(spec: &Spec, outcome: &Outcome) -> usize {
     let regression = &outcome.estimand.regression;
     let coordinates = &regression.coordinates;
-    if spec.l1 > 0.0 {
+    if spec.is_lasso() {
         // Of several classes' intercepts, one is redundant.
         let weights = outcome
             .solution
@@ -326,6 +326,9 @@ pub(super) fn summary(spec: &Spec, task: Task, outcome: &mut Outcome) -> Result<
         estimand, solution, ..
     } = &*outcome;
     let is_endless = estimand.is_endless(matches!(spec.strategy, Strategy::Firth));
+    let coordinates = &estimand.regression.coordinates;
+    let mut kept = [&coordinates.columns[..], &coordinates.offsets].concat();
+    kept.sort_unstable();
     let mut summary = Summary {
         estimator: estimator(spec, estimand),
         log_lik: (!spec.is_squared).then(|| -solution.run.end.loss * task.data.rows.total()),
@@ -339,15 +342,18 @@ pub(super) fn summary(spec: &Spec, task: Task, outcome: &mut Outcome) -> Result<
             Status::Untested | Status::Unknown => None,
         },
         chosen_l2: (spec.l2 == Ridge::CrossValidated).then_some(estimand.regression.penalty.l2),
+        chosen_l1: (spec.l1 == Ridge::CrossValidated).then_some(estimand.regression.penalty.l1),
         fallback: estimand.fallback,
-        ..task.left_out(&estimand.varying, &estimand.regression.coordinates.columns)
+        ..task.left_out(&estimand.varying, &kept)
     };
     if task.reported {
         summary.description = heading(spec, outcome);
         summary
             .notes
             .extend(notes(spec, task, outcome, is_endless)?);
-        summary.inference = overall(task, &summary);
+        summary.inference = outcome
+            .null_loss
+            .and_then(|null| overall(task, &summary, null));
     }
     if let Some(Ok(uncertainty)) = outcome.uncertainty.take() {
         summary.std_err = Some(uncertainty.std_err);

@@ -29,9 +29,21 @@ struct Margins {
 }
 
 impl Margins {
-    /// Under θ, each row's own score less the highest of the others, and less the lowest.
-    fn of(&mut self, risk: &Risk, theta: &Vector, tile: &Tile) -> [&mut [f64]; 2] {
+    /// The margins at θ.
+    fn at(&mut self, risk: &Risk, theta: &Vector, tile: &Tile) -> [&mut [f64]; 2] {
         tile.multiply(theta.as_slice(), risk.zeros(), &mut self.scores);
+        tile.add_offsets(&mut self.scores);
+        self.of_scores(tile)
+    }
+
+    /// How they move along a direction.
+    fn along(&mut self, risk: &Risk, direction: &Vector, tile: &Tile) -> [&mut [f64]; 2] {
+        tile.multiply(direction.as_slice(), risk.zeros(), &mut self.scores);
+        self.of_scores(tile)
+    }
+
+    /// Each row's own score less the highest of the others, and less the lowest.
+    fn of_scores(&mut self, tile: &Tile) -> [&mut [f64]; 2] {
         self.gaps.reshape(tile.rows(), 3);
         let scores = &self.scores;
         let [high, low, own] = self.gaps.columns_mut();
@@ -61,7 +73,7 @@ impl Margins {
 pub(super) fn margins(risk: &Risk, theta: &Vector) -> Result<Vec<f64>> {
     risk.data
         .map(risk.vectors, 1, |out, margins: &mut Margins, tile| {
-            out.copy_from_slice(margins.of(risk, theta, tile)[0]);
+            out.copy_from_slice(margins.at(risk, theta, tile)[0]);
         })
 }
 
@@ -73,9 +85,9 @@ fn larger(a: f64, b: f64) -> f64 {
 /// The largest share by which a step from θ would change any row's residual.
 pub(super) fn residual_change(risk: &Risk, theta: &Vector, step: &Vector) -> Result<f64> {
     let add = |largest: &mut f64, (here, moved): &mut (Margins, Margins), tile: &Tile| {
-        let [sensitivities, _] = here.of(risk, theta, tile);
+        let [sensitivities, _] = here.at(risk, theta, tile);
         risk.loss.sensitivity(sensitivities);
-        let [least, most] = moved.of(risk, step, tile);
+        let [least, most] = moved.along(risk, step, tile);
         for ((least, most), sensitivity) in least.iter().zip(&*most).zip(&*sensitivities) {
             let spread = larger(-least, 0.0) + larger(*most, 0.0);
             *largest = larger(spread * sensitivity, *largest);
@@ -92,7 +104,7 @@ pub(super) fn residual_change(risk: &Risk, theta: &Vector, step: &Vector) -> Res
 /// Whether the falls along a direction are tiny beside its largest rise. It is a quick first test.
 fn falls_little(risk: &Risk, direction: &Vector) -> Result<bool> {
     let add = |(fall, rise): &mut (f64, f64), margins: &mut Margins, tile: &Tile| {
-        let [least, most] = margins.of(risk, direction, tile);
+        let [least, most] = margins.along(risk, direction, tile);
         for (least, most) in least.iter().zip(&*most) {
             *fall = larger(-least, *fall);
             *rise = larger(*most, *rise);
@@ -134,7 +146,7 @@ fn no_row_falls(risk: &Risk, direction: &Vector) -> Result<bool> {
                     .for_each(|(sum, x)| *sum += weight * x.abs())
             );
         }
-        let [least, _] = margins.of(risk, direction, tile);
+        let [least, _] = margins.along(risk, direction, tile);
         falling[0] += f64::from(
             least
                 .iter()
@@ -176,7 +188,8 @@ fn separating_part(risk: &Risk, step: &Vector) -> Result<Option<Vector>> {
 pub(super) fn existence(risk: &Risk, point: &Point, step: &NewtonStep) -> Result<Existence> {
     let rows = risk.data.rows;
     // A row on the wrong side costs ln 2 or more, so θ itself parts the classes.
-    if rows.weights().is_none() && point.loss * rows.total() < 0.5 {
+    let is_plain = rows.weights().is_none() && !risk.data.design.has_offsets();
+    if is_plain && point.loss * rows.total() < 0.5 {
         return Ok(Existence::Separated(point.theta.clone()));
     }
     if step.factor.smallest_pivot > MIN_TRUSTED_PIVOT

@@ -51,6 +51,20 @@ pub enum Ridge {
     CrossValidated,
 }
 
+/// The strength of a lasso penalty, which is given or chosen as a ridge's is.
+pub type Lasso = Ridge;
+
+impl Ridge {
+    /// The strength, if it is given.
+    pub(crate) fn amount(self) -> Option<f64> {
+        if let Self::Amount(amount) = self {
+            Some(amount)
+        } else {
+            None
+        }
+    }
+}
+
 impl Default for Ridge {
     fn default() -> Self {
         Self::Amount(0.0)
@@ -82,7 +96,7 @@ pub struct Logistic {
     pub(in crate::model) se: StandardErrors,
     pub(crate) loss: Criterion,
     pub(in crate::model) l2: Ridge,
-    pub(in crate::model) l1: f64,
+    pub(in crate::model) l1: Lasso,
     pub(in crate::model) steps: Option<usize>,
     pub(in crate::model) start: Option<Vec<f64>>,
     pub(in crate::model) rate: Option<f64>,
@@ -104,7 +118,7 @@ impl Logistic {
         /// Adds l2/2·Σw² over standardised terms: scikit-learn's `C = 1/l2` after `StandardScaler`.
         l2: (impl Into<Ridge>),
         /// Adds l1·Σ|w| over standardised terms, which sets some weights to exactly zero.
-        l1: (f64),
+        l1: (impl Into<Lasso>),
         /// The most steps to take. With batches, a step is one sweep of the rows.
         steps: Some(usize),
         /// Starts from b and w in the terms' own units; with more than two classes, from a row of them for each class.
@@ -121,8 +135,9 @@ impl Logistic {
 
     /// These settings with `l2=cv` in place of the fixed penalty for separated classes, unless they rule that out.
     pub(in crate::model) fn tuned(&self) -> Option<Self> {
-        let unpenalised =
-            self.l2 == Ridge::default() && self.l1 == 0.0 && self.estimator == Estimation::Auto;
+        let unpenalised = self.l2 == Ridge::default()
+            && self.l1 == Lasso::default()
+            && self.estimator == Estimation::Auto;
         let tunable = unpenalised && self.solver != Solver::Gd && self.loss != Criterion::Squared;
         tunable.then(|| self.clone().l2(Ridge::CrossValidated))
     }
@@ -149,7 +164,7 @@ impl Probit {
         estimator: Estimation,
         se: StandardErrors,
         l2: impl Into<Ridge>,
-        l1: f64,
+        l1: impl Into<Lasso>,
         steps: usize,
         start: &[f64],
         rate: f64,

@@ -1,7 +1,7 @@
 //! A model's settings, checked and resolved once into what is minimised and how.
 
 use super::loss::{CrossEntropy, Loss, ProbitLoss, SquaredError};
-use super::settings::{Criterion, Estimation, Logistic, Ridge, Solver, StandardErrors};
+use super::settings::{Criterion, Estimation, Lasso, Logistic, Ridge, Solver, StandardErrors};
 use super::tuning::{IRLS_STEPS, LASSO_STEPS};
 use crate::base::{DEFAULT_SEED, Result, bail, ensure, limits};
 use crate::model::rule::Link;
@@ -45,7 +45,7 @@ pub(super) struct Spec<'a> {
     pub likelihood: &'static dyn Loss,
     /// Whether squared error is minimised in its place.
     pub is_squared: bool,
-    pub l1: f64,
+    pub l1: Lasso,
     pub l2: Ridge,
     pub strategy: Strategy,
     pub if_separated: IfSeparated,
@@ -68,12 +68,8 @@ impl Link {
 }
 
 fn check_values(settings: &Logistic) -> Result<()> {
-    let l2 = if let Ridge::Amount(amount) = settings.l2 {
-        amount
-    } else {
-        0.0
-    };
-    for (option, amount) in [("l2", l2), ("l1", settings.l1)] {
+    for (option, strength) in [("l2", settings.l2), ("l1", settings.l1)] {
+        let amount = strength.amount().unwrap_or(0.0);
         ensure!(
             amount >= 0.0 && amount.is_finite(),
             "`{option}=` must be 0 or more, not {amount}"
@@ -107,7 +103,7 @@ fn check_combination(settings: &Logistic) -> Result<()> {
         );
     }
     let firth = settings.estimator == Estimation::Firth;
-    let lasso = settings.l1 > 0.0;
+    let lasso = settings.l1 != Lasso::default();
     let squared = settings.loss == Criterion::Squared;
     let steered = settings.solver != Solver::Auto || settings.start.is_some();
     let conflicts = [
@@ -162,7 +158,7 @@ fn strategy(settings: &Logistic) -> Strategy {
         settings.steps.is_some() || settings.start.is_some() || settings.loss == Criterion::Squared;
     match settings.solver {
         _ if settings.estimator == Estimation::Firth => Strategy::Firth,
-        _ if settings.l1 > 0.0 => Strategy::Lasso {
+        _ if settings.l1 != Lasso::default() => Strategy::Lasso {
             max_steps: settings.steps.unwrap_or(LASSO_STEPS),
         },
         Solver::Gd => Strategy::Descent(DescentSpec {
@@ -200,6 +196,10 @@ impl<'a> Spec<'a> {
             seed: settings.seed.unwrap_or(DEFAULT_SEED),
             allows_firth: link == Link::Logit && matches!(strategy, Strategy::Fastest),
         })
+    }
+
+    pub fn is_lasso(&self) -> bool {
+        matches!(self.strategy, Strategy::Lasso { .. })
     }
 
     /// What is minimised.

@@ -12,6 +12,8 @@ pub(crate) struct Coordinates {
     pub columns: Vec<usize>,
     /// One fewer than the classes, or one for each.
     pub vectors: usize,
+    /// The columns whose weight is held at 1.
+    pub offsets: Vec<usize>,
     /// The kept columns' moments.
     pub moments: Standardizer,
     /// For each of the task's columns, what is subtracted from it.
@@ -40,9 +42,12 @@ fn rough_quartiles(data: Data) -> Vec<[f64; 3]> {
 }
 
 impl Coordinates {
-    /// Every column that varies, standardised.
-    pub fn new(standardizer: &Standardizer, classes: usize) -> Self {
+    /// Every column that varies and is no offset, standardised.
+    pub fn new(standardizer: &Standardizer, classes: usize, offsets: Vec<usize>) -> Self {
+        let mut free = standardizer.varying();
+        free.retain(|column| !offsets.contains(column));
         let every_column = Self {
+            offsets,
             columns: (0..standardizer.sd.len()).collect(),
             vectors: classes - 1,
             moments: standardizer.clone(),
@@ -55,7 +60,7 @@ impl Coordinates {
             combinations: Vec::new(),
             centres_indicators: false,
         };
-        every_column.keeping(&standardizer.varying())
+        every_column.keeping(&free)
     }
 
     /// With a column centred at its median wherever that is far from its mean.
@@ -143,7 +148,10 @@ impl Coordinates {
 
     /// The kept columns of a design with the task's terms.
     pub fn design(&self, raw: &Design) -> Design {
-        let design = self.standardised(raw).select(&self.columns);
+        let design = self
+            .standardised(raw)
+            .select(&self.columns)
+            .with_offsets(raw, &self.offsets);
         if self.centres_indicators {
             return design.without_lookups().centred(&self.moments.mean);
         }
@@ -152,7 +160,10 @@ impl Coordinates {
 
     /// θ as weights of the terms in their own units. `design` is [`Self::design`] of `raw`.
     pub fn affine(&self, raw: &Design, design: &Design, theta: &[f64]) -> Affine {
-        let affine = Affine::from_design(design, &self.columns, raw.width(), theta);
+        let mut affine = Affine::from_design(design, &self.columns, raw.width(), theta);
+        for &column in &self.offsets {
+            affine.weights[0][column] = 1.0;
+        }
         if self.has_plain_terms() {
             return affine;
         }

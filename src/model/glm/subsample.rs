@@ -39,7 +39,7 @@ enum Evidence {
 }
 
 /// −Σ π ln π.
-fn intercept_loss(rows: &Rows) -> f64 {
+pub(super) fn intercept_loss(rows: &Rows) -> f64 {
     let shares = rows.class_totals().iter().map(|total| total / rows.total());
     shares.map(|share| -share * share.ln()).sum()
 }

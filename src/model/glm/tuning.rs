@@ -17,6 +17,8 @@ pub const NEAR_TOLERANCE: f64 = 2e-3;
 pub const PATH_TOLERANCE: f64 = 1e-8;
 /// The lasso has converged once no entry of the gradient is further than this from its penalty.
 pub const LASSO_TOLERANCE: f64 = 1e-9;
+/// Enough to compare the held-out losses of neighbouring lassos.
+pub const LASSO_PATH_TOLERANCE: f64 = 1e-5;
 /// Firth's objective holds a log-determinant, whose rounding error hides any smaller decrement.
 pub const FIRTH_TOLERANCE: f64 = 1e-15;
 

@@ -35,7 +35,7 @@ mirror_structs! {
         se: StandardErrors,
         loss: Criterion,
         l2: Ridge,
-        l1: f64,
+        l1: Lasso,
         steps: Option<usize>,
         start: Option<Vec<f64>>,
         rate: Option<f64>,
@@ -68,6 +68,23 @@ mirror_structs! {
         l2: Option<f64>,
         steps: usize,
         seed: u64,
+    }
+}
+
+/// A number, or null for one that cross-validation chooses.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct Lasso(Option<f64>);
+
+impl Mirror for Lasso {
+    type Internal = model::Lasso;
+
+    fn save(internal: &model::Lasso) -> Self {
+        Self(internal.amount())
+    }
+
+    fn load(self) -> model::Lasso {
+        self.0
+            .map_or(model::Lasso::CrossValidated, model::Lasso::Amount)
     }
 }
 
@@ -171,6 +188,8 @@ mirror_structs! {
         separated: Option<bool>,
         inference: Option<Inference>,
         chosen_l2: Option<f64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        chosen_l1: Option<f64>,
         notes: Vec<String>,
     } unsaved { covariance, fallback, route }
 }
