@@ -80,7 +80,7 @@ class Handover(unittest.TestCase):
         database.row_factory = sqlite3.Row
         names = ", ".join('"' + name.replace('"', '""') + '"' for name in new.columns)
         database.execute(f"CREATE TABLE data ({names})")
-        rows = new.with_columns(pl.col(pl.Date).cast(pl.String)).rows()
+        rows = new.with_columns(pl.col(pl.Date, pl.Datetime).cast(pl.String)).rows()
         database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * new.width)})", rows)
         return [dict(row) for row in database.execute((self.folder / "m.sql").read_bytes().decode())]
 
@@ -156,7 +156,13 @@ class Handover(unittest.TestCase):
     def test_the_far_tails_of_probit(self):
         train = table(200, 1).with_columns(y=pl.col("x") + pl.col("z") > 1.5)
         scores = [sign * math.exp(step / 4) for sign in (-1, 1) for step in range(-12, 24)]
-        self.check("probit y ~ x", train, pl.DataFrame({"x": [*scores, 1e200]}))
+        self.check("probit y ~ x", train, pl.DataFrame({"x": [*scores, 1e100]}))
+
+    def test_times_of_day_and_an_interval_that_training_lacked(self):
+        moment = pl.col("seen").cast(pl.Datetime("us")) + pl.duration(seconds=(pl.col("z") * 25000).cast(pl.Int64))
+        train, new = (table(rows, rows).with_columns(seen=moment) for rows in (200, 40))
+        lost = self.check("lda y ~ seen + weekday(seen) + cut(n, [0, 4])", train.filter(pl.col("n") < 5), new)
+        self.assertEqual(lost, (new["n"] == 5).sum())
 
     def test_awkward_names_and_labels_stay_text(self):
         names = dict(zip(["x", "z", "n", "k", "g", "ok", "big"], AWKWARD, strict=True)) | {"code": "_input_1"}

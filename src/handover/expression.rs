@@ -4,8 +4,9 @@ use super::program::{Code, Kind, Program};
 use crate::base::{Error, Result};
 use crate::data::Frame;
 use crate::data::dates::parse_days;
-use crate::syntax::{Expr, Node, Op};
+use crate::syntax::{Expr, Node, Op, quote_name};
 use std::collections::HashMap;
+use std::fmt::Display;
 
 /// Each function from numbers to a number, and its operation.
 const NUMERIC: &[(&str, &str)] = &[
@@ -42,7 +43,7 @@ pub(super) struct Translator<'a> {
 }
 
 /// The error for something that has no translation. `what` is a noun phrase.
-pub(super) fn refusal(what: &str, expr: &Expr) -> Error {
+pub(super) fn refusal(what: &str, expr: impl Display) -> Error {
     Error::new(format!(
         "the exported code cannot hold {what}; make a column of it first, as in `derive NAME as \
          {expr}`, fit the model to that column, and give the code that column too"
@@ -100,21 +101,25 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn column(&mut self, name: &str, kind: Kind) -> Code {
+    fn column(&mut self, name: &str, kind: Kind) -> Result<Code> {
         let reader = match (kind, self.type_of(name)) {
             (Kind::Text, _) => "read_text",
             (_, Some("number" | "integer")) => "read_number",
-            _ => "read_date_or_flag",
+            (_, None | Some("boolean" | "date" | "datetime")) => "read_date_or_flag",
+            (_, Some(other)) => {
+                let what = format!("`{name}`, whose type is {other}");
+                return Err(refusal(&what, format!("{} + 0", quote_name(name))));
+            }
         };
         let key = (reader, self.spelt(name).to_owned());
         if let Some(code) = self.columns.get(&key) {
-            return code.clone();
+            return Ok(code.clone());
         }
         let read = Code::of(self.program.dialect.column(reader, &key.1), kind, []);
         let step = format!("column_{}", self.columns.len() + 1);
         let code = self.program.define(step, None, read);
         self.columns.insert(key, code.clone());
-        code
+        Ok(code)
     }
 
     /// The value of `expr`, where its context wants this kind.
@@ -125,7 +130,7 @@ impl<'a> Translator<'a> {
             Node::Text(text) if kind == Kind::Text => self.program.text(text),
             // Text stands among numbers only where it is compared with a date.
             Node::Text(text) => self.program.number(parse_days(text).unwrap_or(f64::NAN)),
-            Node::Name(name) => self.column(name, kind),
+            Node::Name(name) => self.column(name, kind)?,
             Node::Negate(inner) => {
                 let value = self.value(inner, Kind::Number)?;
                 self.program.infix(self.program.number(0.0), '-', value)

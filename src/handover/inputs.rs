@@ -35,6 +35,11 @@ pub(super) fn write(translator: &mut Translator, encoding: &Encoding) -> Result<
         if variable.imputes() {
             about += ", filled in where it is missing";
         }
+        if values[0].is_atom {
+            // A plain column needs no second name, and SQLite limits the number of columns.
+            inputs.push(values);
+            continue;
+        }
         let mut columns = Vec::new();
         for value in values {
             let mut name = format!("input_{}", inputs.len() + 1);

@@ -22,7 +22,7 @@ pub(super) struct Code {
     /// The last stage whose steps it uses.
     stage: usize,
     /// Whether it is a literal or a name, and so costs nothing to repeat.
-    is_atom: bool,
+    pub is_atom: bool,
 }
 
 pub(super) struct Step {

@@ -37,7 +37,7 @@ impl Dialect for Python {
             .map(|class| self.text(class))
             .collect();
         let mut code = format!(
-            "CLASSES = [{}]{GAP}def predict(row: Any) -> dict[str, Any]:\n    \
+            "CLASSES = [{}]{GAP}def predict(row: dict[str, object]) -> dict[str, object]:\n    \
              \"\"\"`predicted` and each `p_CLASS`, or None for each, from a map of column to \
              value.\"\"\"\n",
             classes.join(", ")

@@ -2,14 +2,15 @@ from __future__ import annotations
 
 import datetime
 import math
-from typing import Any
+from typing import TypeVar
 
 # A missing number is NaN, and missing text is None. Truth values are 0 and 1.
 # A date is the days since this moment.
-EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)  # noqa: UP017
+Datum = TypeVar("Datum", float, "str | None")
 
 
-def is_missing(a: Any) -> float:
+def is_missing(a: object) -> float:
     return float(a is None or (not isinstance(a, str) and a != a))
 
 
@@ -17,11 +18,11 @@ def or_none(x: float) -> float | None:
     return None if math.isnan(x) else x
 
 
-def read_number(value: Any) -> float:
-    return math.nan if is_missing(value) or value == "" else float(value)
+def read_number(value: object) -> float:
+    return math.nan if is_missing(value) or value == "" else float(value)  # type: ignore[arg-type]
 
 
-def read_date_or_flag(value: Any) -> float:
+def read_date_or_flag(value: object) -> float:
     spelling = str(value).lower()
     if spelling in ("false", "true"):
         return float(spelling == "true")
@@ -31,7 +32,7 @@ def read_date_or_flag(value: Any) -> float:
     return (moment.replace(tzinfo=moment.tzinfo or EPOCH.tzinfo) - EPOCH) / datetime.timedelta(days=1)
 
 
-def read_text(value: Any) -> str | None:
+def read_text(value: object) -> str | None:
     if is_missing(value):
         return None
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -147,11 +148,11 @@ def upper(a: str | None) -> str | None:
     return None if a is None else a.upper()
 
 
-def equal(a: Any, b: Any) -> float:
+def equal(a: object, b: object) -> float:
     return math.nan if is_missing(a) or is_missing(b) else float(a == b)
 
 
-def unequal(a: Any, b: Any) -> float:
+def unequal(a: object, b: object) -> float:
     return math.nan if is_missing(a) or is_missing(b) else float(a != b)
 
 
@@ -179,17 +180,17 @@ def both(a: float, b: float) -> float:
     return 0.0 if 0 in (a, b) else a * b
 
 
-def coalesce(a: Any, b: Any) -> Any:
+def coalesce(a: Datum, b: Datum) -> Datum:
     return b if is_missing(a) else a
 
 
-def choose(condition: float, a: Any, b: Any) -> Any:
+def choose(condition: float, a: Datum, b: Datum) -> Datum:
     if math.isnan(condition):
         return math.nan if isinstance(a, float) else None
     return a if condition else b
 
 
-def position(value: Any, choices: list[Any], otherwise: float) -> float:
+def position(value: object, choices: list[object], otherwise: float) -> float:
     if is_missing(value):
         return math.nan
     return float(choices.index(value)) if value in choices else otherwise

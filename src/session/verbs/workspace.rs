@@ -46,7 +46,7 @@ pub(super) const VERBS: &[Verb] = &[
         ..Verb::new(
             "save",
             "VALUE \"FILE\"",
-            "Write a frame (.csv, .parquet), a model (.json; as code, .sql, .py, .rs) or a plot.",
+            "Write a frame (.csv, .parquet), a model (.json, .sql, .py, .rs) or a plot (.png, .svg, .pdf).",
             "save logistic \"model.json\"",
             save,
         )
