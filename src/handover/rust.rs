@@ -43,7 +43,7 @@ impl Dialect for Rust {
         let mut code = format!(
             "pub const CLASSES: [&str; {}] = {:?};{GAP}\
              /// A row's prediction, if it has one. An absent or unreadable column is an error.\n\
-             #[allow(unused_parens, clippy::all)]\n\
+             #[allow(unused_parens, unused_variables, clippy::all)]\n\
              pub fn predict(row: &Row) -> Result<Option<Prediction>, String> {{\n",
             scoring.classes.len(),
             scoring.classes
