@@ -30,11 +30,30 @@ fn interval(bin: &Bin) -> (f64, f64) {
     (middle - margin, middle + margin)
 }
 
+/// The observations that a weight of 1 is worth. Weights that are not counts have no scale of their
+/// own, and are brought to Kish's effective size, (Σw)² / Σw².
+fn observations_per_weight(Judged { model, rows, .. }: &Judged, repeats: usize) -> f64 {
+    // Repeated predictions share their row's weight, so only the fit knows whether it was a count.
+    let are_counts = match model.training() {
+        Ok(training) if repeats > 1 => training.problem.rows.are_counts(),
+        _ => rows.are_counts(),
+    };
+    if are_counts {
+        return 1.0;
+    }
+    let squares: f64 = (0..rows.len())
+        .map(|position| rows.weight(position).powi(2))
+        .sum();
+    rows.total() / squares / repeats as f64
+}
+
 /// Each row's forecast of the positive class, or with more classes of the predicted one.
-fn forecasts(Judged { scores, rows, .. }: &Judged) -> Vec<Forecast> {
+fn forecasts(judged: &Judged, repeats: usize) -> Vec<Forecast> {
     /// A model may be certain, but a regression needs finite log-odds. Beyond these, the smaller
     /// probability is about the least that a float can hold.
     const MAX_LOG_ODDS: f64 = 700.0;
+    let Judged { scores, rows, .. } = judged;
+    let scale = observations_per_weight(judged, repeats);
     let forecast = |(position, (row, &label)): (usize, (&[f64], &u32))| {
         let class = if scores.classes == 2 {
             1
@@ -47,7 +66,7 @@ fn forecasts(Judged { scores, rows, .. }: &Judged) -> Vec<Forecast> {
                 .evidence(row, class)
                 .clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS),
             hit: label as usize == class,
-            weight: rows.weight(position),
+            weight: scale * rows.weight(position),
         }
     };
     scores
@@ -91,6 +110,7 @@ fn draw(
         models,
         judged,
         source,
+        repeats,
         ..
     }: Judging,
     control: &Control,
@@ -109,9 +129,9 @@ fn draw(
             judged.scores.probabilistic,
             "{name} has no probabilities to check; leave it out"
         );
-        let forecasts = forecasts(judged);
+        let forecasts = forecasts(judged, repeats);
         let bins = bins(&forecasts, BINS, 0.0, 1.0);
-        let curve = smoothed(&forecasts, judged.rows.observations());
+        let curve = smoothed(&forecasts);
         let points: Vec<_> = bins.iter().map(Bin::point).collect();
         marks.extend(bins.iter().map(|bin| {
             let (x, _) = bin.point();

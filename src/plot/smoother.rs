@@ -10,8 +10,9 @@ const CURVE_POINTS: usize = 101;
 /// The bandwidth is at least this many times sd · n^(−1/5). Silverman's 1.06 is for densities, and
 /// leaves a curve through zeros and ones too wavy.
 const BANDWIDTH_FACTOR: f64 = 1.5;
-/// Where rows are sparse, the kernel widens until it holds this many, or a quarter of them all.
-const MIN_LOCAL_ROWS: f64 = 25.0;
+/// Where rows are sparse, the kernel widens until it holds this many times n^(4/5) of them, which
+/// keeps a few rare events from making waves.
+const LOCAL_ROWS_FACTOR: f64 = 0.5;
 /// Probabilities that span less than this are one point to the eye.
 const MIN_RANGE: f64 = 1e-3;
 
@@ -35,6 +36,7 @@ pub(super) struct Forecast {
     pub probability: f64,
     pub log_odds: f64,
     pub hit: bool,
+    /// In observations.
     pub weight: f64,
 }
 
@@ -59,16 +61,17 @@ pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     })
 }
 
-/// The curve over the range of the forecasts, which are worth this many `observations`.
-pub(super) fn smoothed(forecasts: &[Forecast], observations: f64) -> Vec<Point> {
+/// The curve over the range of the forecasts.
+pub(super) fn smoothed(forecasts: &[Forecast]) -> Vec<Point> {
     let (low, high) = extent(forecasts.iter().map(|forecast| forecast.probability));
     if high - low < MIN_RANGE {
         return Vec::new();
     }
     let bins = bins(forecasts, FINE_BINS, low, high);
     let overall = Moments::near(&bins, 0.0, f64::INFINITY);
-    let least = BANDWIDTH_FACTOR * overall.variance.sqrt() * observations.powf(-0.2);
-    let local_weight = overall.weight * (MIN_LOCAL_ROWS / observations).min(0.25);
+    let rate = overall.weight.max(1.0).powf(-0.2);
+    let least = BANDWIDTH_FACTOR * overall.variance.sqrt() * rate;
+    let local_weight = LOCAL_ROWS_FACTOR * overall.weight * rate;
     (0..CURVE_POINTS)
         .map(|step| {
             let x = low + (high - low) * step as f64 / (CURVE_POINTS - 1) as f64;

@@ -199,6 +199,19 @@ fn calibration_finds_a_model_that_is_too_sure() -> Test {
 }
 
 #[test]
+fn calibration_ignores_the_scale_of_weights_that_are_not_counts() -> Test {
+    let drawn = |weight: f64| -> logitlab::Result<String> {
+        let x = [0., 0., 0., 0., 1., 1., 1., 1.];
+        let y = [0i64, 0, 0, 1, 0, 1, 1, 1];
+        let frame = Frame::from_slices(&[("x", &x), ("w", &[weight; 8])], ("y", &y))?;
+        let model = Logistic::default().weights("w").fit(&frame, "y ~ x")?;
+        Ok(model.plot(Calibration)?.svg())
+    };
+    assert_eq!(drawn(1.0 / 1024.0)?, drawn(1.0)?);
+    Ok(())
+}
+
+#[test]
 fn a_yes_or_no_has_one_weight_however_it_is_stored() -> Test {
     let mut draws = Draws::new(5);
     let age = draws.normals(80);

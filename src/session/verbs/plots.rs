@@ -6,7 +6,6 @@ use super::{Opt, Outcome, REPLACE, Verb, opt};
 use crate::base::{Result, bail, ensure};
 use crate::data::problem::Problem;
 use crate::display::Value;
-use crate::evaluate::Comparison;
 use crate::model::{Method, Model};
 use crate::plot::*;
 use crate::session::call::{Call, With, items};
@@ -106,24 +105,13 @@ pub(super) fn draw(call: &Call, chart: impl Chart) -> Result<Plot> {
     }
     let models = models(call)?;
     let models: Vec<&Model> = models.iter().collect();
-    match (call.frame_option("data")?, comparison_of(call, &models)) {
+    match (
+        call.frame_option("data")?,
+        call.comparison_of(&call.arguments[1..], &models),
+    ) {
         (None, Some(comparison)) => chart.draw_compared(&models, comparison, call.control),
         (frame, _) => chart.draw_with(&models, frame.as_ref(), call.control),
     }
-}
-
-/// A comparison that all the models took part in: one that the arguments name, or else the latest.
-fn comparison_of<'a>(call: &'a Call, models: &[&Model]) -> Option<&'a Comparison> {
-    let variables = &call.session.variables;
-    let named = call.arguments[1..].iter().filter_map(|argument| {
-        match variables.get(argument.as_word()?)? {
-            Value::Comparison(comparison) => Some(&**comparison),
-            _ => None,
-        }
-    });
-    named
-        .chain(variables.last_comparison.as_deref())
-        .find(|comparison| models.iter().all(|model| comparison.includes(model)))
 }
 
 /// The labels that `xlabel=` or `ylabel=` gives: one, or a list.
