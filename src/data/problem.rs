@@ -11,7 +11,7 @@ use super::groups::{Dependence, Structure};
 use super::handling::{Handling, Missing};
 use super::input::{Input, read_target};
 use super::row_mask::RowMask;
-use super::trials::Trials;
+use super::trials::{Trials, split_note};
 use super::usable::Screening;
 use super::wrapper;
 use crate::base::words::{count, counted, listed, suggestion};
@@ -340,6 +340,9 @@ impl Problem {
             .into_rows(&target.codes, &class_of_code, classes.len(), weights)
             .with_counts(weights_are_counts);
         check_bases(&formula, &inputs, &rows)?;
+        if handling.trials.is_some() {
+            notes.push(split_note(&rows));
+        }
 
         // From here on the formula may outlive the statement that it was written in.
         for expr in formula

@@ -5,12 +5,12 @@
 
 use super::Frame;
 use super::coded::Coded;
-use super::input::Input;
+use super::input::{Input, read_numbers};
 use super::numbers;
 use super::row_mask::RowMask;
-use crate::base::words::count;
+use crate::base::words::{count, counted};
 use crate::base::{Result, bail, memory};
-use crate::numeric::MISSING;
+use crate::numeric::{MISSING, Rows};
 use crate::syntax::Expr;
 use polars::prelude::IdxCa;
 use std::sync::Arc;
@@ -40,9 +40,17 @@ fn outcome_codes(codes: Vec<u32>) -> Coded {
     }
 }
 
+/// Says why scores and plots speak of more rows than the frame has.
+pub(super) fn split_note(rows: &Rows) -> String {
+    format!(
+        "The rows hold {}. In scores and plots, a row with both outcomes counts as two rows.",
+        counted(rows.total() as usize, "trial")
+    )
+}
+
 /// Reads whole numbers from 0 up, and drops the rows that have none.
 fn read_counts(frame: &Frame, expr: &Expr, mask: &mut RowMask) -> Result<Vec<f64>> {
-    let column = super::input::read_numbers(frame, expr).map_err(|e| e.during("`trials=`"))?;
+    let column = read_numbers(frame, expr).map_err(|error| error.during("`trials=`"))?;
     let counts = numbers::to_vec(&column)?;
     mask.drop_missing(|| expr.label(), &Input::Numbers(column));
     if let Some(row) = counts.iter().position(|&n| n < 0.0 || n.fract() > 0.0) {

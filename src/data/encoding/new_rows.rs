@@ -10,7 +10,7 @@ use crate::data::files::{look_typed, near_match, spellings};
 use crate::data::input::{Input, read_values};
 use crate::data::kind::{Kind, kind_of};
 use crate::data::row_mask::RowMask;
-use crate::data::trials::Trials;
+use crate::data::trials::{Trials, split_note};
 use crate::data::wrapper::unwrapped;
 use crate::numeric::{Design, MISSING, Rows};
 use crate::syntax::{Expr, Node, quote_name, quote_text};
@@ -359,10 +359,12 @@ impl Encoding {
             self.classes.len(),
             Some(outcomes.counts),
         );
+        let mut notes = applied.notes(NOT_SCORED);
+        notes.push(split_note(&rows));
         Ok((
             self.apply(&outcomes.frame)?.design,
             rows.with_counts(true),
-            applied.notes(NOT_SCORED),
+            notes,
         ))
     }
 
