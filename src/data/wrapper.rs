@@ -158,6 +158,18 @@ pub(super) fn base(expr: &Expr) -> Result<Option<String>> {
     Ok(wrapper(expr)?.and_then(|wrapper| wrapper.base))
 }
 
+/// A `factor`, `cut` or `spline` without its settings, as in `cut(age)`, if it has any.
+pub(super) fn abbreviated(expr: &Expr) -> Option<String> {
+    let wrapper = wrapper(expr).ok()??;
+    let function = match wrapper.treatment {
+        Treatment::Categories { min_rows: 0.0 } if wrapper.base.is_some() => "factor",
+        Treatment::Cut { .. } => "cut",
+        Treatment::Spline { .. } => "spline",
+        _ => return None,
+    };
+    Some(format!("{function}({})", wrapper.inner))
+}
+
 /// `expr` without any wrapper around it.
 pub(super) fn unwrapped(expr: &Expr) -> Result<&Expr> {
     Ok(wrapper(expr)?.map_or(expr, |wrapper| wrapper.inner))

@@ -151,7 +151,8 @@ impl<'a> Scene<'a> {
         frame: Option<&Frame>,
         control: &'a Control,
     ) -> Result<Self> {
-        let frame = frame_for(leader(models)?, frame)?;
+        let first = leader(models)?;
+        let frame = &first.encoding().by_outcome(frame_for(first, frame)?)?;
         let read = |model: &&Model| match model.training() {
             Ok(training) if model.was_fitted_to(frame) => {
                 Ok((training.design.clone(), training.problem.rows.clone()))

@@ -96,7 +96,7 @@ fn a_spline_nested_in_groups_is_each_group_s_own_curve() {
     let frame = curved(200).derive("g", "x1 > 0").unwrap();
     let nested = logistic(&frame, "y ~ g / spline(x0, df=2)");
     let crossed = logistic(&frame, "y ~ g * spline(x0, df=2)");
-    assert_eq!(nested.terms()[2], "g[false]:spline(x0, df=2)[1]");
+    assert_eq!(nested.terms()[2], "g[false]:spline(x0)[1]");
     assert_close(
         &log_odds(&nested, &frame),
         &log_odds(&crossed, &frame),
@@ -124,7 +124,7 @@ fn an_interval_holds_its_upper_end_and_may_be_the_reference() {
         .trials("n")
         .fit(&doses(), "dead ~ cut(dose, [1, 3], base=\"over 1 to 3\")")
         .unwrap();
-    assert!(model.terms()[1].ends_with("[up to 1]"));
+    assert_eq!(model.terms()[1], "cut(dose)[up to 1]");
     let odds = [20.0 / 20.0, 5.0 / 35.0, 37.0 / 3.0];
     assert_close(&estimates(&model), &odds.map(f64::ln), 1e-6);
 }
@@ -169,6 +169,22 @@ fn trials_agree_with_cbind_and_with_a_row_for_each_trial() {
             listed.evaluate(&long).unwrap().confusion
         );
     }
+}
+
+#[test]
+fn trials_are_compared_and_drawn_on_any_frame() {
+    let start = "load penguins; derive n as 6; derive k as round(body_mass_g / 1100); \
+                 m = fit logistic k ~ flipper_length_mm trials=n; \
+                 s = fit lda k ~ flipper_length_mm + sex trials=n; \
+                 new = filter year == 2009";
+    for statement in ["compare m s folds=2", "compare m s test=new"] {
+        let shown = last(&format!("{start}; {statement}")).to_string();
+        assert!(shown.contains("success"), "{statement}: {shown}");
+    }
+    assert_eq!(
+        last(&format!("{start}; plot boundary m data=new"))["kind"],
+        "plot"
+    );
 }
 
 #[test]

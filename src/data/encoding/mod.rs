@@ -436,6 +436,20 @@ impl Encoding {
             && self.terms.iter().flatten().all(known)
     }
 
+    /// A variable's name within a column's. Its settings would crowd out the level, so they are
+    /// left out unless another variable wraps the same source.
+    fn short_name(&self, variable: &Variable) -> String {
+        let is_wrapped_alike = |other: &&Variable| {
+            other.source().is_ok_and(|source| {
+                *source != other.expression && variable.source().is_ok_and(|own| own == source)
+            })
+        };
+        match wrapper::abbreviated(&variable.expression) {
+            Some(name) if self.variables.iter().filter(is_wrapped_alike).count() == 1 => name,
+            _ => variable.expression.label(),
+        }
+    }
+
     /// The name of a design's column: `(intercept)`, `x`, `x^2`, `sex[male]:age`.
     pub fn name(&self, column: usize) -> String {
         let Some(term) = column.checked_sub(1) else {
@@ -443,17 +457,14 @@ impl Encoding {
         };
         let factor = |repeats: &[Part]| {
             let variable = &self.variables[repeats[0].variable];
+            let name = self.short_name(variable);
             if let Some(basis) = repeats[0].basis {
-                return format!("{}[{}]", variable.expression.label(), basis + 1);
+                return format!("{name}[{}]", basis + 1);
             }
             match (repeats[0].level.zip(variable.levels()), repeats.len()) {
-                (Some((level, levels)), _) => format!(
-                    "{}[{}]",
-                    variable.expression.label(),
-                    levels[level as usize]
-                ),
-                (None, 1) => variable.expression.label(),
-                (None, power) => format!("{}^{power}", variable.expression.label()),
+                (Some((level, levels)), _) => format!("{name}[{}]", levels[level as usize]),
+                (None, 1) => name,
+                (None, power) => format!("{name}^{power}"),
             }
         };
         self.terms[term]
