@@ -2,7 +2,7 @@
 
 use super::document::number;
 use super::{Block, Document, Role, Table, Text};
-use crate::base::words::{counted, listed};
+use crate::base::words::{brief, counted, listed};
 use crate::evaluate::{Comparison, Contender, Holds, Score};
 use crate::model::Model;
 
@@ -286,6 +286,16 @@ pub(super) fn document(comparison: &Comparison) -> Document {
         document.push(Block::Item(vec![
             format!("The classes were separated in {separated} of {folds} folds.").into(),
         ]));
+    }
+    if let Some(test) = &comparison.lr_test {
+        document.say(format!(
+            "Likelihood-ratio test of what {} adds to {}: χ² = {} on {} df, p = {}.",
+            test.big,
+            test.small,
+            brief(test.statistic, 4),
+            test.df,
+            brief(test.p, 2)
+        ));
     }
     document
         .push(Block::Paragraph(vec![

@@ -157,6 +157,7 @@ fn comparison(comparison: &Comparison) -> Json {
         "bayes_error": comparison.bayes_error,
         "assumption": comparison.assumption,
         "difference": comparison.difference,
+        "lr_test": comparison.lr_test,
         "finding": comparison.finding,
         "winner": comparison.winner,
         "ruled_out": comparison.ruled_out,

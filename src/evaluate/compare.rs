@@ -6,6 +6,7 @@ use super::holdout::{Holdout, TestFrame};
 use super::judgement::Judgement;
 use super::wording::{Size, Wording};
 use super::{Assumption, Comparison, Contender, giveaway};
+use crate::analysis::LrTest;
 use crate::base::words::{counted, listed};
 use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, memory, setters};
 use crate::data::encoding::Encoding;
@@ -13,6 +14,7 @@ use crate::data::folds::Partition;
 use crate::data::groups::Dependence;
 use crate::data::problem::Problem;
 use crate::data::{Folds, Frame, Handling};
+use crate::model::collinearity::COLLINEAR;
 use crate::model::{Lda, Logistic, Model, Recipe};
 use crate::numeric::{Data, Matrix, Rows, Standardizer};
 use crate::syntax::{Expr, Node, parse_expression, quote_text};
@@ -96,7 +98,12 @@ fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
                 true => note.clone(),
                 false => format!("{}: {note}", model.name()),
             };
-        model.notes().iter().map(attributed).collect::<Vec<_>>()
+        // Collinearity blurs the weights, but not the predictions that are compared.
+        let relevant = model
+            .notes()
+            .iter()
+            .filter(|note| !note.starts_with(COLLINEAR));
+        relevant.map(attributed).collect::<Vec<_>>()
     });
     for note in own.chain(more.iter().cloned()) {
         if !notes.contains(&note) {
@@ -365,7 +372,7 @@ impl Compare {
         memory::claim(bytes, "this comparison", memory::FEWER_ROWS)?;
         let (holdout, dependence) = self.holdout(&entrants)?;
         let judgement = Judgement::of(entrants, holdout, fresh, control)?;
-        let notes = notes(&judgement, &dependence);
+        let mut notes = notes(&judgement, &dependence);
         let Judgement {
             entrants,
             holdout,
@@ -381,6 +388,7 @@ impl Compare {
             .iter()
             .map(|entrant| entrant.model.clone())
             .collect();
+        let lr_test = LrTest::of(&models, &mut notes, control)?;
         let name = |model: usize| models[model].name().to_owned();
         let scored = self.test.as_ref().unwrap_or(&problem.frame);
         let folds = if let Holdout::Folds(folds) = &holdout {
@@ -421,6 +429,7 @@ impl Compare {
                 .truth_of(&problem.formula.target)
                 .map(|truth| truth.bayes_error()),
             difference: verdict.gap.difference,
+            lr_test,
             finding: verdict.finding,
             winner: verdict.winner().map(name),
             ruled_out: verdict.ruled_out.iter().copied().map(name).collect(),

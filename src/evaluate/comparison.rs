@@ -4,6 +4,7 @@ use super::entrant::Entrant;
 use super::holdout::Holdout;
 use super::record::Record;
 use super::{Assumption, Difference, Finding};
+use crate::analysis::LrTest;
 use crate::base::words::counted;
 use crate::base::{Control, Result};
 use crate::model::{Model, Scores};
@@ -65,6 +66,8 @@ pub struct Comparison {
     pub bayes_error: Option<f64>,
     /// The best model's log loss minus the runner-up's, or minus the baseline's if there is one model.
     pub difference: Difference,
+    /// The likelihood-ratio test, if there are two fits and one is nested in the other.
+    pub lr_test: Option<LrTest>,
     /// What was found.
     pub finding: Finding,
     /// The best model's name, if the finding is [`Finding::Winner`].

@@ -37,8 +37,11 @@ fn atom_name(formula: &Formula, atom: &Atom) -> String {
 
 /// The columns that have an estimate, the intercept first.
 pub(crate) fn estimated_columns(encoding: &Encoding, summary: &Summary) -> Vec<usize> {
+    let offsets = encoding.offsets();
     (0..=encoding.terms.len())
-        .filter(|column| summary.left_out.binary_search(column).is_err())
+        .filter(|column| {
+            summary.left_out.binary_search(column).is_err() && !offsets.contains(column)
+        })
         .collect()
 }
 
@@ -72,6 +75,13 @@ impl FormulaTerm {
                 terms[owner].columns.push(column);
             }
         }
+        // An offset has no weight to test.
+        let offsets: Vec<String> = encoding
+            .offsets()
+            .into_iter()
+            .map(|c| encoding.name(c))
+            .collect();
+        terms.retain(|term| !offsets.contains(&term.name));
         terms
     }
 

@@ -100,9 +100,11 @@ impl Model {
         })
     }
 
-    /// The same recipe, fitted to the same rows with only these ascending columns and an intercept.
+    /// The same recipe, fitted to the same rows with only an intercept, these ascending columns
+    /// and any offsets. The columns come first.
     pub(crate) fn with_only(&self, columns: &[usize], control: &Control) -> Result<Self> {
         let mut encoding = self.encoding().clone();
+        let columns = &[columns, &encoding.offsets()].concat()[..];
         encoding.terms = (columns.iter())
             .map(|column| encoding.terms[column - 1].clone())
             .collect();

@@ -1,3 +1,12 @@
 //! Tables of inference: coefficients, terms, effects and influence.
 
+mod coef;
+mod effects;
 mod influence;
+mod moves;
+mod nested;
+mod terms;
+
+pub use coef::{Coef, Interval};
+pub use effects::Effects;
+pub use nested::LrTest;

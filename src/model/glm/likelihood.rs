@@ -22,7 +22,7 @@ const PROFILE_TOLERANCE: f64 = 1e-7;
 /// The secant method needs about four steps; this many allow for bisection.
 const MAX_PROFILE_STEPS: usize = 60;
 /// A row with a leverage this near 1 decides some weight alone, so no fit exists without it.
-const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
+pub(crate) const FULL_LEVERAGE: f64 = 1.0 - 1e-10;
 
 /// θ holds, for each class but the first, a weight for each of `columns`.
 pub(crate) struct Likelihood<'a> {
