@@ -50,7 +50,8 @@ pub mod prelude {
         Priors, Probit, Qda, Recipe, Ridge, Shrinkage, Solver, StandardErrors,
     };
     pub use crate::plot::{
-        Boundary, Calibration, Chart, Coefficients, Confusion, Hidden, Learning, Loss, Noise,
-        Pairs, Plot, PrecisionRecall, Roc, ScoreSpread, Surface,
+        Boundary, Calibration, Chart, Coefficients, Confusion, Effect, Gains, Hidden, Learning,
+        Loss, Noise, OddsRatios, Pairs, Plot, PrecisionRecall, Residuals, Roc, ScoreSpread,
+        Surface,
     };
 }

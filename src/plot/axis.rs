@@ -4,6 +4,7 @@ use crate::base::words::{brief, count};
 use crate::data::dimension::{Dimension, spell_date};
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
+use std::f64::consts::LN_10;
 
 /// The share of the values' range that is left free at each end.
 const MARGIN_SHARE: f64 = 0.06;
@@ -17,6 +18,11 @@ pub(super) enum Scale {
     Whole,
     /// By ln(1 + x), so that it can start at zero.
     Logarithmic,
+    /// The coordinates are natural logarithms, and the ticks show the numbers themselves. There are
+    /// none beyond the coordinate `last_tick`.
+    Logarithms {
+        last_tick: f64,
+    },
     Dates,
     /// These names stand at 0, 1, 2 and so on.
     Levels(Vec<String>),
@@ -127,6 +133,7 @@ impl Axis {
                 .step_by(levels.len().div_ceil(max_ticks).max(1))
                 .collect(),
             Scale::Logarithmic => self.logarithmic_ticks(max_ticks),
+            Scale::Logarithms { last_tick } => ratio_ticks(self.low, *last_tick, max_ticks),
             _ => self.even_ticks(max_ticks),
         };
         ticks
@@ -201,4 +208,38 @@ impl Axis {
             digits
         }
     }
+}
+
+/// Round numbers whose logarithms lie from `low` to `high`, each as its logarithm and its label.
+fn ratio_ticks(low: f64, high: f64, max_ticks: usize) -> Vec<(f64, String)> {
+    /// Within this ratio a logarithmic axis is so nearly even that even ticks suit it.
+    const MAX_EVEN_RATIO: f64 = 5.0;
+    /// Ticks crowd at one end of such an axis, so only this share of the usual number fits.
+    const EVEN_SHARE: f64 = 0.6;
+    if high - low < MAX_EVEN_RATIO.ln() {
+        let even = Axis::between("", low.exp(), high.exp());
+        let ticks = even.even_ticks(((EVEN_SHARE * max_ticks as f64) as usize).max(3));
+        return ticks
+            .into_iter()
+            .map(|(value, label)| (value.ln(), label))
+            .collect();
+    }
+    let decades = (low / LN_10).floor() as i32..=(high / LN_10).ceil() as i32;
+    let multiples = |factors: &[f64], stride: i32| -> Vec<f64> {
+        let powers = decades.clone().filter(|power| power % stride == 0);
+        powers
+            .flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
+            .filter(|value| (low..=high).contains(&value.ln()))
+            .collect()
+    };
+    let finer = [multiples(&[1.0, 2.0, 5.0], 1), multiples(&[1.0, 3.0], 1)];
+    let values = finer
+        .into_iter()
+        .chain((1..).map(|stride| multiples(&[1.0], stride)))
+        .find(|values| values.len() <= max_ticks)
+        .unwrap_or_default();
+    values
+        .into_iter()
+        .map(|value| (value.ln(), brief(value, 1)))
+        .collect()
 }

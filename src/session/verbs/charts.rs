@@ -119,6 +119,33 @@ pub(super) const KINDS: &[Kind] = &[
         &[],
     ),
     Kind::new(
+        "odds",
+        "A forest plot of the odds ratios, with their intervals and reference levels.",
+        "plot odds",
+        &[],
+    ),
+    Kind::new(
+        "effect",
+        "The probability along one input, with the others at typical values.",
+        "plot effect x=body_mass_g",
+        &[
+            X,
+            opt("by", "COLUMN", "an input whose levels each get a curve"),
+        ],
+    ),
+    Kind::new(
+        "residuals",
+        "Binned residuals, and the rows that sway the fit most.",
+        "plot residuals",
+        &[],
+    ),
+    Kind::new(
+        "gains",
+        "The share of a class that is found among the likeliest rows.",
+        "plot gains",
+        &[],
+    ),
+    Kind::new(
         "scores",
         "Each class's spread of log-odds.",
         "plot scores",
@@ -193,6 +220,15 @@ pub(super) fn chart(call: &Call) -> Result<Plot> {
         "calibration" => draw(call, Calibration),
         "confusion" => draw(call, Confusion),
         "coef" => draw(call, Coefficients),
+        "odds" => draw(call, OddsRatios),
+        "effect" => draw(
+            call,
+            Effect::default()
+                .with(x, Effect::x)
+                .with(call.word("by")?, Effect::by),
+        ),
+        "residuals" => draw(call, Residuals),
+        "gains" => draw(call, Gains),
         "scores" => draw(call, ScoreSpread),
         "data" => {
             let pairs = Pairs::default()
