@@ -1,8 +1,8 @@
 //! `plot effect`: the probability along one input, with the others held at typical values.
 
 use super::axis::Axis;
+use super::band::band;
 use super::figure::{Figure, Key, Mark, Panel, Point};
-use super::lines::band;
 use super::theme::{GREY, Marker, Stroke};
 use super::view::Scene;
 use super::{Chart, Plot, Series, rows_of, titled};
@@ -402,9 +402,9 @@ impl Chart for Effect {
                 let curves = curves(model, &slice.rows(group)?, &slice.steps, control)?;
                 for (curve, class) in curves.iter().zip(&classes[usize::from(is_binary)..]) {
                     let name = joined(&[model.name(), &group.name, class]);
-                    series.push(Series::through(&name, &curve.points));
+                    series.push(Series::of(&name, &curve.points));
                     for (limit, end) in curve.limits.iter().flatten().zip(["low", "high"]) {
-                        series.push(Series::through(format!("{name} ({end})"), limit));
+                        series.push(Series::of(format!("{name} ({end})"), limit));
                     }
                 }
                 match sets.last_mut() {

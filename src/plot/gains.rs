@@ -73,7 +73,7 @@ fn two_classes(judging: &Judging, control: &Control) -> Result<Plot> {
         let points = curve(judged, 1);
         let (taken, found) = points[QUOTED];
         let stroke = Stroke::of_model(number);
-        series.push(Series::through(name, &points));
+        series.push(Series::of(name, &points));
         panel.marks.extend([
             Mark::Line(points, stroke),
             Mark::Points(vec![(taken, found)], Marker::nth(number, 4.0)),
@@ -106,7 +106,7 @@ fn many_classes(judging: &Judging, control: &Control) -> Result<Plot> {
             control.check()?;
             let points = curve(judged, class);
             let stroke = Stroke::of_class(class);
-            series.push(Series::through(format!("{model}: {name}"), &points));
+            series.push(Series::of(format!("{model}: {name}"), &points));
             panel.marks.push(Mark::Line(points, stroke));
             if number == 0 {
                 figure = figure.key(name, Key::Line(stroke));

@@ -2,6 +2,7 @@
 //! it is drawn as SVG, PNG or PDF, in text cells or on any plotters drawing area.
 
 mod axis;
+mod band;
 mod boundary;
 mod calibration;
 mod canvas;
@@ -18,10 +19,10 @@ mod gains;
 mod hidden;
 mod judged;
 mod layout;
-mod lines;
 mod loss;
 mod odds;
 mod pairs;
+mod path;
 mod pdf;
 mod pdf_font;
 mod plane;
@@ -48,6 +49,7 @@ pub use hidden::Hidden;
 pub use loss::Loss;
 pub use odds::OddsRatios;
 pub use pairs::Pairs;
+pub use path::WeightPaths;
 pub use ranking::{PrecisionRecall, Roc};
 pub use residuals::Residuals;
 pub use scores::ScoreSpread;

@@ -1,9 +1,9 @@
 //! `plot residuals`: where a model's probabilities miss, and which rows sway it most.
 
 use super::axis::Axis;
+use super::band::band;
 use super::figure::{Figure, Key, Mark, Panel, Point};
 use super::judged::{Judged, Judging};
-use super::lines::band;
 use super::theme::{GREY, INK, Marker, Shape, Stroke};
 use super::{Chart, Plot, Series, titled};
 use crate::base::words::{count, listed};
@@ -188,10 +188,7 @@ impl Chart for Residuals {
                 control.check()?;
                 let (panel, points) = binned_panel(judged, class);
                 panels.push(panel.titled(title));
-                series.push(Series::through(
-                    format!("{name}: {}", classes[class]),
-                    &points,
-                ));
+                series.push(Series::of(format!("{name}: {}", classes[class]), &points));
             }
             if frame.is_some_and(|frame| !model.was_fitted_to(frame)) {
                 continue;

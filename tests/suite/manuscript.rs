@@ -125,3 +125,22 @@ fn a_planted_outlier_is_named_by_its_row_in_the_frame() -> Test {
     assert!(plot.caption().contains("Rows 12, ") && plot.svg().contains("row 12"));
     Ok(())
 }
+
+#[test]
+fn a_lasso_path_frees_the_real_input_first() -> Test {
+    let frame = Draws::new(2).table(150, 3, |x| 2.0 * x[1]);
+    let plot = Logistic::default()
+        .l1(0.02)
+        .fit(&frame, "y ~ .")?
+        .plot(WeightPaths)?;
+    let entry = |term: usize| {
+        plot.series()[term]
+            .y
+            .iter()
+            .position(|&weight| weight != 0.0)
+            .unwrap_or(usize::MAX)
+    };
+    assert!(entry(1) < entry(0).min(entry(2)));
+    assert!(plot.caption().contains("own l1=0.02"));
+    Ok(())
+}

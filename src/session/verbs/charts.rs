@@ -146,6 +146,12 @@ pub(super) const KINDS: &[Kind] = &[
         &[],
     ),
     Kind::new(
+        "path",
+        "The weights and the held-out loss against the penalty's strength.",
+        "plot path logistic",
+        &[],
+    ),
+    Kind::new(
         "scores",
         "Each class's spread of log-odds.",
         "plot scores",
@@ -229,6 +235,7 @@ pub(super) fn chart(call: &Call) -> Result<Plot> {
         ),
         "residuals" => draw(call, Residuals),
         "gains" => draw(call, Gains),
+        "path" => draw(call, WeightPaths),
         "scores" => draw(call, ScoreSpread),
         "data" => {
             let pairs = Pairs::default()

@@ -1,22 +1,10 @@
-//! Pieces that the charts of curves share.
+//! The shading of an interval along a curve.
 
-use super::Series;
 use super::figure::{Mark, Point};
 use super::theme::Colour;
 
 /// Faint enough for a grid and for other bands to show through.
 const BAND_OPACITY: f64 = 0.15;
-
-impl Series {
-    pub(super) fn through(name: impl Into<String>, points: &[Point]) -> Self {
-        let (x, y) = points.iter().copied().unzip();
-        Self {
-            name: name.into(),
-            x,
-            y,
-        }
-    }
-}
 
 /// The shaded region between two lines that run the same way.
 pub(super) fn band(lower: &[Point], upper: &[Point], colour: Colour) -> Mark {
