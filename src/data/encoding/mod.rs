@@ -437,17 +437,16 @@ impl Encoding {
     }
 
     /// A variable's name within a column's. Its settings would crowd out the level, so they are
-    /// left out unless another variable wraps the same source.
+    /// left out unless another variable would get the same name.
     fn short_name(&self, variable: &Variable) -> String {
-        let is_wrapped_alike = |other: &&Variable| {
-            other.source().is_ok_and(|source| {
-                *source != other.expression && variable.source().is_ok_and(|own| own == source)
-            })
+        let short = |variable: &Variable| wrapper::abbreviated(&variable.expression);
+        let is_unique = |name: &String| {
+            let names = self.variables.iter().filter_map(short);
+            names.filter(|other| other == name).count() == 1
         };
-        match wrapper::abbreviated(&variable.expression) {
-            Some(name) if self.variables.iter().filter(is_wrapped_alike).count() == 1 => name,
-            _ => variable.expression.label(),
-        }
+        short(variable)
+            .filter(is_unique)
+            .unwrap_or_else(|| variable.expression.label())
     }
 
     /// The name of a design's column: `(intercept)`, `x`, `x^2`, `sex[male]:age`.
