@@ -88,11 +88,16 @@ impl Model {
             bail!("`{}` has no likelihood; fit a logistic model", self.name());
         };
         let columns = estimated_columns(self.encoding(), self.summary());
+        let offsets = self.encoding().offsets();
+        // Offsets are added as they are.
+        let mut centre = centre.to_vec();
+        offsets.iter().for_each(|&column| centre[column] = 0.0);
         self.with_task(control, |task| {
-            let design = task.data.design.clone().centred(centre);
+            let design = task.data.design.clone().centred(&centre);
             Likelihood::new(
                 task.data.with_design(&design),
                 columns,
+                &offsets,
                 affine,
                 link,
                 control,

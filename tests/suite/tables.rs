@@ -31,7 +31,7 @@ fn terms_are_differences_of_deviance() -> Test {
         (Probit::default().into(), "y"),
         (Logistic::default().into(), "k"),
     ] {
-        let fit = |inputs: &str| recipe.fit(&frame, &format!("{target} ~ {inputs}"));
+        let fit = |inputs: &str| recipe.clone().fit(&frame, &format!("{target} ~ {inputs}"));
         let full = fit("x0 * x1")?;
         let additive = deviance(&fit("x0 + x1")?);
         let want = [

@@ -267,6 +267,7 @@ impl Effects {
             }
         }
 
+        rows.sort_by_key(|row| row.group);
         let mut table = tabulate(&rows, classes.len() > 1, level.z())?;
         if let Some(by) = &self.by {
             let firsts: Vec<_> = rows

@@ -69,6 +69,7 @@ impl<'a> Likelihood<'a> {
     pub fn new(
         data: Data,
         columns: Vec<usize>,
+        offsets: &[usize],
         affine: &Affine,
         link: Link,
         control: &'a Control,
@@ -86,7 +87,10 @@ impl<'a> Likelihood<'a> {
             row[place / columns.len() + 1] - row[0]
         });
         let table = Subset {
-            design: data.design.select(&columns),
+            design: data
+                .design
+                .select(&columns)
+                .with_offsets(data.design, offsets),
             rows: data.rows.clone(),
         };
         let mut fit = Risk::new(table.data(control), vectors, loss)
@@ -222,6 +226,7 @@ impl<'a> Likelihood<'a> {
             .collect();
         let write = |out: &mut [f64], (rows, scratch): &mut (RowTerms, Vec<Block>), tile: &Tile| {
             tile.multiply(self.fit.theta.as_slice(), 1, &mut rows.scores);
+            tile.add_offsets(&mut rows.scores);
             self.loss.evaluate(tile, rows);
             scratch.resize_with(roots.len(), Block::default);
             match &roots[..] {
