@@ -188,6 +188,7 @@ impl Value {
                     "title": plot.title(),
                     "caption": plot.caption(),
                     "series": plot.series(),
+                    "statistics": plot.statistics(),
                     "notes": plot.notes(),
                 })
             }

@@ -32,8 +32,6 @@ fn why_none(model: &Model) -> String {
     }
     let reason = if summary.std_err.is_some() {
         "its file does not hold the covariance of its weights; fit it again"
-    } else if summary.separated == Some(true) {
-        "the classes are separated; fit it with `estimator=firth`"
     } else if summary.estimator == EstimatorKind::Lasso {
         "the lasso gives no standard errors; fit it without `l1=`"
     } else if model.has_squared_loss() {
