@@ -64,6 +64,7 @@ fn model(model: &Model) -> Json {
         "p_value": field(|c| c.p_value),
         "log_lik": model.log_lik(),
         "parameters": model.parameter_count(),
+        "l1": model.chosen_l1(),
         "l2": model.chosen_l2(),
         "aic": model.inference().map(|i| i.aic),
         "bic": model.inference().map(|i| i.bic),
