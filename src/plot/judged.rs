@@ -33,13 +33,14 @@ impl<'a> Judging<'a> {
     ) -> Result<Self> {
         let frame = frame_for(leader(models)?, frame)?;
         let score = |&model: &&'a Model| {
-            model
-                .scores_labelled(frame, control)
-                .map(|(scores, rows, _)| Judged {
-                    model,
-                    scores,
-                    rows,
-                })
+            let (scores, rows, _) = model.scores_labelled(frame, control)?;
+            // A band or an interval depends on whether a weight stands for repeated rows.
+            let are_counts = rows.are_counts() || model.recipe().handling.counts == Some(true);
+            Ok(Judged {
+                model,
+                scores,
+                rows: rows.with_counts(are_counts),
+            })
         };
         let judged = models.iter().map(score).collect::<Result<Vec<_>>>()?;
         let warning = if models.iter().any(|model| model.was_fitted_to(frame)) {

@@ -62,6 +62,11 @@ impl Chart for WeightPaths {
             frame.is_none(),
             "a path refits the model to its own training rows; leave out `data=`"
         );
+        ensure!(
+            model.terms().len() > 1,
+            "{} has no terms, so it has no weights to draw; fit it with some",
+            model.name()
+        );
         let path = model.penalty_path(control)?;
         let weights: Vec<Vec<f64>> = (0..path.terms.len())
             .map(|term| path.weights.iter().map(|weights| weights[term]).collect())

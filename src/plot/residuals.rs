@@ -140,7 +140,11 @@ fn influence_panel(influence: &Frame, used: usize) -> Result<(Panel, Vec<(String
         let (x, y) = panel.place(point);
         (x + y).is_finite() && cells.insert(((x * GRID) as u32, (y * GRID) as u32))
     });
-    let marker = Marker::of_class(0, shown.len());
+    let marker = Marker {
+        // The markers of the named rows must cover these.
+        radius: 2.8,
+        ..Marker::of_class(0, shown.len())
+    };
     panel.marks.push(Mark::Points(shown, marker));
 
     let mut largest: Vec<usize> = (0..cooks.len())

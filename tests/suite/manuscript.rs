@@ -144,3 +144,21 @@ fn a_lasso_path_frees_the_real_input_first() -> Test {
     assert!(plot.caption().contains("own l1=0.02"));
     Ok(())
 }
+
+#[test]
+fn a_table_of_counts_has_the_binned_residuals_of_its_repeated_rows() -> Test {
+    let x: Vec<f64> = (0..12).map(|row| f64::from(row / 2)).collect();
+    let y: Vec<i64> = (0..12).map(|row| row % 2).collect();
+    let n = [9., 1., 8., 4., 5., 5., 6., 7., 2., 9., 1., 8.];
+    let counted = Frame::from_slices(&[("x", &x), ("n", &n)], ("y", &y))?;
+    let copies = || (0..12).flat_map(|row| vec![row; n[row] as usize]);
+    let long_x: Vec<f64> = copies().map(|row| x[row]).collect();
+    let long_y: Vec<i64> = copies().map(|row| y[row]).collect();
+    let long = Frame::from_slices(&[("x", &long_x)], ("y", &long_y))?;
+    let recipe = Logistic::default().weights("n").counts(true);
+    let got = recipe.fit(&counted, "y ~ x")?.plot(Residuals)?;
+    let want = Logistic::default().fit(&long, "y ~ x")?.plot(Residuals)?;
+    assert_eq!(got.series()[0].y.len(), 6);
+    assert_close(&got.series()[0].y, &want.series()[0].y, 1e-5);
+    Ok(())
+}
