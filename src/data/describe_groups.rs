@@ -53,7 +53,14 @@ fn rounded(value: f64, sd: f64) -> String {
     if value.is_nan() {
         "–".to_owned()
     } else if sd.is_normal() && decimals <= MAX_DECIMALS && value.abs() < 1e15 {
-        format!("{value:.*}", decimals.max(0) as usize)
+        let decimals = decimals.max(0);
+        let unit = 10f64.powi(decimals);
+        // Halves round away from zero, as readers expect, and adding zero turns −0 into 0.
+        format!(
+            "{:.*}",
+            decimals as usize,
+            (value * unit).round() / unit + 0.0
+        )
     } else {
         significant(value, DIGITS as usize + 1)
     }
@@ -193,10 +200,20 @@ impl Frame {
             columns.push(Series::new(heading.into(), cells));
         }
         let title = format!("The columns of {}, by {}", self.name(), by.name());
-        let note = "A percentage is of the group's rows that have a value. Half of the values lie \
-                    between the quartiles Q1 and Q3.";
+        let shows = |ending: &str| lines.iter().any(|line| line.cells[0].ends_with(ending));
+        let notes = [
+            (
+                "%)",
+                "A percentage is of the group's rows that have a value.",
+            ),
+            (
+                "]",
+                "The middle half of the values lies between the quartiles Q1 and Q3.",
+            ),
+        ];
+        let notes = notes.iter().filter(|(ending, _)| shows(ending));
         Ok(with_distinct_names(columns)?
             .named(&title)
-            .with_notes(vec![note.to_owned()]))
+            .with_notes(notes.map(|&(_, note)| note.to_owned()).collect()))
     }
 }
