@@ -32,10 +32,12 @@ pub const LESSONS: &[Lesson] = lessons![
     "5-which-wins-when",
     "6-softmax",
     "7-xor",
-    "8-an-analysis"
+    "8-an-analysis",
+    "9-a-paper",
+    "10-a-business-case"
 ];
 
-/// The file that the last lesson reads, and its content.
+/// The file that lesson 8 reads, and its content.
 pub const LESSON_FILE: (&str, &str) =
     ("penguins_raw.csv", include_str!("lessons/penguins_raw.csv"));
 
