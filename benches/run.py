@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 
+import inference
 import latency
 import models
 import peers
@@ -15,6 +16,7 @@ BENCHMARKS = {
     "kernel": latency.kernel,
     "peers": peers.peers,
     "models": models.models,
+    "inference": inference.inference,
     "verbs": scale.verbs,
     "interfaces": scale.interfaces,
     "growth": scale.growth,
