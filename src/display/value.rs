@@ -44,7 +44,10 @@ impl Value {
                 .notes(plot.notes())
                 .clone(),
             Self::Plot(plot, Some(path)) => Document::default()
-                .say(format!("Wrote {path}: {}", plot.title()))
+                .say(match plot.title() {
+                    "" => format!("Wrote {path}."),
+                    title => format!("Wrote {path}: {title}"),
+                })
                 .notes(plot.notes())
                 .clone(),
             Self::Text(document) => document.clone(),

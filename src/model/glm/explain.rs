@@ -60,6 +60,9 @@ pub(super) fn sections(scores: &Affine, link: Link, fit: &FitView) -> Result<Vec
     let outputs = &classes[classes.len() - raw.ncols()..];
     let meaning = match (fit.summary.converged, fit.summary.estimator) {
         (false, _) => "It has not vanished yet",
+        (true, EstimatorKind::Mle) if !fit.encoding.offsets().is_empty() => {
+            "At the optimum it is zero, but for an offset, whose weight is held at 1"
+        }
         (true, EstimatorKind::Mle) => "At the optimum it is zero",
         _ => "At this optimum the penalty balances it",
     };
