@@ -1,5 +1,6 @@
 //! What an analyst asks of a fitted model.
 
+mod level;
 mod predictions;
 mod tables;
 

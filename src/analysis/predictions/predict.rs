@@ -2,14 +2,14 @@
 
 use super::intervals::Intervals;
 use super::reasons::{Reasons, spread};
+use crate::analysis::level::Level;
 use crate::base::words::brief;
-use crate::base::{Control, Result, ensure};
+use crate::base::{Control, Result};
 use crate::data::{Frame, numbers};
 use crate::evaluate::Costs;
 use crate::model::{EstimatorKind, Model};
 use crate::numeric::{Data, Rows};
 use polars::prelude::Series;
-use statrs::distribution::{ContinuousCDF, Normal};
 
 /// Predictions with more than [`Model::predict`] gives.
 ///
@@ -161,23 +161,18 @@ impl Predict {
         length: usize,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Series>> {
-        let level = self.level.unwrap_or(0.95);
-        ensure!(
-            level > 0.0 && level < 1.0,
-            "`level=` must be between 0 and 1, such as 0.9, and not {level}"
-        );
-        let reach = -Normal::standard().inverse_cdf((1.0 - level) / 2.0);
-        let ends = Intervals::of(model, reach)?.ends(data)?;
+        let level = Level::new(self.level)?;
+        let ends = Intervals::of(model, level.z())?.ends(data)?;
 
-        let percent = brief(100.0 * level, 6);
+        let percent = level.percent();
         let names: Vec<String> = if let [_, positive] = model.classes() {
             notes.push(format!(
-                "low and high are the {percent}% confidence interval of p_{positive}."
+                "low and high are the {percent} confidence interval of p_{positive}."
             ));
             vec!["low".into(), "high".into()]
         } else {
             notes.push(format!(
-                "Each class's low and high are the {percent}% confidence interval of its \
+                "Each class's low and high are the {percent} confidence interval of its \
                  probability."
             ));
             let pair = |class| [format!("low_{class}"), format!("high_{class}")];

@@ -1,6 +1,7 @@
 //! The coefficients as a table for a paper, with intervals and odds ratios.
 
-use crate::base::words::{brief, listed};
+use crate::analysis::level::Level;
+use crate::base::words::listed;
 use crate::base::{Control, Result, bail, ensure, setters};
 use crate::data::{Frame, numbers};
 use crate::model::{Coefficient, EstimatorKind, Model};
@@ -41,30 +42,6 @@ impl Model {
     /// Its coefficients, with Wald's 95% intervals and odds ratios. [`Coef`] has the options.
     pub fn coef(&self) -> Result<Frame> {
         Coef::default().run(self)
-    }
-}
-
-/// A confidence level.
-#[derive(Clone, Copy)]
-pub(super) struct Level(f64);
-
-impl Level {
-    pub fn new(level: Option<f64>) -> Result<Self> {
-        let level = level.unwrap_or(0.95);
-        ensure!(
-            level > 0.0 && level < 1.0,
-            "`level=` is a share between 0 and 1, such as 0.9, not {level}"
-        );
-        Ok(Self(level))
-    }
-
-    /// The standard errors on each side of a normal estimate.
-    pub fn z(self) -> f64 {
-        std::f64::consts::SQRT_2 * statrs::function::erf::erf_inv(self.0)
-    }
-
-    pub fn percent(self) -> String {
-        format!("{}%", brief(100.0 * self.0, 6))
     }
 }
 

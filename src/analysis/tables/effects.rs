@@ -1,7 +1,7 @@
 //! Each input's average effect on the probabilities, with standard errors by the delta method.
 
-use super::coef::Level;
 use super::moves::{Move, Moves};
+use crate::analysis::level::Level;
 use crate::base::words::listed;
 use crate::base::{Control, Result, bail, ensure, limits, setters};
 use crate::data::coded::Coded;
