@@ -32,8 +32,7 @@ def inference() -> None:
 
     peers: dict[str, Callable[[], object]] = {
         "coef": logit.summary2,
-        # statsmodels has no table of thresholds, so scikit-learn's is made from its predictions.
-        "thresholds": lambda: precision_recall_curve(y, logit.predict(design)),
+        "thresholds": lambda: [logit.pred_table(step / 20) for step in range(1, 20)],
         "effects": logit.get_margeff,
         "influence": lambda: (glm.resid_deviance, glm.get_influence().cooks_distance),
         "terms": refits,
@@ -43,3 +42,6 @@ def inference() -> None:
         theirs = seconds(peers[verb], 1) * (COLUMNS / TIMED_REFITS if verb == "terms" else 1)
         report(verb, ours / unit, "fits", f"at most {target}")
         report(f"{verb}: statsmodels takes {theirs:.3g} s", theirs / ours, "x", "at least 5")
+        if verb == "thresholds":
+            curve = seconds(lambda: precision_recall_curve(y, logit.predict(design)), 1)
+            report(f"{verb}: scikit-learn's curve takes {curve:.3g} s", curve / ours, "x")

@@ -75,7 +75,9 @@ fn inference_table(model: &Model, rows: &[Vec<Coefficient>]) -> Table {
         })
         .collect();
     for &(class, column, coefficient) in entries.iter().take(MAX_ROWS) {
-        let (ratio, interval) = if model.has_odds() {
+        let (ratio, interval) = if model.has_odds() && model.encoding().is_spline(column) {
+            (Some(Text::default()), Text::default())
+        } else if model.has_odds() {
             let (ratio, interval) = odds_ratio(coefficient, column);
             (Some(ratio), interval)
         } else {

@@ -3,8 +3,7 @@
 use super::entrant::Entrant;
 use super::holdout::Holdout;
 use super::record::Record;
-use super::{Assumption, Difference, Finding};
-use crate::analysis::LrTest;
+use super::{Assumption, Difference, Finding, LrTest};
 use crate::base::words::counted;
 use crate::base::{Control, Result};
 use crate::model::{Model, Scores};

@@ -164,7 +164,8 @@ impl Forest {
         };
         // An offset's weight is given, not estimated.
         let offsets = encoding.offsets();
-        for column in (1..own.len()).filter(|column| !offsets.contains(column)) {
+        let has_ratio = |column: &usize| !offsets.contains(column) && !encoding.is_spline(*column);
+        for column in (1..own.len()).filter(has_ratio) {
             let indicator = encoding.indicator(column);
             if let Some((variable, 1)) = indicator {
                 let entries = self.entries_of(level_name(encoding, variable, 0));
@@ -216,7 +217,7 @@ impl Forest {
         }
         ensure!(
             !forest.terms.is_empty(),
-            "{} has no terms, so it has no odds ratios; fit it with some",
+            "{} has no term with an odds ratio; fit it with some, or see a spline with `plot effect`",
             models[0].name()
         );
         Ok(forest)
@@ -309,7 +310,7 @@ impl Chart for OddsRatios {
             caption += " Some reach beyond the axis.";
         }
         if models.iter().any(|model| shares_inputs(model.encoding())) {
-            caption += " An input that is in several terms has no single ratio; an effect plot shows it whole.";
+            caption += " An input in a spline or in several terms has no single ratio; an effect plot shows it whole.";
         }
         if total > MAX_LINES {
             caption += &format!(

@@ -65,7 +65,7 @@ fn bins(Judged { scores, rows, .. }: &Judged, class: usize) -> Vec<Bin> {
                     * (1.0 - probability);
             }
         }
-        if seen >= end {
+        if seen >= end || bin.weight >= share {
             bins.push(std::mem::take(&mut bin));
             end = ((seen / share).round() + 1.0) * share;
         }

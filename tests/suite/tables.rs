@@ -189,3 +189,12 @@ fn only_nested_fits_to_the_same_rows_are_tested() {
     assert!(fewer_rows["lr_test"].is_null());
     assert!(fewer_rows["notes"].to_string().contains("different rows"));
 }
+
+#[test]
+fn a_splines_columns_have_no_odds_ratios() -> Test {
+    let model = fit(&table()?, "y ~ x1 + spline(x0, df=2)")?;
+    let ratios = model.coef()?.numbers("odds_ratio")?;
+    assert_close(&ratios[1..2], &[estimates(&model)[1].exp()], 1e-12);
+    assert!(ratios[2].is_nan() && ratios[3].is_nan());
+    Ok(())
+}

@@ -103,11 +103,18 @@ fn series(name: &str, rows: &[Row], value: impl Fn(&Row) -> f64) -> Series {
 }
 
 /// The odds ratios and the ends of their intervals, under these names.
-fn odds_ratios([ratio, low, high]: [&str; 3], rows: &[Row]) -> [Series; 3] {
+fn odds_ratios([ratio, low, high]: [&str; 3], rows: &[Row], model: &Model) -> [Series; 3] {
+    let ratio_of = |row: &Row, weight: f64| {
+        if model.encoding().is_spline(row.column) {
+            f64::NAN
+        } else {
+            weight.exp()
+        }
+    };
     [
-        series(ratio, rows, |row| row.estimate().exp()),
-        series(low, rows, |row| row.interval.start.exp()),
-        series(high, rows, |row| row.interval.end.exp()),
+        series(ratio, rows, |row| ratio_of(row, row.estimate())),
+        series(low, rows, |row| ratio_of(row, row.interval.start)),
+        series(high, rows, |row| ratio_of(row, row.interval.end)),
     ]
 }
 
@@ -249,7 +256,11 @@ impl Coef {
             }),
         ]);
         if model.has_odds() && has_reference(model) {
-            columns.extend(odds_ratios(["odds_ratio", "or_low", "or_high"], &rows));
+            columns.extend(odds_ratios(
+                ["odds_ratio", "or_low", "or_high"],
+                &rows,
+                model,
+            ));
         }
 
         let mut notes = Vec::new();
@@ -266,7 +277,11 @@ impl Coef {
         }
         if self.crude {
             let crude = self.crude_rows(model, &rows, level.z(), &mut notes)?;
-            columns.extend(odds_ratios(["crude_or", "crude_low", "crude_high"], &crude));
+            columns.extend(odds_ratios(
+                ["crude_or", "crude_low", "crude_high"],
+                &crude,
+                model,
+            ));
         }
         let contrast = match classes {
             [first, second] => format!("{second} against {first}"),
@@ -277,6 +292,10 @@ impl Coef {
             Interval::Wald => "Wald",
             Interval::Profile => "profile",
         };
+        if self.level.is_some() || self.interval != Interval::Wald {
+            // A note stays with the table when it is given another name.
+            notes.push(format!("These are {} {kind} intervals.", level.percent()));
+        }
         let name = format!(
             "Coefficients of {}, for {contrast}, with {} {kind} intervals",
             model.name(),

@@ -4,9 +4,7 @@ mod coef;
 mod effects;
 mod influence;
 mod moves;
-mod nested;
 mod terms;
 
 pub use coef::{Coef, Interval};
 pub use effects::Effects;
-pub use nested::LrTest;

@@ -217,7 +217,7 @@ impl Moves<'_> {
         let mut split: Vec<String> = Vec::new();
         for number in used() {
             let variable = &variables[number];
-            let label = variable.expression.label();
+            let label = self.encoding.short_name(variable);
             let mut is_covered = false;
             for source in &sources[number] {
                 let readers: Vec<usize> = used().filter(|&v| sources[v].contains(source)).collect();

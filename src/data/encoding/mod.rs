@@ -438,7 +438,7 @@ impl Encoding {
 
     /// A variable's name within a column's. Its settings would crowd out the level, so they are
     /// left out unless another variable would get the same name.
-    fn short_name(&self, variable: &Variable) -> String {
+    pub fn short_name(&self, variable: &Variable) -> String {
         let short = |variable: &Variable| wrapper::abbreviated(&variable.expression);
         let is_unique = |name: &String| {
             let names = self.variables.iter().filter_map(short);
@@ -490,6 +490,14 @@ impl Encoding {
             ] => Some((variable, level)),
             _ => None,
         }
+    }
+
+    /// Whether a design's column is part of a spline. It cannot change alone, so it has no odds ratio.
+    pub fn is_spline(&self, column: usize) -> bool {
+        let parts = column
+            .checked_sub(1)
+            .map_or(&[][..], |term| &self.terms[term]);
+        parts.iter().any(|part| part.basis.is_some())
     }
 
     /// The design's columns that are offsets, whose weights are held at 1. They ascend.
