@@ -18,6 +18,8 @@ const MAX_SLOPE_CHANGE: f64 = 0.1;
 /// So many rows show nearly any column not to be a flag.
 const GLANCE_ROWS: usize = 64;
 
+type NamedMove = (String, Move);
+
 /// What is changed in every row.
 #[derive(Clone)]
 pub(super) enum Move {
@@ -200,7 +202,7 @@ impl Moves<'_> {
 
     /// Every move with its name, in the formula's order, and the columns that are read by
     /// variables that move apart.
-    pub fn all(&self, estimated: &[usize]) -> Result<(Vec<(String, Move)>, Vec<String>)> {
+    pub fn all(&self, estimated: &[usize]) -> Result<(Vec<NamedMove>, Vec<String>)> {
         let variables = &self.encoding.variables;
         let mut is_used = vec![false; variables.len()];
         for part in estimated[1..]
