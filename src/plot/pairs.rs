@@ -11,6 +11,7 @@ use crate::data::dimension::Dimension;
 use crate::data::input::read_target;
 use crate::data::row_mask::RowMask;
 use crate::model::Model;
+use crate::numeric::Rows;
 use crate::syntax::Expr;
 
 /// Four inputs make six pairs, which fill a plot.
@@ -91,6 +92,17 @@ impl Pairs {
             coded.levels.len(),
             None,
         );
+        self.draw_rows(frame, target, &coded.levels, &all, candidates)
+    }
+
+    fn draw_rows(
+        &self,
+        frame: &Frame,
+        target: &Expr,
+        classes: &[String],
+        all: &Rows,
+        candidates: Vec<String>,
+    ) -> Result<Plot> {
         ensure!(
             all.len() > 0,
             "`{}` has no rows with a class to draw",
@@ -103,7 +115,7 @@ impl Pairs {
             chosen
         };
         let (rows, source) = thinned(
-            &all,
+            all,
             frame,
             if names.len() > 2 {
                 MAX_POINTS_PER_PAIR
@@ -149,7 +161,7 @@ impl Pairs {
             [only] if only.levels.is_none() => vec![histograms(&only.name, &only.values, &rows)],
             [only] => vec![pair(
                 only,
-                &Dimension::of_classes(&target.label(), &coded.levels, &rows),
+                &Dimension::of_classes(&target.label(), classes, &rows),
             )],
             _ => (1..inputs.len())
                 .flat_map(|up| (0..up).map(move |across| (across, up)))
@@ -160,7 +172,7 @@ impl Pairs {
             title: format!("{}: the data", target.label()),
             caption: format!("{source}.{remark}"),
             panels,
-            legend: class_keys(&coded.levels),
+            legend: class_keys(classes),
         }))
     }
 }
@@ -174,12 +186,20 @@ impl Chart for Pairs {
             .flat_map(|variable| variable.expression.names())
             .filter(|name| seen.insert(name.clone()))
             .collect();
+        let frame = frame_for(model, frame)?;
+        let encoding = model.encoding();
+        if encoding.trials.is_some() && self.by.is_none() {
+            // The target counts successes, so the classes are the trials' outcomes.
+            let (_, rows, _) = encoding.apply_labelled(frame, None)?;
+            let split = encoding.by_outcome(frame)?;
+            return self.draw_rows(&split, &encoding.target, model.classes(), &rows, names);
+        }
         self.draw_columns(
-            frame_for(model, frame)?,
+            frame,
             &self
                 .by
                 .as_deref()
-                .map_or_else(|| model.encoding().target.clone(), Expr::name),
+                .map_or_else(|| encoding.target.clone(), Expr::name),
             names,
         )
     }

@@ -244,3 +244,13 @@ fn refusals_say_what_to_write() {
         assert!(error.message().contains(advice), "{formula}: {error}");
     }
 }
+
+#[test]
+fn the_data_of_trials_are_drawn_by_outcome() -> Test {
+    let model = Logistic::default()
+        .trials("n")
+        .fit(&doses(), "dead ~ dose")?;
+    let svg = model.plot(logitlab::plot::Pairs::default())?.svg();
+    assert!(svg.contains("failure") && svg.contains("success"));
+    Ok(())
+}
