@@ -433,6 +433,8 @@ impl Compare {
             winner: verdict.winner().map(name),
             ruled_out: verdict.ruled_out.iter().copied().map(name).collect(),
             verdict: wording.sentences(),
+            reasons: Vec::new(),
+            agreement: None,
             giveaway: giveaway
                 .map(|giveaway| giveaway.columns)
                 .unwrap_or_default(),

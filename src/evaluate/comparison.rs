@@ -3,7 +3,7 @@
 use super::entrant::Entrant;
 use super::holdout::Holdout;
 use super::record::Record;
-use super::{Assumption, Difference, Finding, LrTest};
+use super::{Assumption, Difference, Finding, LrTest, Reason};
 use crate::base::words::counted;
 use crate::base::{Control, Result};
 use crate::model::{Model, Scores};
@@ -77,6 +77,10 @@ pub struct Comparison {
     pub giveaway: Vec<String>,
     /// The finding, in plain sentences.
     pub verdict: String,
+    /// Up to three measured reasons why the winner beat the runner-up, largest first.
+    pub reasons: Vec<Reason>,
+    /// Why the models agree, if the finding is [`Finding::Same`].
+    pub agreement: Option<String>,
     /// What was left out or decided on the way.
     pub notes: Vec<String>,
     pub(super) entrants: Vec<Entrant>,

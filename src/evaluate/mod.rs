@@ -20,6 +20,7 @@ mod nested;
 mod record;
 mod sides;
 mod verdict;
+mod why;
 mod wild_rows;
 mod wording;
 
@@ -31,3 +32,4 @@ pub(crate) use entrant::common_rows;
 pub use evaluation::Evaluation;
 pub use nested::LrTest;
 pub use verdict::{Difference, Finding};
+pub use why::{Cause, Reason};

@@ -1,0 +1,5 @@
+//! Why the winner won.
+
+mod reason;
+
+pub use reason::{Cause, Reason};
