@@ -28,6 +28,7 @@ mod rule;
 mod saved;
 mod scores;
 mod section;
+mod spelling;
 mod summary;
 mod task;
 mod tuned;
