@@ -1,13 +1,19 @@
-//! The comparison, on one screen: the scores, the weights, the assumptions, then the verdict.
+//! A comparison. Its face fits one screen: the scores, the verdict, why, and what to do next. Its
+//! explanation has the rest.
 
 use super::document::number;
-use super::{Block, Document, Role, Table, Text};
-use crate::base::words::{brief, counted, listed};
-use crate::evaluate::{Comparison, Contender, Holds, Score};
+use super::{Block, Document, Role, Table, Terminal};
+use crate::base::words::{brief, count, counted, listed};
+use crate::evaluate::{Comparison, Contender, Holds, Reason, Score};
 use crate::model::Model;
+use unicode_width::UnicodeWidthStr;
 
-/// Rows of weights that fit beside everything else.
-const MAX_TERMS: usize = 5;
+/// The face shows the weights only if it can show them all in this many rows.
+const FEW_TERMS: usize = 5;
+/// The width of the classic terminal.
+const SCREEN_COLUMNS: usize = 80;
+/// Its 24 lines, less one for the next prompt.
+const SCREEN_LINES: usize = 23;
 
 fn is_generative(model: &Model) -> bool {
     model.parameters().rule().gaussians().is_some()
@@ -63,17 +69,14 @@ fn scores(comparison: &Comparison) -> Table {
     table
 }
 
-/// Each linear model's log-odds of the last class against the first, and every model's count of
-/// parameters.
-fn weights(models: &[Model]) -> Table {
-    let classes = models[0].classes();
-    let first = &classes[0];
-    let last = &classes[classes.len() - 1];
+/// Each linear model's b and w for the log-odds of `class` against the first class.
+fn weights(models: &[Model], class: &String) -> Table {
+    let first = &models[0].classes()[0];
     let of_model = |model: &Model| -> Vec<(String, Option<f64>)> {
         let (Some(rows), Some(from), Some(to)) = (
             model.coefficients(),
             model.classes().iter().position(|c| c == first),
-            model.classes().iter().position(|c| c == last),
+            model.classes().iter().position(|c| c == class),
         ) else {
             return Vec::new();
         };
@@ -107,17 +110,12 @@ fn weights(models: &[Model]) -> Table {
         .map(|(term, _)| term)
         .filter(|term| seen.insert(*term))
         .collect();
-    let shown = if terms.len() > MAX_TERMS {
-        MAX_TERMS - 1
-    } else {
-        terms.len()
-    };
 
     let corner = if terms.is_empty() {
         String::new()
     } else {
         format!(
-            "{} of {last} to {first}",
+            "{} of {class} to {first}",
             if models
                 .iter()
                 .all(|model| model.has_odds() || model.parameters().linear().is_none())
@@ -134,7 +132,7 @@ fn weights(models: &[Model]) -> Table {
             .into_iter()
             .chain(models.iter().map(Model::name)),
     );
-    for (place, &term) in terms[..shown].iter().enumerate() {
+    for (place, &term) in terms.iter().enumerate() {
         let cells = all.iter().map(|weights| {
             number(
                 weights
@@ -154,18 +152,11 @@ fn weights(models: &[Model]) -> Table {
             .chain(cells),
         );
     }
-    table.more(terms.len() - shown);
-    table.row(
-        ["parameters estimated".into()].into_iter().chain(
-            models
-                .iter()
-                .map(|model| Text::from(model.parameter_count().to_string())),
-        ),
-    );
     table
 }
 
-pub(super) fn document(comparison: &Comparison) -> Document {
+/// What was compared, on which rows, and how.
+fn title(comparison: &Comparison) -> Document {
     let mut document = Document::default();
     let models = &comparison.models;
     let method = format!(
@@ -193,6 +184,65 @@ pub(super) fn document(comparison: &Comparison) -> Document {
             comparison.frame
         ),
     );
+    document
+}
+
+/// A statement to copy, padded to `width`. It is never wrapped, since a break would end it early.
+/// Its purpose follows as a comment if there is room, so that the whole line can be pasted.
+fn statement(text: &str, width: usize, purpose: &str) -> Block {
+    let padding = " ".repeat(width.saturating_sub(text.width()));
+    let line = format!("  {text}{padding}  # {purpose}");
+    Block::Verbatim(Role::Code.of(if line.width() <= SCREEN_COLUMNS {
+        line
+    } else {
+        format!("  {text}")
+    }))
+}
+
+/// Gives each reason with its share of the gap, and the first `checks` of them with their checks.
+fn why(document: &mut Document, comparison: &Comparison, checks: usize) {
+    let label = || Role::Good.of("Why: ");
+    if let Some(agreement) = &comparison.agreement {
+        document.push(Block::Paragraph(vec![label(), agreement.into()]));
+    }
+    for (place, reason) in comparison.reasons.iter().enumerate() {
+        document.push(Block::Paragraph(vec![
+            if place == 0 {
+                label()
+            } else {
+                Role::Good.of("Also: ")
+            },
+            (&reason.text).into(),
+            Role::Strong.of(format!(" {}", share(reason))),
+        ]));
+        if place < checks {
+            document.push(statement(&reason.check, 0, "checks this"));
+        }
+    }
+}
+
+fn share(reason: &Reason) -> String {
+    match (100.0 * reason.share).round() {
+        100.0.. => "That is the whole gap.".to_owned(),
+        percent => format!("That is {percent}% of the gap."),
+    }
+}
+
+/// The statements to try next.
+fn next(document: &mut Document, comparison: &Comparison) {
+    let steps = comparison.next_steps();
+    let longest_purpose = steps.iter().map(|step| step.purpose.width()).max();
+    let room = SCREEN_COLUMNS - "    # ".len() - longest_purpose.unwrap_or(0);
+    let widths = steps.iter().map(|step| step.statement.width());
+    let aligned = widths.filter(|&width| width <= room).max().unwrap_or(0);
+    document.say(Role::Good.of("Next:"));
+    for step in &steps {
+        document.push(statement(&step.statement, aligned, step.purpose));
+    }
+}
+
+fn face(comparison: &Comparison, weights: Option<Table>, is_spaced: bool) -> Document {
+    let mut document = title(comparison);
     document.push(Block::Table(scores(comparison)));
     document.say(
         Role::Faint.of("± is a 95% interval. The baseline always guesses the class frequencies."),
@@ -203,89 +253,11 @@ pub(super) fn document(comparison: &Comparison) -> Document {
             1.0 - error
         ));
     }
-    document
-        .push(Block::Gap)
-        .push(Block::Table(weights(models)));
-    if let Some(angle) = comparison.angle {
-        let pair = listed(
-            models
-                .iter()
-                .filter(|model| model.parameters().rule().linear().is_some())
-                .map(Model::name)
-                .take(2),
-            2,
-        );
-        document.say(Role::Faint.of(format!(
-            "The w of {pair} are {angle:.1}° apart, on standardised terms."
-        )));
+    if let Some(weights) = weights {
+        document.push(Block::Gap).push(Block::Table(weights));
     }
-    document.push(Block::Gap);
-
-    let named = |generative: bool| {
-        models
-            .iter()
-            .filter(|model| is_generative(model) == generative)
-            .map(Model::name)
-            .collect::<Vec<_>>()
-    };
-    let generative = named(true);
-    let assumption = &comparison.assumption;
-    let holds = match assumption.holds {
-        Holds::Well => "holds well",
-        Holds::Roughly => "holds roughly",
-        Holds::Poorly => "does not hold",
-    };
-    match generative[..] {
-        [] => document.say(format!(
-            "LDA would assume Gaussian classes with one covariance. That {holds}:"
-        )),
-        [only]
-            if models
-                .iter()
-                .any(|model| model.name() == only && model.kind() == "lda") =>
-        {
-            document.heading(
-                only,
-                format!(" (generative) assumes Gaussian classes, one covariance. That {holds}:"),
-            )
-        }
-        _ => document.heading(
-            &listed(&generative, 6),
-            format!(" (generative): LDA's assumption of one Gaussian shape {holds}:"),
-        ),
-    };
-    document.push(Block::Item(vec![
-        Role::Faint.of("spread: "),
-        (&assumption.spread).into(),
-    ]));
-    document.push(Block::Item(vec![
-        Role::Faint.of("shape: "),
-        (&assumption.shape).into(),
-    ]));
-    let discriminative = named(false);
-    if !discriminative.is_empty() {
-        let verb = if discriminative.len() == 1 {
-            "(discriminative) assumes"
-        } else {
-            "(discriminative) assume"
-        };
-        document.heading(
-            &listed(&discriminative, 6),
-            format!(" {verb} nothing about how the inputs are spread."),
-        );
-    }
-    let separated = comparison
-        .contenders
-        .iter()
-        .filter_map(|contender| contender.separated_folds)
-        .max();
-    if let (Some(separated @ 1..), Some(folds), Some(repeats)) =
-        (separated, comparison.folds, comparison.repeats)
-    {
-        let folds = folds * repeats;
-        document.push(Block::Item(vec![
-            format!("The classes were separated in {separated} of {folds} folds.").into(),
-        ]));
+    if is_spaced {
+        document.push(Block::Gap);
     }
     if let Some(test) = &comparison.lr_test {
         document.say(format!(
@@ -297,11 +269,133 @@ pub(super) fn document(comparison: &Comparison) -> Document {
             brief(test.p, 2)
         ));
     }
+    document.push(Block::Paragraph(vec![
+        Role::Good.of("Verdict: "),
+        Role::Strong.of(&comparison.verdict),
+    ]));
+    why(&mut document, comparison, 1);
+    next(&mut document, comparison);
+    document.notes(&comparison.notes);
     document
-        .push(Block::Paragraph(vec![
-            Role::Good.of("Verdict: "),
-            Role::Strong.of(&comparison.verdict),
-        ]))
-        .notes(&comparison.notes);
+}
+
+fn fits_the_screen(document: &Document) -> bool {
+    let screen = Terminal {
+        columns: SCREEN_COLUMNS,
+        ..Terminal::default()
+    };
+    // The terminal itself folds a line that is too long.
+    let height = |line: &str| line.width().div_ceil(SCREEN_COLUMNS).max(1);
+    document.text(screen).lines().map(height).sum::<usize>() <= SCREEN_LINES
+}
+
+/// The fullest face that fits the screen. The weights go first, and then the blank line.
+pub(super) fn document(comparison: &Comparison) -> Document {
+    let models = &comparison.models;
+    let classes = models[0].classes();
+    let weights = weights(models, &classes[classes.len() - 1]);
+    let are_few = (1..=FEW_TERMS).contains(&weights.rows.len());
+    let fullest = face(comparison, are_few.then_some(weights), true);
+    [fullest, face(comparison, None, true)]
+        .into_iter()
+        .find(fits_the_screen)
+        .unwrap_or_else(|| face(comparison, None, false))
+}
+
+/// Every weight, how many parameters lie behind them, and the angle between the two w.
+fn parameters(document: &mut Document, comparison: &Comparison) {
+    let models = &comparison.models;
+    for class in &models[0].classes()[1..] {
+        let table = weights(models, class);
+        if !table.rows.is_empty() {
+            document.push(Block::Table(table)).push(Block::Gap);
+        }
+    }
+    let counts = models
+        .iter()
+        .map(|model| format!("{} for {}", count(model.parameter_count()), model.name()));
+    document.say(format!(
+        "The parameters estimated are {}.",
+        listed(counts, models.len())
+    ));
+    if let Some(angle) = comparison.angle {
+        let linear = models
+            .iter()
+            .filter(|model| model.parameters().rule().linear().is_some());
+        let pair = listed(linear.map(Model::name).take(2), 2);
+        document.say(format!(
+            "The w of {pair} are {angle:.1}° apart, on standardised terms."
+        ));
+    }
+}
+
+/// What the generative models assume, and how well it holds. Without one, it bears on nothing.
+fn assumptions(document: &mut Document, comparison: &Comparison) {
+    let (generative, discriminative): (Vec<&Model>, Vec<&Model>) = comparison
+        .models
+        .iter()
+        .partition(|model| is_generative(model));
+    let names = |models: &[&Model]| listed(models.iter().map(|model| model.name()), 6);
+    let assumption = &comparison.assumption;
+    let holds = match assumption.holds {
+        Holds::Well => "holds well",
+        Holds::Roughly => "holds roughly",
+        Holds::Poorly => "does not hold",
+    };
+    let claim = match generative[..] {
+        [] => return,
+        [only] if only.kind() == "lda" => {
+            format!(" (generative) assumes Gaussian classes, one covariance. That {holds}:")
+        }
+        _ => format!(" (generative): LDA's assumption of one Gaussian shape {holds}:"),
+    };
     document
+        .push(Block::Gap)
+        .heading(&names(&generative), claim);
+    for (half, finding) in [
+        ("spread: ", &assumption.spread),
+        ("shape: ", &assumption.shape),
+    ] {
+        document.push(Block::Item(vec![Role::Faint.of(half), finding.into()]));
+    }
+    let verb = match discriminative.len() {
+        0 => return,
+        1 => "assumes",
+        _ => "assume",
+    };
+    document.heading(
+        &names(&discriminative),
+        format!(" (discriminative) {verb} nothing about how the inputs are spread."),
+    );
+}
+
+fn separation(document: &mut Document, comparison: &Comparison) {
+    let (Some(folds), Some(repeats)) = (comparison.folds, comparison.repeats) else {
+        return;
+    };
+    for contender in &comparison.contenders {
+        if let Some(separated @ 1..) = contender.separated_folds {
+            document.say(format!(
+                "For {}, the classes were separated in {separated} of {} folds.",
+                contender.name,
+                folds * repeats
+            ));
+        }
+    }
+}
+
+impl Comparison {
+    /// What lies behind the verdict: all the weights, the counts of parameters, the tests of the
+    /// Gaussian assumption, and every reason with its check.
+    pub fn explain(&self) -> Document {
+        let mut document = title(self);
+        parameters(&mut document, self);
+        assumptions(&mut document, self);
+        separation(&mut document, self);
+        if self.agreement.is_some() || !self.reasons.is_empty() {
+            document.push(Block::Gap);
+        }
+        why(&mut document, self, self.reasons.len());
+        document
+    }
 }

@@ -3,7 +3,7 @@
 use super::{Block, Terminal, Value};
 use crate::base::Error;
 use crate::data::{Cell, Frame};
-use crate::evaluate::{Comparison, Contender, Evaluation, Score};
+use crate::evaluate::{Comparison, Contender, Evaluation, Reason, Score};
 use crate::model::{Coefficient, Model};
 use serde_json::{Value as Json, json};
 
@@ -147,6 +147,14 @@ fn comparison(comparison: &Comparison) -> Json {
         .zip(&comparison.models)
         .map(entry)
         .collect();
+    let reason = |reason: &Reason| {
+        json!({
+            "text": reason.text,
+            "columns": reason.columns,
+            "share": reason.share,
+            "check": reason.check,
+        })
+    };
     json!({
         "data": comparison.frame,
         "rows": comparison.rows,
@@ -164,6 +172,8 @@ fn comparison(comparison: &Comparison) -> Json {
         "ruled_out": comparison.ruled_out,
         "giveaway": comparison.giveaway,
         "verdict": comparison.verdict,
+        "reasons": comparison.reasons.iter().map(reason).collect::<Vec<_>>(),
+        "agreement": comparison.agreement,
         "notes": comparison.notes,
     })
 }

@@ -17,6 +17,7 @@ mod holdout;
 mod judgement;
 pub(crate) mod metrics;
 mod nested;
+mod next_steps;
 mod record;
 mod sides;
 mod verdict;

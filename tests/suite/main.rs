@@ -4,6 +4,7 @@ mod columns;
 mod comparing;
 mod contract;
 mod documents;
+mod face;
 mod family;
 mod files;
 mod formats;

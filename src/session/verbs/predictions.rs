@@ -8,7 +8,7 @@ use crate::base::words::suggestion;
 use crate::base::{Result, bail, ensure};
 use crate::data::Frame;
 use crate::display::Value;
-use crate::evaluate::Costs;
+use crate::evaluate::{Comparison, Costs};
 use crate::model::Model;
 use crate::session::call::{Call, With, items};
 use crate::session::options::THRESHOLD;
@@ -102,7 +102,7 @@ pub(super) const VERBS: &[Verb] = &[
         ..Verb::new(
             "explain",
             "MODEL",
-            "Show the working behind a model's parameters, or one prediction.",
+            "Show the working behind a model, a comparison or one prediction.",
             "explain lda",
             explain,
         )
@@ -238,7 +238,28 @@ fn thresholds(call: &mut Call) -> Result<Outcome> {
     Ok(Outcome::Shown(Value::Table(table)))
 }
 
+/// The comparison that the argument names, or with none the latest, unless a fit has followed it.
+fn named_comparison<'a>(call: &'a Call) -> Option<&'a Comparison> {
+    let variables = &call.session.variables;
+    match call.arguments {
+        [] => variables.last_comparison.as_deref().filter(|comparison| {
+            let mut latest = variables.last_models.iter();
+            latest.all(|model| comparison.includes(model))
+        }),
+        [name] => match variables.get(name.as_word()?)? {
+            Value::Comparison(comparison) => Some(comparison),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 fn explain(call: &mut Call) -> Result<Outcome> {
+    if call.options.is_empty()
+        && let Some(comparison) = named_comparison(call)
+    {
+        return Ok(Outcome::Shown(comparison.explain().into()));
+    }
     let model = call.model()?;
     let Some(row) = call.whole("row")? else {
         ensure!(
