@@ -5,7 +5,7 @@ use super::expression::Translator;
 use super::inputs;
 use super::program::{Code, Kind, Program, Scoring};
 use crate::base::words::{counted, shortened};
-use crate::base::{Result, bail};
+use crate::base::{Result, bail, ensure};
 use crate::data::encoding::Encoding;
 use crate::model::{Affine, Link, Model};
 
@@ -38,6 +38,12 @@ const MAX_FORMULA_WIDTH: usize = 400;
 pub(super) fn write(model: &Model, dialect: &dyn Dialect) -> Result<Scoring> {
     let rule = model.parameters().rule();
     let Some(affine) = rule.linear() else {
+        ensure!(
+            model.parameters().uncalibrated().linear().is_none(),
+            "calibration bends the scores of `{}`, so it cannot be saved as code; fit it again \
+             without `calibrate=true`, or save it as .json",
+            model.name()
+        );
         bail!(
             "only a linear model (logistic, probit, lda or linear) can be saved as code, and `{}` \
              is {}; fit one of those, or save this one as .json",

@@ -80,6 +80,15 @@ pub trait Fit: Into<Recipe> {
         }
     }
 
+    /// Fits the slope and the intercepts of the model's scores again, on rows that were held out of
+    /// the fit, so that it is as sure as it should be.
+    fn calibrate(self, calibrate: bool) -> Recipe {
+        Recipe {
+            calibrate,
+            ..self.into()
+        }
+    }
+
     /// Fits a formula such as `y ~ a + b` to a frame.
     fn fit(self, frame: &Frame, formula: &str) -> Result<Model> {
         self.fit_with(frame, formula, &Control::default())

@@ -43,7 +43,9 @@ impl Model {
     pub(crate) fn lacks_covariance(&self) -> Error {
         let summary = self.summary();
         let weights = summary.std_err.iter().flatten().flatten().count();
-        let reason = if weights > MAX_SAVED_COVARIANCE {
+        let reason = if let Some(reason) = self.why_calibration_prevents() {
+            reason.to_owned()
+        } else if weights > MAX_SAVED_COVARIANCE {
             format!(
                 "it was loaded from a file, which holds one for at most {MAX_SAVED_COVARIANCE} coefficients; fit it again"
             )

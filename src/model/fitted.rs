@@ -184,6 +184,24 @@ impl Model {
         self.summary().chosen_l2
     }
 
+    /// What [`Fit::calibrate`](super::Fit::calibrate) multiplied its scores by. Below 1, a model
+    /// with probabilities was too sure.
+    pub fn calibration_slope(&self) -> Option<f64> {
+        match self.parameters() {
+            Parameters::Calibrated(calibrated) => Some(calibrated.calibration.slope),
+            _ => None,
+        }
+    }
+
+    /// Why nothing that rests on its likelihood is known, if calibration is the cause.
+    pub(crate) fn why_calibration_prevents(&self) -> Option<&'static str> {
+        let is_regression = self.parameters().uncalibrated().link().is_some();
+        (self.fitted.recipe.calibrate && is_regression).then_some(
+            "calibration moved its weights from where they were fitted; fit it again without \
+             `calibrate=true`",
+        )
+    }
+
     /// Whether it is a logistic model that minimised squared error.
     pub(crate) fn has_squared_loss(&self) -> bool {
         matches!(&self.fitted.recipe.method, super::Method::Logistic(settings) if settings.loss == super::Criterion::Squared)

@@ -1,6 +1,7 @@
 //! The register of the kinds of model.
 
 use super::bayes::Bayes;
+use super::calibrated::Calibrated;
 use super::cascade::{self, Cascade};
 use super::estimate::{Estimate, Estimator};
 use super::glm::{Logistic, LogisticParameters, Probit, ProbitParameters};
@@ -25,6 +26,7 @@ macro_rules! register {
         #[derive(Clone)]
         pub(crate) enum Parameters {
             $($settings($parameters),)*
+            Calibrated(Box<Calibrated<Parameters>>),
         }
 
         impl Method {
@@ -53,7 +55,10 @@ macro_rules! register {
 
         impl Parameters {
             pub fn rule(&self) -> &(dyn Rule + 'static) {
-                match self { $(Self::$settings(parameters) => parameters,)* }
+                match self {
+                    $(Self::$settings(parameters) => parameters,)*
+                    Self::Calibrated(calibrated) => &**calibrated,
+                }
             }
         }
 
@@ -73,6 +78,16 @@ register! {
     "bayes" Bayes Quadratic: "Naive Bayes.",
     "linear" Linear linear::Parameters: "Least squares on class indicators.",
     "cascade" Cascade cascade::Parameters: "Logistic units feeding a logistic output.",
+}
+
+impl Parameters {
+    /// The parameters of the kind itself, beneath any calibration.
+    pub fn uncalibrated(&self) -> &Self {
+        match self {
+            Self::Calibrated(calibrated) => &calibrated.base,
+            own => own,
+        }
+    }
 }
 
 impl std::ops::Deref for Parameters {

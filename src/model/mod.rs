@@ -6,6 +6,8 @@
 mod affine;
 mod bayes;
 mod builder;
+mod calibrated;
+mod calibration;
 mod cascade;
 mod coefficient_covariance;
 mod coefficients;

@@ -35,7 +35,7 @@ impl Model {
     pub fn penalty_path(&self, control: &Control) -> Result<PenaltyPath> {
         let recipe = self.recipe();
         let (Method::Logistic(settings) | Method::Probit(Probit(settings)), Some(link)) =
-            (&recipe.method, self.parameters().link())
+            (&recipe.method, self.parameters().uncalibrated().link())
         else {
             bail!(
                 "`{}` has no penalty to vary; fit `logistic` with `l1=cv` or `l2=cv`",

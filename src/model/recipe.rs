@@ -1,5 +1,6 @@
 //! A recipe: everything needed to fit a model again on other rows.
 
+use super::calibrated::Calibrated;
 use super::estimate::Estimate;
 use super::method::{Method, Parameters};
 use super::task::{Origin, Purpose, Trained};
@@ -19,6 +20,8 @@ pub struct Recipe {
     pub handling: Handling,
     /// With two classes, the probability from which the positive one is predicted.
     pub threshold: f64,
+    /// Whether the slope and the intercepts of its scores are fitted again, on held-out rows.
+    pub calibrate: bool,
     /// The message for a setter that was called though this kind lacks it.
     pub(crate) mistake: Option<String>,
 }
@@ -29,6 +32,7 @@ impl<M: Into<Method>> From<M> for Recipe {
             method: method.into(),
             handling: Handling::default(),
             threshold: 0.5,
+            calibrate: false,
             mistake: None,
         }
     }
@@ -80,6 +84,10 @@ impl Recipe {
             if origin.is_balanced() {
                 // A fold balances its own rows, so its weights are not the whole's.
                 estimate.solved = None;
+            }
+            if self.calibrate {
+                let calibrated = Calibrated::of(&mut estimate, task, |fold| self.method.estimate(fold))?;
+                estimate.parameters = Parameters::Calibrated(Box::new(calibrated));
             }
             let summary = &mut estimate.summary;
             if task.reported && summary.log_lik.is_none() {

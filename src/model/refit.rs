@@ -29,6 +29,9 @@ impl Model {
 
     /// Why it is not an unpenalised logistic or probit fit at its optimum, and the remedy.
     pub(crate) fn why_no_likelihood(&self) -> Option<String> {
+        if let Some(reason) = self.why_calibration_prevents() {
+            return Some(reason.to_owned());
+        }
         let summary = self.summary();
         let reason = match summary.estimator {
             _ if self.parameters().rule().link().is_none() => {

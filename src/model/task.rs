@@ -182,6 +182,12 @@ impl Task<'_> {
         Ok(folds.into_iter().flatten().collect())
     }
 
+    /// Whether the rows have neither groups nor an order.
+    pub fn has_independent_rows(&self) -> Result<bool> {
+        let dependence = self.origin.dependence()?;
+        Ok(!dependence.is_ordered() && dependence.group_of(0).is_none())
+    }
+
     /// The number of observations.
     pub fn size(&self) -> f64 {
         self.data.rows.observations()

@@ -27,7 +27,7 @@ fn features(scene: &Scene, model: &Model) -> Result<(Matrix, Vec<String>)> {
         control: scene.control,
     }
     .to_matrix();
-    match model.parameters() {
+    match model.parameters().uncalibrated() {
         Parameters::Cascade(cascade) => {
             let units = (terms * cascade.hidden.raw()).map(sigmoid);
             let names = (1..=units.ncols())
@@ -56,7 +56,7 @@ impl Chart for Hidden {
         // Only one model is drawn: a cascade if there is one, since it has most to show.
         let cascade = models
             .iter()
-            .position(|model| matches!(model.parameters(), Parameters::Cascade(_)));
+            .position(|model| matches!(model.parameters().uncalibrated(), Parameters::Cascade(_)));
         let models = match cascade {
             Some(number) => &models[number..=number],
             None => &models[..models.len().min(1)],

@@ -25,6 +25,11 @@ pub(super) const SHARED: &[Opt] = &[
         "the class to move last, which makes it the positive one",
     ),
     THRESHOLD,
+    opt(
+        "calibrate",
+        "true|false",
+        "rescale the scores on held-out rows, so that the model is as sure as it should be",
+    ),
     opt("weights", "COLUMN|balanced", "how much each row counts"),
     opt(
         "counts",
@@ -365,5 +370,6 @@ pub(super) fn recipe(call: &Call, kind: &Kind, frame: &Frame, formula: &Expr) ->
             Fit::missing,
         )
         .with(positive.as_deref(), Fit::positive)
+        .with(call.flag("calibrate")?, Fit::calibrate)
         .with(call.number("threshold")?, Fit::threshold))
 }

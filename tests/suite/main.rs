@@ -1,5 +1,6 @@
 //! The integration tests. They are one program, since each program costs a long link.
 
+mod calibrated;
 mod columns;
 mod comparing;
 mod contract;

@@ -30,7 +30,9 @@ fn why_none(model: &Model) -> String {
             model.kind()
         );
     }
-    let reason = if summary.std_err.is_some() {
+    let reason = if let Some(reason) = model.why_calibration_prevents() {
+        reason
+    } else if summary.std_err.is_some() {
         "its file does not hold the covariance of its weights; fit it again"
     } else if summary.estimator == EstimatorKind::Lasso {
         "the lasso gives no standard errors; fit it without `l1=`"

@@ -30,6 +30,7 @@ impl Body {
                 method: self.recipe.method.upgrade(),
                 handling: self.recipe.handling.upgrade(has_whole_weights),
                 threshold: self.recipe.threshold,
+                calibrate: false,
             },
             encoding: self.encoding.upgrade(),
             parameters: self.parameters.upgrade(),

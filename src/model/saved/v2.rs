@@ -10,7 +10,7 @@ use super::shared::{
 };
 use crate::data::{self, encoding};
 use crate::model::fitted::Fitted;
-use crate::model::{self, CoefficientCovariance, Model, lda, quadratic};
+use crate::model::{self, CoefficientCovariance, Model, calibrated, calibration, lda, quadratic};
 use crate::numeric::Matrix;
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +89,7 @@ mirror_enums! {
         Bayes(parameters: Quadratic),
         Linear(parameters: LinearParameters),
         Cascade(parameters: CascadeParameters),
+        Calibrated(parameters: Calibrated),
     }
 }
 
@@ -108,7 +109,38 @@ impl Mirror for Probit {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Calibrated {
+    base: Box<Parameters>,
+    calibration: Calibration,
+}
+
+impl Mirror for Calibrated {
+    type Internal = Box<calibrated::Calibrated<model::Parameters>>;
+
+    fn save(internal: &Self::Internal) -> Self {
+        Self {
+            base: Box::new(Mirror::save(&internal.base)),
+            calibration: Mirror::save(&internal.calibration),
+        }
+    }
+
+    fn load(self) -> Self::Internal {
+        Box::new(calibrated::Calibrated::new(
+            self.base.load(),
+            self.calibration.load(),
+        ))
+    }
+}
+
 mirror_structs! {
+    struct Calibration for calibration::Calibration {
+        slope: f64,
+        intercepts: Vec<f64>,
+        reach: f64,
+    }
+
     struct ProbitParameters for model::glm::ProbitParameters {
         scores: Affine,
     }
@@ -117,6 +149,8 @@ mirror_structs! {
         method: Method,
         handling: Handling,
         threshold: f64,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        calibrate: bool,
     } unsaved { mistake }
 
     struct Handling for data::Handling {
