@@ -6,6 +6,7 @@
 //! training rows (`encoding`), and that is bound to any frame as a `Design`.
 
 mod builtin;
+pub(crate) mod by_class;
 pub(crate) mod coded;
 mod compute;
 mod copies;
