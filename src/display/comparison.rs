@@ -19,6 +19,10 @@ fn is_generative(model: &Model) -> bool {
     model.parameters().rule().gaussians().is_some()
 }
 
+fn is_linear(model: &Model) -> bool {
+    model.parameters().rule().linear().is_some()
+}
+
 fn scores(comparison: &Comparison) -> Table {
     let four = |contender: &Contender| {
         [
@@ -101,7 +105,8 @@ fn weights(models: &[Model], class: &String) -> Table {
             })
             .collect()
     };
-    let all: Vec<_> = models.iter().map(of_model).collect();
+    let models: Vec<&Model> = models.iter().filter(|model| is_linear(model)).collect();
+    let all: Vec<_> = models.iter().copied().map(of_model).collect();
     let mut seen = std::collections::HashSet::new();
     let terms: Vec<&String> = all
         .iter()
@@ -130,7 +135,7 @@ fn weights(models: &[Model], class: &String) -> Table {
         1,
         [corner.as_str()]
             .into_iter()
-            .chain(models.iter().map(Model::name)),
+            .chain(models.iter().map(|model| model.name())),
     );
     for (place, &term) in terms.iter().enumerate() {
         let cells = all.iter().map(|weights| {
@@ -319,9 +324,7 @@ fn parameters(document: &mut Document, comparison: &Comparison) {
         listed(counts, models.len())
     ));
     if let Some(angle) = comparison.angle {
-        let linear = models
-            .iter()
-            .filter(|model| model.parameters().rule().linear().is_some());
+        let linear = models.iter().filter(|model| is_linear(model));
         let pair = listed(linear.map(Model::name).take(2), 2);
         document.say(format!(
             "The w of {pair} are {angle:.1}° apart, on standardised terms."
