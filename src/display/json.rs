@@ -66,6 +66,7 @@ fn model(model: &Model) -> Json {
         "parameters": model.parameter_count(),
         "l1": model.chosen_l1(),
         "l2": model.chosen_l2(),
+        "calibration_slope": model.calibration_slope(),
         "aic": model.inference().map(|i| i.aic),
         "bic": model.inference().map(|i| i.bic),
         "lr_test": lr_test,
