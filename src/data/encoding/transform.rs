@@ -160,6 +160,18 @@ impl Transform {
         })
     }
 
+    /// The columns that `spline(x, df)` would give, if x were `column` and read by `source`.
+    pub fn spline_basis(
+        column: &Series,
+        rows: &Rows,
+        df: usize,
+        source: &Arc<dyn Reader>,
+    ) -> Result<Vec<Arc<dyn Reader>>> {
+        let knots = Sample::of(column, rows)?.knots(df);
+        let reader = |basis| spline::reader(source.clone(), &knots, basis);
+        Ok((0..knots.len() as u32 - 1).map(reader).collect())
+    }
+
     /// Whether `treatment` could have given this, as in a loaded file it might not.
     pub(super) fn suits(&self, treatment: &Treatment) -> bool {
         match (self, treatment) {
