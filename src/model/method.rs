@@ -4,12 +4,14 @@ use super::bayes::Bayes;
 use super::calibrated::Calibrated;
 use super::cascade::{self, Cascade};
 use super::estimate::{Estimate, Estimator};
-use super::glm::{Logistic, LogisticParameters, Probit, ProbitParameters};
+use super::gaussian::Priors;
+use super::glm::{Logistic, LogisticParameters, Probit, ProbitParameters, Ridge};
 use super::lda::{self, Lda};
 use super::linear::{self, Linear};
 use super::qda::Qda;
 use super::quadratic::Quadratic;
 use super::rule::Rule;
+use super::summary::Summary;
 use super::task::Task;
 use crate::base::words::suggestion;
 use crate::base::{Result, bail};
@@ -78,6 +80,37 @@ register! {
     "bayes" Bayes Quadratic: "Naive Bayes.",
     "linear" Linear linear::Parameters: "Least squares on class indicators.",
     "cascade" Cascade cascade::Parameters: "Logistic units feeding a logistic output.",
+}
+
+impl Method {
+    /// The settings under which a `share` of the rows is shrunk as much as all of them were in the
+    /// fit with this `summary`. A penalty weighs against a sum over rows, so it falls with them.
+    pub(super) fn for_share(&self, share: f64, summary: &Summary) -> Self {
+        let scaled = |setting: Ridge, chosen: Option<f64>| {
+            let amount = setting.amount().or(chosen);
+            amount.map_or(setting, |amount| Ridge::Amount(share * amount))
+        };
+        let mut method = self.clone();
+        match &mut method {
+            Self::Logistic(settings) | Self::Probit(Probit(settings)) => {
+                settings.l2 = scaled(settings.l2, summary.chosen_l2);
+                settings.l1 = scaled(settings.l1, summary.chosen_l1);
+            }
+            Self::Cascade(settings) => settings.l2 = settings.l2.map(|l2| share * l2),
+            _ => {}
+        }
+        method
+    }
+
+    /// Whether the classes' probabilities are given, and not counted in the training rows.
+    pub(super) fn has_given_priors(&self) -> bool {
+        match self {
+            Self::Lda(Lda { priors, .. })
+            | Self::Qda(Qda { priors, .. })
+            | Self::Bayes(Bayes { priors, .. }) => *priors != Priors::default(),
+            _ => false,
+        }
+    }
 }
 
 impl Parameters {

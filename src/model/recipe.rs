@@ -86,7 +86,16 @@ impl Recipe {
                 estimate.solved = None;
             }
             if self.calibrate {
-                let calibrated = Calibrated::of(&mut estimate, task, |fold| self.method.estimate(fold))?;
+                ensure!(
+                    !self.method.has_given_priors(),
+                    "`calibrate=true` fits the classes' shares to the training rows, which would \
+                     undo `priors=`; leave one of them out"
+                );
+                let whole = estimate.summary.clone();
+                let calibrated = Calibrated::of(&mut estimate, task, |fold| {
+                    let share = fold.size() / task.size();
+                    self.method.for_share(share, &whole).estimate(fold)
+                })?;
                 estimate.parameters = Parameters::Calibrated(Box::new(calibrated));
             }
             let summary = &mut estimate.summary;

@@ -172,7 +172,10 @@ impl Recipe {
         method(&self.method, &self.handling)
             .into_iter()
             .chain(handling(&self.handling))
-            .chain([("threshold", threshold.map(number))])
+            .chain([
+                ("threshold", threshold.map(number)),
+                ("calibrate", self.calibrate.then(|| "true".into())),
+            ])
             .filter_map(|(key, value)| Some((key, value?)))
             .collect()
     }

@@ -101,6 +101,15 @@ fn without_inputs_it_gives_the_classes_shares() -> Test {
 }
 
 #[test]
+fn given_priors_are_not_silently_undone() -> Test {
+    let recipe = Lda::default().priors(Priors::Equal).calibrate(true);
+    assert!(recipe.options().contains(&("calibrate", "true".into())));
+    let error = recipe.fit(&load("penguins")?, FORMULA).err().unwrap();
+    assert!(error.to_string().contains("undo `priors=`"));
+    Ok(())
+}
+
+#[test]
 fn standard_errors_are_refused_with_the_reason() -> Test {
     let model = Logistic::default()
         .calibrate(true)
