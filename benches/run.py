@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 
+import improve
 import inference
 import latency
 import models
@@ -17,6 +18,8 @@ BENCHMARKS = {
     "peers": peers.peers,
     "models": models.models,
     "inference": inference.inference,
+    "improve": improve.honesty,
+    "searches": improve.speed,
     "verbs": scale.verbs,
     "interfaces": scale.interfaces,
     "growth": scale.growth,

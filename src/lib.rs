@@ -43,6 +43,7 @@ pub use {nalgebra, plotters, polars};
 
 /// The names that most programs need.
 pub mod prelude {
+    pub use crate::analysis::{Improve, Improvement};
     pub use crate::data::{Folds, Frame, Load, Missing, Pattern, Simulate, Split, Weights, load};
     pub use crate::evaluate::{Compare, Comparison, Evaluation};
     pub use crate::model::{

@@ -192,6 +192,9 @@ impl Value {
         let fields = match self {
             Self::Frame(value) | Self::Table(value) => frame(value),
             Self::Model(value) => model(value),
+            Self::Improvement(value) => {
+                merged(model(&value.model), super::improvement::fields(value))
+            }
             Self::Evaluation(value) => evaluation(value),
             Self::Comparison(value) => comparison(value),
             Self::Plot(plot, path) => {

@@ -10,6 +10,7 @@ mod evaluation;
 mod evcxr;
 mod frame;
 pub(crate) mod html;
+mod improvement;
 mod json;
 pub(crate) mod markdown;
 mod math;

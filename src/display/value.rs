@@ -1,6 +1,7 @@
 //! Anything that a statement can show.
 
-use super::{Block, Document, Terminal, comparison, evaluation, frame, model};
+use super::{Block, Document, Terminal, comparison, evaluation, frame, improvement, model};
+use crate::analysis::Improvement;
 use crate::data::Frame;
 use crate::evaluate::{Comparison, Evaluation};
 use crate::model::{Explanation, Model};
@@ -18,6 +19,8 @@ pub enum Value {
     Table(Frame),
     /// A fitted model.
     Model(Model),
+    /// A model as `improve` presents it. The variable holds the model alone.
+    Improvement(Arc<Improvement>),
     /// A model's scores.
     Evaluation(Arc<Evaluation>),
     /// A comparison of models.
@@ -37,6 +40,7 @@ impl Value {
             Self::Frame(frame) => frame::document(frame, false),
             Self::Table(frame) => frame::document(frame, true),
             Self::Model(model) => model::summary(model),
+            Self::Improvement(improvement) => improvement::document(improvement),
             Self::Evaluation(evaluation) => evaluation::document(evaluation),
             Self::Comparison(comparison) => comparison::document(comparison),
             Self::Explanation(explanation) => model::explanation(explanation),
@@ -58,7 +62,7 @@ impl Value {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Frame(_) | Self::Table(_) => "frame",
-            Self::Model(_) => "model",
+            Self::Model(_) | Self::Improvement(_) => "model",
             Self::Evaluation(_) => "evaluation",
             Self::Comparison(_) => "comparison",
             Self::Plot(..) => "plot",
@@ -110,6 +114,7 @@ macro_rules! shown_as {
 shown_as! {
     Frame: Value::Frame,
     Model: Value::Model,
+    Improvement: |value| Value::Improvement(Arc::new(value)),
     Evaluation: |value| Value::Evaluation(Arc::new(value)),
     Comparison: |value| Value::Comparison(Arc::new(value)),
     Explanation: |value| Value::Explanation(Arc::new(value)),

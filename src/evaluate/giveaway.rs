@@ -241,29 +241,24 @@ fn fewest_inputs(
     Ok(kept)
 }
 
-/// Looks among the inputs of the best model. If none tells the class alone, but the model is all but perfect, it
-/// finds the fewest that do so together. `place` is the model's in the contest.
-pub(super) fn find(
-    best: &Entrant,
-    contest: &Contest,
-    place: usize,
-    control: &Control,
-) -> Result<Option<Giveaway>> {
-    let record = &contest.models[place];
-    let is_perfect = contest.is_all_but_perfect(record);
-    let Entrant { problem, rows, .. } = best;
+/// How well each input tells the class by itself.
+struct Screening {
+    sample: Rows,
+    /// The inputs, the most telling in the sample first.
+    ranked: Vec<usize>,
+    /// Those that tell the class in all the rows, each with the share of errors that it leaves.
+    alone: Vec<(usize, f64)>,
+}
 
-    if problem.inputs.is_empty() || !is_perfect && chance_could_part(problem, rows) {
-        return Ok(None);
-    }
-    let sample = &if rows.len() > 2 * SAMPLE_ROWS {
+fn screen(problem: &Problem, rows: &Rows, control: &Control) -> Result<Screening> {
+    let sample = if rows.len() > 2 * SAMPLE_ROWS {
         rows.representative_sample(SAMPLE_ROWS, SAMPLE_ROWS / (2 * rows.classes()) + FOLDS, 1)
     } else {
         rows.clone()
     };
     let is_large = problem.inputs.len() * sample.len() > 100_000;
     let left = map_items(&problem.inputs, is_large, |input| {
-        errors_left(input, sample)
+        errors_left(input, &sample)
     });
     let left = left.into_iter().collect::<Result<Vec<f64>>>()?;
     let mut ranked: Vec<usize> = (0..left.len()).collect();
@@ -280,6 +275,43 @@ pub(super) fn find(
             alone.push((input, left));
         }
     }
+    Ok(Screening {
+        sample,
+        ranked,
+        alone,
+    })
+}
+
+/// The columns that each tell the class alone, where chance cannot explain it.
+pub(crate) fn telling_columns(problem: &Problem, control: &Control) -> Result<Vec<String>> {
+    if problem.inputs.is_empty() || chance_could_part(problem, &problem.rows) {
+        return Ok(Vec::new());
+    }
+    let alone = screen(problem, &problem.rows, control)?.alone;
+    let inputs: Vec<usize> = alone.into_iter().map(|(input, _)| input).collect();
+    Ok(columns_of(problem, &inputs))
+}
+
+/// Looks among the inputs of the best model. If none tells the class alone, but the model is all but perfect, it
+/// finds the fewest that do so together. `place` is the model's in the contest.
+pub(super) fn find(
+    best: &Entrant,
+    contest: &Contest,
+    place: usize,
+    control: &Control,
+) -> Result<Option<Giveaway>> {
+    let record = &contest.models[place];
+    let is_perfect = contest.is_all_but_perfect(record);
+    let Entrant { problem, rows, .. } = best;
+
+    if problem.inputs.is_empty() || !is_perfect && chance_could_part(problem, rows) {
+        return Ok(None);
+    }
+    let Screening {
+        sample,
+        ranked,
+        alone,
+    } = screen(problem, rows, control)?;
     if let Some(&(input, _)) = alone.first() {
         let columns = columns_of(problem, &[input]);
         let mut others = columns_of(
@@ -299,7 +331,7 @@ pub(super) fn find(
     }
     let columns = columns_of(
         problem,
-        &fewest_inputs(best, sample, ranked, &control.quiet())?,
+        &fewest_inputs(best, &sample, ranked, &control.quiet())?,
     );
     Ok(Some(Giveaway {
         columns,

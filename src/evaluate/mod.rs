@@ -31,6 +31,8 @@ pub use comparison::{Comparison, Contender, Score};
 pub use costs::Costs;
 pub(crate) use entrant::common_rows;
 pub use evaluation::Evaluation;
+pub(crate) use giveaway::telling_columns;
 pub use nested::LrTest;
+pub(crate) use record::loss_cap;
 pub use verdict::{Difference, Finding};
 pub use why::{Cause, Reason};

@@ -65,7 +65,7 @@ pub(super) struct Gap {
 }
 
 /// The most that one row's log loss is trusted: n rows cannot vouch for a probability below 1 / 10n.
-pub(super) fn loss_cap(observations: f64) -> f64 {
+pub(crate) fn loss_cap(observations: f64) -> f64 {
     (10.0 * observations).ln()
 }
 

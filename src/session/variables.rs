@@ -159,6 +159,13 @@ impl Variables {
                 self.last_models = vec![model.clone().named(name)];
                 vec![self.set(name, model.into())]
             }
+            Outcome::Improved(mut improvement) => {
+                let name = name(0).unwrap_or("improved");
+                improvement.model = improvement.model.named(name);
+                self.last_models = vec![improvement.model.clone()];
+                self.set(name, improvement.model.clone().into());
+                vec![improvement.into()]
+            }
             Outcome::Compared { comparison, fresh } => {
                 if fresh {
                     for model in &comparison.models {

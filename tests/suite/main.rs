@@ -13,6 +13,7 @@ mod formulas;
 mod frames;
 mod handover;
 mod holding_out;
+mod improving;
 mod large;
 mod library;
 mod logistic;

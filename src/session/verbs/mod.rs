@@ -3,6 +3,7 @@
 
 mod charts;
 mod frames;
+mod improve;
 mod models;
 mod plots;
 mod predictions;
@@ -10,6 +11,7 @@ mod tables;
 mod workspace;
 
 use super::call::Call;
+use crate::analysis::Improvement;
 use crate::base::words::suggestion;
 use crate::base::{Result, bail};
 use crate::data::Frame;
@@ -34,6 +36,8 @@ pub(super) enum Outcome {
         test: Frame,
     },
     Fitted(Model),
+    /// Its model is bound, and the account of the search is shown.
+    Improved(Improvement),
     /// `fresh` models were fitted for this comparison, and each is bound to a variable named after
     /// its kind.
     Compared {
@@ -168,9 +172,10 @@ impl Verb {
     }
 }
 
-pub(super) const GROUPS: [(&str, &[Verb]); 6] = [
+pub(super) const GROUPS: [(&str, &[Verb]); 7] = [
     ("Data", frames::VERBS),
     ("Models", models::VERBS),
+    ("A better model", &[improve::VERB]),
     ("Predictions", predictions::VERBS),
     ("After the fit", tables::VERBS),
     ("Plots", plots::VERBS),

@@ -86,6 +86,7 @@ fn summary(value: &Value) -> String {
             )
         }
         Value::Model(model) => format!("{} {}", model.kind(), model.formula()),
+        Value::Improvement(improvement) => improvement.statement.clone(),
         Value::Evaluation(evaluation) => {
             format!("{} on {}", evaluation.model.name(), evaluation.frame)
         }
