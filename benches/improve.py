@@ -1,4 +1,4 @@
-"""Whether `improve` finds patterns that are not there or flatters its gain, and what it and `compare`'s reasons cost."""
+"""Whether `improve` finds what is not there or flatters its gain, and what it and the reasons of `compare` cost."""
 
 import numpy as np
 from measure import frame, loading, report, run, statement_seconds, table
