@@ -1,9 +1,9 @@
 //! The settings of `improve`, and its steps: search, test the search, choose, and fit.
 
-use super::contenders::{Contender, rounded_penalty, searched};
+use super::contenders::Contender;
 use super::held_out::HeldOut;
 use super::improvement::{Improvement, KeptChange};
-use super::search::Found;
+use super::search::{Found, search};
 use crate::base::words::listed;
 use crate::base::{Control, DEFAULT_SEED, Result, setters};
 use crate::data::groups::Dependence;
@@ -69,6 +69,7 @@ impl Improve {
         groups(&str),
         order(&str),
         threshold(f64),
+        calibrate(bool),
     }
 
     setters! {
@@ -100,7 +101,8 @@ impl Improve {
         // Whatever is wrong with the formula or the options is reported as `fit` reports it.
         let plain = Model::fit(self.plain.clone(), problem.clone(), control)?;
 
-        let found = searched(&problem, &problem.rows, control)?;
+        control.report("searching", 0, 0);
+        let found = search(&problem, &problem.handling, &problem.rows, control)?;
         let mut contenders = Contender::other_kinds(&plain);
         if !found.changes.is_empty() || found.l2.is_some() {
             contenders.insert(0, Contender::Searched);
@@ -154,12 +156,10 @@ fn kept_changes(found: Found) -> Vec<KeptChange> {
             gain: Some(change.gain),
         })
         .collect();
-    if let Some(l2) = found.l2
-        && !changes.iter().any(|change| change.term.starts_with("l2="))
-    {
+    if let Some(l2) = found.l2 {
         changes.push(KeptChange {
             text: "a penalty on large weights".into(),
-            term: format!("l2={}", rounded_penalty(l2)),
+            term: format!("l2={l2}"),
             gain: None,
         });
     }

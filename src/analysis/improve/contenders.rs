@@ -7,12 +7,6 @@ use crate::model::{Bayes, Lda, Model, Purpose, Qda, Recipe, Shrinkage};
 use crate::numeric::{Data, Rows};
 use std::sync::Arc;
 
-/// The search reads about this many rows at most. A change that so many cannot show gains little.
-const SEARCHED_ROWS: f64 = 50_000.0;
-/// The sample grows until it holds this many rows of the rarest class,
-const RAREST_CLASS_ROWS: f64 = 1000.0;
-/// or this many in all.
-const MAX_SEARCHED_ROWS: f64 = 200_000.0;
 /// Past this many terms, a covariance for each class is slow to fit and seldom pays.
 const MAX_QUADRATIC_TERMS: usize = 100;
 
@@ -25,24 +19,6 @@ pub(super) enum Contender {
     Lda,
     Qda,
     Bayes,
-}
-
-/// The search on these rows, or on a sample if they are many.
-pub(super) fn searched(problem: &Problem, rows: &Rows, control: &Control) -> Result<Found> {
-    let rarest = rows.class_rows().into_iter().fold(f64::INFINITY, f64::min);
-    let wanted = RAREST_CLASS_ROWS * rows.len() as f64 / rarest;
-    let size = wanted.clamp(SEARCHED_ROWS, MAX_SEARCHED_ROWS) as usize;
-    if rows.len() <= size {
-        return search(problem, &problem.handling, rows, control);
-    }
-    // A class that is rarer still must not drop out of the sample.
-    let sample = rows.spread_sample(size, RAREST_CLASS_ROWS as usize / 10, 1);
-    search(problem, &problem.handling, &sample, control)
-}
-
-/// A penalty to three digits, which is as well as it is known and short enough to type.
-pub(super) fn rounded_penalty(l2: f64) -> f64 {
-    format!("{l2:.2e}").parse().unwrap_or(l2)
 }
 
 impl Contender {
@@ -64,6 +40,8 @@ impl Contender {
             Self::Qda => Qda::default().shrinkage(Shrinkage::Auto).into(),
             Self::Bayes => Bayes::default().into(),
         };
+        // These two are often right about the order of the rows, but far too sure of it.
+        recipe.calibrate |= matches!(self, Self::Qda | Self::Bayes);
         recipe
     }
 
@@ -74,7 +52,7 @@ impl Contender {
         problem: &Arc<Problem>,
     ) -> Result<(Recipe, Arc<Problem>)> {
         let recipe = match found.l2 {
-            Some(l2) => plain.clone().l2(rounded_penalty(l2)),
+            Some(l2) => plain.clone().l2(l2),
             None => plain.clone(),
         };
         if found.formula.to_string() == problem.formula.source.to_string() {
@@ -94,7 +72,7 @@ impl Contender {
     ) -> Result<Vec<f64>> {
         let problem = &plain.training()?.problem;
         let (recipe, problem) = if self == Self::Searched {
-            let found = searched(problem, train, control)?;
+            let found = search(problem, &problem.handling, train, control)?;
             Self::of_found(&found, &plain.recipe(), problem)?
         } else {
             (self.recipe(&plain.recipe()), problem.clone())

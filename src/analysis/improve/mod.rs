@@ -4,9 +4,12 @@
 //! the other `contenders` on rows that they did not see, and an `improvement` is the result.
 
 mod builder;
+mod candidates;
 mod contenders;
 mod held_out;
 mod improvement;
+mod ridge;
+mod sample;
 mod search;
 
 pub use builder::Improve;
