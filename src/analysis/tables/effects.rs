@@ -205,6 +205,12 @@ impl Effects {
         let level = Level::new(self.level)?;
         let rule = model.parameters().rule();
         let (Some(affine), true) = (rule.linear(), rule.is_probabilistic()) else {
+            if let Some(reason) = model.why_calibration_prevents() {
+                bail!(
+                    "`{}` has no average effects, because {reason}",
+                    model.name()
+                );
+            }
             bail!(
                 "`effects` needs probabilities from linear scores, which {} does not give; fit a \
                  logistic, probit or lda model",
