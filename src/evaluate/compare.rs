@@ -5,7 +5,7 @@ use super::entrant::{Entrant, shared_problems};
 use super::holdout::{Holdout, TestFrame};
 use super::judgement::Judgement;
 use super::wording::{Size, Wording};
-use super::{Assumption, Comparison, Contender, LrTest, giveaway};
+use super::{Assumption, Comparison, Contender, Finding, LrTest, giveaway, why};
 use crate::base::words::{counted, listed};
 use crate::base::{Control, DEFAULT_SEED, Result, bail, ensure, limits, memory, setters};
 use crate::data::encoding::Encoding;
@@ -16,7 +16,7 @@ use crate::data::{Folds, Frame, Handling};
 use crate::model::collinearity::COLLINEAR;
 use crate::model::{Lda, Logistic, Model, Recipe};
 use crate::numeric::{Data, Matrix, Rows, Standardizer};
-use crate::syntax::{Expr, Node, parse_expression, quote_text};
+use crate::syntax::{Expr, Node, parse_expression, quote_name, quote_text};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -47,8 +47,10 @@ pub struct Compare {
     repeats: Option<usize>,
     groups: Option<String>,
     order: Option<String>,
-    test: Option<Frame>,
-    seed: Option<u64>,
+    pub(super) test: Option<Frame>,
+    pub(super) seed: Option<u64>,
+    reasons: Option<bool>,
+    names_frame: bool,
     control: Control,
 }
 
@@ -92,11 +94,15 @@ fn angle(models: &[Model], control: &Control) -> Result<Option<f64>> {
 fn gather_notes(models: &[Model], more: &[String]) -> Vec<String> {
     let mut notes: Vec<String> = Vec::new();
     let own = models.iter().flat_map(|model| {
-        let attributed =
-            |note: &String| match models.iter().all(|other| other.notes().contains(note)) {
-                true => note.clone(),
-                false => format!("{}: {note}", model.name()),
-            };
+        let attributed = |note: &String| {
+            let sharing = models.iter().filter(|other| other.notes().contains(note));
+            let names: Vec<&str> = sharing.map(Model::name).collect();
+            if names.len() == models.len() {
+                note.clone()
+            } else {
+                format!("{}: {note}", listed(names, 6))
+            }
+        };
         // Collinearity blurs the weights, but not the predictions that are compared.
         let relevant = model
             .notes()
@@ -200,6 +206,8 @@ impl Compare {
         test: Some(Frame),
         /// Another seed gives other folds.
         seed: Some(u64),
+        /// `false` skips the experiments that find why the winner won.
+        reasons: Some(bool),
         /// Lets another thread watch and stop the work.
         control: (Control),
     }
@@ -221,9 +229,53 @@ impl Compare {
         if recipes.is_empty() {
             recipes = vec![Lda::default().into(), Logistic::default().into()];
         }
+        self.assemble(self.enter(&recipes, frame, formula)?, true)
+    }
+
+    /// The scores and the verdict alone.
+    pub(super) fn judge(
+        &self,
+        recipes: &[Recipe],
+        frame: &Frame,
+        formula: &Expr,
+    ) -> Result<Judgement> {
+        let entrants = self.enter(recipes, frame, formula)?;
+        let (holdout, _) = self.holdout(&entrants)?;
+        Judgement::of(entrants, holdout, true, &self.control)
+    }
+
+    /// Makes each reason's check name its frame, for when that is not the current one.
+    pub(crate) fn naming_frame(mut self, names_frame: bool) -> Self {
+        self.names_frame = names_frame;
+        self
+    }
+
+    /// The options of `compare` that hold out the rows of `frame` in this way.
+    pub(super) fn testing_options(&self, frame: &Frame) -> Vec<(&'static str, String)> {
+        let folds = self.folds.as_ref().map(|folds| match folds {
+            Folds::Count(count) => count.to_string(),
+            Folds::Column(name) => quote_name(name),
+        });
+        [
+            ("data", self.names_frame.then(|| quote_name(frame.name()))),
+            (
+                "test",
+                self.test.as_ref().map(|test| quote_name(test.name())),
+            ),
+            ("folds", folds),
+            ("repeats", self.repeats.map(|repeats| repeats.to_string())),
+            ("seed", self.seed.map(|seed| seed.to_string())),
+        ]
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?)))
+        .collect()
+    }
+
+    /// Fits each recipe to all of its rows.
+    fn enter(&self, recipes: &[Recipe], frame: &Frame, formula: &Expr) -> Result<Vec<Entrant>> {
         let mut models: Vec<Model> = Vec::new();
         let mut problems: Vec<Arc<Problem>> = Vec::new();
-        for mut recipe in recipes {
+        for mut recipe in recipes.iter().cloned() {
             self.arrange(&mut recipe.handling);
             let problem = match problems
                 .iter()
@@ -247,7 +299,7 @@ impl Compare {
             });
             problems.push(problem);
         }
-        self.assemble(Entrant::all(models, problems), true)
+        Ok(Entrant::all(models, problems))
     }
 
     /// Compares fitted models, by fitting their recipes again in each fold of `frame`, or of the frame that they were
@@ -372,6 +424,10 @@ impl Compare {
         let (holdout, dependence) = self.holdout(&entrants)?;
         let judgement = Judgement::of(entrants, holdout, fresh, control)?;
         let mut notes = notes(&judgement, &dependence);
+        let reasons = match self.reasons {
+            Some(false) => Vec::new(),
+            _ => why::reasons(self, &judgement, control)?,
+        };
         let Judgement {
             entrants,
             holdout,
@@ -410,6 +466,18 @@ impl Compare {
             size,
             giveaway: giveaway.as_ref(),
         };
+        let assumption = assumption(&entrants[0], control)?;
+        let agreement = match verdict.ranked[..] {
+            [first, second, ..] if verdict.finding == Finding::Same => {
+                let pair = [first, second].map(|place| models[place].clone());
+                Some(why::agreement(
+                    pair.each_ref(),
+                    angle(&pair, control)?,
+                    assumption.holds,
+                ))
+            }
+            _ => None,
+        };
         Ok(Comparison {
             contenders: models
                 .iter()
@@ -423,7 +491,7 @@ impl Compare {
             repeats: folds.map(CrossValidation::repeats),
             arrangement: dependence.describe(),
             angle: angle(&models, control)?,
-            assumption: assumption(&entrants[0], control)?,
+            assumption,
             bayes_error: scored
                 .truth_of(&problem.formula.target)
                 .map(|truth| truth.bayes_error()),
@@ -433,8 +501,8 @@ impl Compare {
             winner: verdict.winner().map(name),
             ruled_out: verdict.ruled_out.iter().copied().map(name).collect(),
             verdict: wording.sentences(),
-            reasons: Vec::new(),
-            agreement: None,
+            reasons,
+            agreement,
             giveaway: giveaway
                 .map(|giveaway| giveaway.columns)
                 .unwrap_or_default(),

@@ -23,7 +23,7 @@ pub(super) struct Judgement {
 }
 
 /// A second look may fail where the first did not, as when a class loses its last training row. The first then stands.
-fn unless_failed<T>(result: Result<T>) -> Result<Option<T>> {
+pub(super) fn unless_failed<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.is_interrupted() => Err(error),
         other => Ok(other.ok()),

@@ -34,6 +34,11 @@ const COMPARE: &[super::Opt] = &[
         "FRAME",
         "score on this frame in place of cross-validating",
     ),
+    opt(
+        "why",
+        "true|false",
+        "whether to run the experiments that find why the winner won (true)",
+    ),
     SEED,
 ];
 
@@ -136,10 +141,12 @@ fn compare(call: &mut Call) -> Result<Outcome> {
         .with(call.word("groups")?, Compare::groups)
         .with(call.word("order")?, Compare::order)
         .with(call.frame_option("test")?, Compare::test)
+        .with(call.flag("why")?, Compare::reasons)
         .with(call.seed()?, Compare::seed);
     let (comparison, fresh) = match call.arguments {
         [formula] if formula.as_formula().is_some() => {
             let frame = call.frame()?;
+            plan = plan.naming_frame(call.option("data").is_some());
             let kinds = listed_kinds(call)?;
             call.allow_options(&kinds)?;
             for kind in kinds {
@@ -187,6 +194,7 @@ fn compare(call: &mut Call) -> Result<Outcome> {
             }
             let models = call.models(names)?;
             let frame = call.frame_option("data")?;
+            let plan = plan.naming_frame(true);
             let run = move || plan.run_fitted(&models.iter().collect::<Vec<_>>(), frame.as_ref());
             (call.control.abandonable(run)?, false)
         }
