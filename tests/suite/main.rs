@@ -27,6 +27,7 @@ mod plots;
 mod predictions;
 mod program;
 mod reading;
+mod reasons;
 mod safety;
 mod saved_models;
 mod saved_work;

@@ -7,7 +7,6 @@ use crate::syntax::{Expr, quote_name};
 /// What an experiment does to both models.
 #[derive(Clone)]
 pub(super) enum Change {
-    Nothing,
     /// Leaves out every term that reads one of these columns.
     Without(Vec<String>),
     /// Puts a term, such as `log(x)`, in the place of a column.
@@ -52,7 +51,7 @@ impl Change {
                 .map(|column| subtraction(formula, column))
                 .collect(),
             Self::Replace { column, term } => format!("{} + {term}", subtraction(formula, column)),
-            Self::Nothing | Self::Calibrate | Self::Regularise => String::new(),
+            Self::Calibrate | Self::Regularise => String::new(),
         };
         format!("{}{edit}", formula.source)
     }
