@@ -26,6 +26,8 @@ const TRIVIAL_DISCOUNT: f64 = 0.6;
 const CLIPPED: f64 = 0.01;
 /// A value is wild if it lies beyond the clipped range by this many times that range.
 const WILD_RANGES: f64 = 2.0;
+/// An upper tail is long if it reaches this many times as far from the median as the lower.
+const LONG_TAIL: f64 = 2.0;
 /// Two lines of 80 columns, less what indenting and wrapping take.
 const MAX_TEXT: usize = 145;
 
@@ -55,17 +57,14 @@ impl Omission {
     }
 
     fn draft(self, study: &Study, loser: &str) -> Result<Draft> {
-        let mut text = poor_use(&self.columns, loser);
-        if self.takes_the_signal() {
-            let pronoun = if self.columns.len() == 1 {
-                "it"
-            } else {
-                "them"
-            };
-            text += &format!(" Most of the signal goes with {pronoun} too.");
-        }
+        let signal = match (self.takes_the_signal(), self.columns.len()) {
+            (false, _) => "",
+            (true, 1) => " Most of the signal goes with it too.",
+            (true, _) => " Most of the signal goes with them too.",
+        };
+        let claim = format!("{loser} makes poorer use of");
         Ok(Draft {
-            text: with_oddities(text, &self.columns, study)?,
+            text: sentences(&claim, &self.columns, signal, study)?,
             columns: self.columns,
             cause: Cause::Columns,
             outcome: self.outcome,
@@ -73,25 +72,23 @@ impl Omission {
     }
 }
 
-fn poor_use(columns: &[String], loser: &str) -> String {
-    format!(
-        "{loser} makes poorer use of {}.",
-        listed(columns, MAX_COLUMNS)
-    )
-}
-
-/// Adds what is odd about each column, while there is room.
-fn with_oddities(mut text: String, columns: &[String], study: &Study) -> Result<String> {
+/// The claim, the columns, what is odd about each while there is room, and the ending.
+fn sentences(claim: &str, columns: &[String], ending: &str, study: &Study) -> Result<String> {
     let problem = &study.loser().problem;
+    let mut text = format!("{claim} {}", listed(columns, MAX_COLUMNS));
     for column in columns {
-        if let Some(oddity) = oddity::describe(problem, &problem.rows, column)? {
-            let longer = format!("{text} {column} {oddity}.");
-            if longer.chars().count() <= MAX_TEXT {
-                text = longer;
-            }
+        let Some(oddity) = oddity::describe(problem, &problem.rows, column)? else {
+            continue;
+        };
+        let longer = match columns {
+            [_] => format!("{text}, which {oddity}"),
+            _ => format!("{text}; {column} {oddity}"),
+        };
+        if longer.chars().count() + ending.len() <= MAX_TEXT {
+            text = longer;
         }
     }
-    Ok(text)
+    Ok(format!("{text}.{ending}"))
 }
 
 /// The likeliest suspects left out one at a time, the best first.
@@ -158,8 +155,8 @@ fn tamed(study: &Study, suspect: &Suspect, loser: &str) -> Result<Option<Draft>>
         && overhang > WILD_RANGES * (high - low)
         && let Some(outcome) = replaced(clipped)?
     {
-        let text = format!("A few extreme values of {column} mislead {loser}.");
-        let text = with_oddities(text, &columns, study)?;
+        let claim = format!("{loser} is misled by the extreme values of");
+        let text = sentences(&claim, &columns, "", study)?;
         return Ok(Some(Draft {
             text,
             columns,
@@ -168,15 +165,20 @@ fn tamed(study: &Study, suspect: &Suspect, loser: &str) -> Result<Option<Draft>>
         }));
     }
     // A logarithm helps only with a long upper tail.
-    if least < 0.0 || high - median <= 2.0 * (median - low) {
+    if least < 0.0 || high - median <= LONG_TAIL * (median - low) {
         return Ok(None);
     }
     let function = if least > 0.0 { "log" } else { "log1p" };
     let Some(outcome) = replaced(format!("{function}({name})"))? else {
         return Ok(None);
     };
-    let text = format!("{loser} makes poorer use of {column}, unless it is on a log scale.");
-    let text = with_oddities(text, &columns, study)?;
+    let claim = format!("{loser} makes poorer use of");
+    let text = sentences(
+        &claim,
+        &columns,
+        " With its logarithm, they are closer.",
+        study,
+    )?;
     Ok(Some(Draft {
         text,
         columns,

@@ -101,6 +101,10 @@ pub(super) fn confidence(
 }
 
 pub(super) fn too_few_rows(study: &Study, loser: &str) -> Result<Option<Draft>> {
+    // A sample has fewer rows than the table, which says nothing of the table.
+    if study.is_sampled() {
+        return Ok(None);
+    }
     let entrant = study.loser();
     let parameters = entrant.model.parameter_count();
     let sizes = entrant.rows.class_observations();
@@ -121,9 +125,5 @@ pub(super) fn too_few_rows(study: &Study, loser: &str) -> Result<Option<Draft>> 
         cause: Cause::TooFewRows,
         outcome,
     };
-    // A sample has fewer rows than the table, which says nothing of the table.
-    if study.is_sampled() {
-        return Ok(None);
-    }
     Ok(remedy(study, &Change::Regularise)?.map(draft))
 }
