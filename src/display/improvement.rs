@@ -17,9 +17,13 @@ fn whole_gain(gain: Gain, plain_log_loss: f64) -> String {
         " So the plain model may be as good."
     };
     format!(
-        "On rows that the search never saw, the log loss {} from {} to {}: a gain of {} (95% \
-         interval {} to {}).{doubt}",
-        if gain.estimate < 0.0 { "rose" } else { "fell" },
+        "Judged by rows that the search never saw, the log loss {} from {} to {}: a gain of {} \
+         (95% interval {} to {}).{doubt}",
+        if gain.estimate < 0.0 {
+            "rises"
+        } else {
+            "falls"
+        },
         significant(plain_log_loss, 4),
         significant(plain_log_loss - gain.estimate, 4),
         amount(gain.estimate),
@@ -46,7 +50,7 @@ pub(super) fn document(improvement: &Improvement) -> Document {
              predicts better.",
         );
     } else {
-        let mut table = Table::new(2, ["change", "written", "gain in the search"]);
+        let mut table = Table::new(2, ["change", "written", "gain"]);
         for change in changes {
             let gain = change.gain.map(amount).unwrap_or_default();
             table.row([change.text.clone(), change.term.clone(), gain].map(Into::into));

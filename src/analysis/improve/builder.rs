@@ -119,8 +119,11 @@ impl Improve {
                     .into(),
             );
         }
-        let gain = held_out.gain_of_choosing();
-        let (model, changes) = match choice {
+        let mut gain = held_out.gain_of_choosing();
+        if choice == Contender::Lda || choice == Contender::Searched && found.changes.is_empty() {
+            gain = gain.map(|gain| held_out.at_full_size(gain));
+        }
+        let (model, mut changes) = match choice {
             Contender::Plain => (plain, Vec::new()),
             Contender::Searched => {
                 let (recipe, problem) = Contender::of_found(&found, &self.plain, &problem)?;
@@ -131,11 +134,15 @@ impl Improve {
                 let change = KeptChange {
                     text: "another kind of model".into(),
                     term: model.kind().into(),
-                    gain: gain.map(|gain| gain.estimate),
+                    gain: None,
                 };
                 (model, vec![change])
             }
         };
+        // The gain of a lone change is the whole gain.
+        if let [only] = &mut changes[..] {
+            only.gain = gain.map(|gain| gain.estimate);
+        }
         notes.extend(model.notes().iter().cloned());
         Ok(Improvement {
             statement: statement(&model),

@@ -34,6 +34,8 @@ struct Tested {
 pub(super) struct HeldOut {
     contenders: Vec<Contender>,
     rows: Vec<Tested>,
+    /// The mean share of the table that a fold learnt from.
+    training_share: f64,
 }
 
 /// The plain model's loss less another's. A wild loss of the plain model counts only up to `cap`,
@@ -119,7 +121,7 @@ impl HeldOut {
                 control.check().map(|()| losses.ok())
             };
             let Some(plain_losses) = losses(&Contender::Plain)? else {
-                return Ok(Vec::new());
+                return Ok((Vec::new(), train.total()));
             };
             let others = contenders.iter().map(losses).collect::<Result<Vec<_>>>()?;
             let tested = |(position, &plain_loss): (usize, &f64)| {
@@ -138,13 +140,16 @@ impl HeldOut {
                     gains: others.iter().map(gain).collect(),
                 }
             };
-            Ok(plain_losses.iter().enumerate().map(tested).collect())
+            let tested: Vec<Tested> = plain_losses.iter().enumerate().map(tested).collect();
+            Ok((tested, train.total()))
         };
         let cells = rows.len() * (plain.encoding().terms.len() + 1);
         let tested = map_tasks("testing the search", folds, cells, control, run)?;
+        let trained: f64 = tested.iter().map(|(_, trained)| trained).sum();
         Ok(Self {
+            training_share: trained / folds as f64 / rows.total(),
             contenders: contenders.to_vec(),
-            rows: tested.into_iter().flatten().collect(),
+            rows: tested.into_iter().flat_map(|(rows, _)| rows).collect(),
         })
     }
 
@@ -191,6 +196,17 @@ impl HeldOut {
             .map(|block| self.choice_without(Some(block)))
             .collect();
         mean_of(self.rows.iter(), |row| self.gain(choices[row.block], row))
+    }
+
+    /// A gain that comes only from steadier weights, as it would be with all the rows. A penalty's
+    /// gain falls as 1/n², so folds, which learn from fewer rows, overstate it.
+    pub fn at_full_size(&self, gain: Gain) -> Gain {
+        let factor = self.training_share.powi(2);
+        Gain {
+            estimate: factor * gain.estimate,
+            low: factor * gain.low,
+            high: factor * gain.high,
+        }
     }
 
     pub fn plain_log_loss(&self) -> Option<f64> {

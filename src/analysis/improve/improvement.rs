@@ -29,8 +29,8 @@ pub struct KeptChange {
     pub text: String,
     /// How it is written, such as `spline(age)`.
     pub term: String,
-    /// The fall in log loss that the search measured, if it measured this change alone. The change
-    /// was picked for that fall, so it tends to be too high.
+    /// The fall in log loss that the search measured, which tends to be too high. A lone change
+    /// has the whole gain, and a penalty beside new terms has none of its own.
     pub gain: Option<f64>,
 }
 
