@@ -53,6 +53,6 @@ pub mod prelude {
     pub use crate::plot::{
         Boundary, Calibration, Chart, Coefficients, Confusion, Effect, Gains, Hidden, Learning,
         Loss, Noise, OddsRatios, Pairs, Plot, PrecisionRecall, Residuals, Roc, ScoreSpread,
-        Surface, WeightPaths,
+        Surface, WeightPaths, Why,
     };
 }

@@ -88,6 +88,22 @@ struct Shape {
     excess_kurtosis: f64,
 }
 
+/// Those of `columns` that take just two values. Like a category's indicators they are no
+/// measurements: their skewness and kurtosis only restate how rare one value is.
+fn flags(data: Data, columns: &[usize]) -> Vec<usize> {
+    let x = data.with_design(&data.design.select(columns)).to_matrix();
+    let is_flag = |place: &usize| {
+        let values = x.column(*place);
+        let low = values.min();
+        let high = values.max();
+        low < high && values.iter().all(|&value| value == low || value == high)
+    };
+    (1..columns.len())
+        .filter(is_flag)
+        .map(|place| columns[place])
+        .collect()
+}
+
 fn shapes(data: Data, columns: &[usize], sizes: &[f64]) -> Vec<Shape> {
     let x = data.to_matrix();
     let rows = data.rows;
@@ -271,18 +287,26 @@ impl Shape {
     }
 }
 
-fn check_shape(shapes: &[Shape], categorical: usize, encoding: &Encoding) -> (Holds, String) {
+fn check_shape(
+    shapes: &[Shape],
+    categorical: usize,
+    flags: usize,
+    encoding: &Encoding,
+) -> (Holds, String) {
     let worst = shapes
         .iter()
         .flat_map(Shape::departures)
         .filter(|departure| departure.z > MIN_DEPARTURE_Z && departure.size > MIN_DEPARTURE_SIZE)
         .max_by(|a, b| a.size.total_cmp(&b.size));
-    let indicators = (categorical > 0).then(|| {
-        format!(
-            "{} from categories cannot be Gaussian",
-            counted(categorical, "term")
-        )
-    });
+    let mut discrete = Vec::new();
+    if categorical > 0 {
+        discrete.push(format!("{} from categories", counted(categorical, "term")));
+    }
+    if flags > 0 {
+        discrete.push(counted(flags, "two-valued term"));
+    }
+    let indicators =
+        (!discrete.is_empty()).then(|| format!("{} cannot be Gaussian", discrete.join(" and ")));
     let Some(Departure {
         shape,
         description,
@@ -330,13 +354,15 @@ impl Assumption {
                     .iter()
                     .all(|part| part.level.is_none())
             });
-        let columns: Vec<usize> = std::iter::once(0)
-            .chain(numeric.into_iter().take(MAX_TERMS))
-            .collect();
-        let design = data.design.select(&columns);
         let rows = data
             .rows
             .spread_sample(MAX_ROWS, MAX_ROWS / (2 * data.rows.classes()), 1);
+        let mut columns: Vec<usize> = std::iter::once(0)
+            .chain(numeric.into_iter().take(MAX_TERMS))
+            .collect();
+        let flags = flags(data.with_rows(&rows), &columns);
+        columns.retain(|column| !flags.contains(column));
+        let design = data.design.select(&columns);
         let sizes: Vec<f64> = rows
             .class_totals()
             .iter()
@@ -350,7 +376,7 @@ impl Assumption {
             None
         };
         let (same, spread) = check_spread(&shapes, test, encoding);
-        let (normal, shape) = check_shape(&shapes, categorical.len(), encoding);
+        let (normal, shape) = check_shape(&shapes, categorical.len(), flags.len(), encoding);
         Ok(Self {
             holds: if same > normal { same } else { normal },
             spread,

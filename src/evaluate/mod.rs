@@ -35,4 +35,5 @@ pub(crate) use giveaway::telling_columns;
 pub use nested::LrTest;
 pub(crate) use record::loss_cap;
 pub use verdict::{Difference, Finding};
+pub(crate) use why::oddity;
 pub use why::{Cause, Reason};

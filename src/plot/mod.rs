@@ -30,10 +30,12 @@ mod ranking;
 mod residuals;
 mod scores;
 mod smoother;
+mod spreads;
 mod surface;
 mod svg;
 mod theme;
 mod view;
+mod why;
 
 pub use axis::Axis;
 pub use boundary::Boundary;
@@ -55,6 +57,7 @@ pub use residuals::Residuals;
 pub use scores::ScoreSpread;
 pub use surface::Surface;
 pub use theme::{Colour, Marker, Shape, Stroke};
+pub use why::Why;
 
 use crate::base::files::{extension, write_bytes};
 use crate::base::words::{counted, listed};

@@ -32,6 +32,7 @@ mod safety;
 mod saved_models;
 mod saved_work;
 mod scripts;
+mod spelling;
 #[cfg(unix)]
 mod staying_alive;
 mod support;
@@ -40,3 +41,4 @@ mod tables;
 mod terminal;
 mod verdicts;
 mod walkthroughs;
+mod why_plot;

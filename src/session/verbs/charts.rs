@@ -107,6 +107,12 @@ pub(super) const KINDS: &[Kind] = &[
         &[],
     ),
     Kind::new(
+        "why",
+        "The first reason why the winner of a comparison won.",
+        "load wdbc; compare diagnosis ~ . models=[bayes, logistic] l2=1; plot why",
+        &[],
+    ),
+    Kind::new(
         "confusion",
         "Which classes are taken for which.",
         "plot confusion",
@@ -224,6 +230,7 @@ pub(super) fn chart(call: &Call) -> Result<Plot> {
         "roc" => draw(call, Roc),
         "pr" => draw(call, PrecisionRecall),
         "calibration" => draw(call, Calibration),
+        "why" => draw(call, Why),
         "confusion" => draw(call, Confusion),
         "coef" => draw(call, Coefficients),
         "odds" => draw(call, OddsRatios),
