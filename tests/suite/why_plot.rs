@@ -73,7 +73,7 @@ fn each_cause_has_its_picture() -> Test {
     let wild = blaming(Cause::WildRows, &["x"])?.plot(Why)?;
     assert!(wild.caption().contains("Each point is a row"));
     let correlated = blaming(Cause::Correlation, &["x", "z"])?.plot(Why)?;
-    assert!(correlated.svg().contains(">z<"));
+    assert!(correlated.svg().lines().any(|line| line == "z"));
     Ok(())
 }
 

@@ -109,7 +109,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::new(
         "why",
         "The first reason why the winner of a comparison won.",
-        "load wdbc; compare diagnosis ~ . models=[bayes, logistic] l2=1; plot why",
+        "simulate unequal; compare y ~ . models=[lda, qda]; plot why",
         &[],
     ),
     Kind::new(
