@@ -192,16 +192,9 @@ fn title(comparison: &Comparison) -> Document {
     document
 }
 
-/// A statement to copy, padded to `width`. It is never wrapped, since a break would end it early.
-/// Its purpose follows as a comment if there is room, so that the whole line can be pasted.
-fn statement(text: &str, width: usize, purpose: &str) -> Block {
-    let padding = " ".repeat(width.saturating_sub(text.width()));
-    let line = format!("  {text}{padding}  # {purpose}");
-    Block::Verbatim(Role::Code.of(if line.width() <= SCREEN_COLUMNS {
-        line
-    } else {
-        format!("  {text}")
-    }))
+/// A statement to copy. It is never wrapped, since a break would end it early.
+fn statement(text: &str) -> Block {
+    Block::Verbatim(Role::Code.of(format!("  {text}")))
 }
 
 /// Gives each reason with its share of the gap, and the first `checks` of them with their checks.
@@ -211,6 +204,7 @@ fn why(document: &mut Document, comparison: &Comparison, checks: usize) {
         document.push(Block::Paragraph(vec![label(), agreement.into()]));
     }
     for (place, reason) in comparison.reasons.iter().enumerate() {
+        let has_check = place < checks;
         document.push(Block::Paragraph(vec![
             if place == 0 {
                 label()
@@ -219,9 +213,10 @@ fn why(document: &mut Document, comparison: &Comparison, checks: usize) {
             },
             (&reason.text).into(),
             Role::Strong.of(format!(" {}", share(reason))),
+            if has_check { " To check:" } else { "" }.into(),
         ]));
-        if place < checks {
-            document.push(statement(&reason.check, 0, "checks this"));
+        if has_check {
+            document.push(statement(&reason.check));
         }
     }
 }
@@ -233,7 +228,7 @@ fn share(reason: &Reason) -> String {
     }
 }
 
-/// The statements to try next.
+/// The statements to try next. Their purposes are comments, so that a whole line can be pasted.
 fn next(document: &mut Document, comparison: &Comparison) {
     let steps = comparison.next_steps();
     let longest_purpose = steps.iter().map(|step| step.purpose.width()).max();
@@ -242,7 +237,10 @@ fn next(document: &mut Document, comparison: &Comparison) {
     let aligned = widths.filter(|&width| width <= room).max().unwrap_or(0);
     document.say(Role::Good.of("Next:"));
     for step in &steps {
-        document.push(statement(&step.statement, aligned, step.purpose));
+        let padding = " ".repeat(aligned.saturating_sub(step.statement.width()));
+        let line = format!("{}{padding}  # {}", step.statement, step.purpose);
+        let fits = "  ".len() + line.width() <= SCREEN_COLUMNS;
+        document.push(statement(if fits { &line } else { &step.statement }));
     }
 }
 

@@ -34,7 +34,8 @@ pub const LESSONS: &[Lesson] = lessons![
     "7-xor",
     "8-an-analysis",
     "9-a-paper",
-    "10-a-business-case"
+    "10-a-business-case",
+    "11-why-and-better"
 ];
 
 /// The file that lesson 8 reads, and its content.
