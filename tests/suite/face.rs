@@ -100,7 +100,7 @@ fn explain_takes_the_named_or_the_latest_result() -> logitlab::Result<()> {
 
 #[test]
 fn every_next_statement_runs() {
-    let awkward = "birds = load penguins\nrename body_mass_g as `body mass`\nload iris
+    let awkward = "load penguins\nbirds = rename body_mass_g as `body mass`\nload iris
         compare sex ~ `body mass` data=birds missing=impute positive=\"female\" repeats=1";
     for script in [WINNER, awkward] {
         let face = screen(script);
