@@ -32,6 +32,7 @@ mod safety;
 mod saved_models;
 mod saved_work;
 mod scripts;
+mod searching;
 mod spelling;
 #[cfg(unix)]
 mod staying_alive;

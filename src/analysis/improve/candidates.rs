@@ -3,7 +3,7 @@
 
 use super::ridge::block;
 use super::sample::{Column, Sample, times};
-use crate::base::Result;
+use crate::base::{Result, memory};
 use crate::data::encoding::{Encoding, Transform, Variable};
 use crate::data::input::Input;
 use crate::data::numbers;
@@ -17,6 +17,8 @@ use std::sync::Arc;
 const SPLINES: [(usize, usize); 2] = [(3, 4), (6, 12)];
 /// A candidate with more columns than this has too many weights to read or to learn.
 const MAX_COLUMNS: usize = 24;
+/// The columns that the shapes of one input, or the interaction of two, seldom exceed.
+const TYPICAL_COLUMNS: usize = 12;
 /// A value in more than this share of the rows may mean something of its own, such as "none".
 const COMMON_SHARE: f64 = 0.1;
 /// With no more values than this, steps do all that a flag could.
@@ -101,6 +103,12 @@ fn read(sample: &Sample, reader: &dyn Reader) -> Column {
 }
 
 impl Candidate {
+    /// Whether both are splines of one input, of which a formula should have only one.
+    pub fn is_rival_of(&self, other: &Self) -> bool {
+        let is_spline = |candidate: &Self| candidate.term.starts_with("spline(");
+        self.variables == other.variables && is_spline(self) && is_spline(other)
+    }
+
     /// `known` of the columns are determined by the formula's own terms.
     fn new(
         sample: &Sample,
@@ -244,7 +252,7 @@ fn logarithm(x: &Expr, least: f64, values: &[f64]) -> (String, Column) {
         let logs = values.iter().map(|value| value.ln_1p()).collect();
         return (format!("log1p(max({x}, 0))"), logs);
     }
-    // The power of ten at or below the least value is a floor that is short to write.
+    // The floor is short to write: 1, or else the power of ten at or below the least value.
     let floor = Expr {
         node: Node::Number(1.0 / 10f64.powf(-least.log10().floor().min(0.0))),
         span: 0..0,
@@ -292,6 +300,10 @@ pub(super) fn candidates(
     encoding: &Encoding,
     effects: &[MainEffect],
 ) -> Result<Vec<Candidate>> {
+    let pairs = effects.len().min(MAX_PAIRED).pow(2) / 2;
+    let count = effects.len().min(MAX_RESHAPED) + pairs;
+    let bytes = count * TYPICAL_COLUMNS * sample.len() * size_of::<f64>();
+    memory::claim(bytes as f64, "the search", memory::FEWER_ROWS)?;
     let mut candidates = Vec::new();
     let numbers = effects.iter().filter(|effect| effect.levels().is_none());
     for effect in numbers.take(MAX_RESHAPED) {

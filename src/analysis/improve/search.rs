@@ -250,6 +250,7 @@ impl<'a> Search<'a> {
             let best = pool.remove(0).candidate;
             if self.try_term(&best, None)? {
                 kept += 1;
+                pool.retain(|tested| !tested.candidate.is_rival_of(&best));
                 used.extend(best.variables);
                 let shortlist = SHORTLIST.min(pool.len());
                 self.rank(&mut pool[..shortlist])?;
