@@ -161,19 +161,25 @@ impl<'a> Search<'a> {
         let start: Vec<f64> = staying.iter().flat_map(weights).copied().collect();
         let fit = Ridge::fit(self.sample, &x, self.fit.l2, &start, self.control)?;
         let pays = self.saving(&fit, &self.fit) > MIN_SAVING;
-        if pays {
-            self.changes.push(Change {
-                text: candidate.text.clone(),
-                term: candidate.term.clone(),
-                gain: (self.fit.held_out_loss - fit.held_out_loss) / self.sample.total,
-            });
-            self.formula += &format!(" + {}", candidate.term);
-            self.owners = staying.iter().map(|&j| self.owners[j]).collect();
-            self.owners.resize(x.columns(), None);
-            self.x = x;
-            self.fit = fit;
+        if !pays {
+            return Ok(false);
         }
-        Ok(pays)
+        let before = self.fit.held_out_loss;
+        self.formula += &format!(" + {}", candidate.term);
+        self.owners = staying.iter().map(|&j| self.owners[j]).collect();
+        self.owners.resize(x.columns(), None);
+        self.x = x;
+        self.fit = fit;
+        // A penalty that was chosen for a formula with little to say would smother the new term.
+        if self.fit.l2 > PENALTIES[FIRST_PENALTY] {
+            self.choose_penalty()?;
+        }
+        self.changes.push(Change {
+            text: candidate.text.clone(),
+            term: candidate.term.clone(),
+            gain: (before - self.fit.held_out_loss) / self.sample.total,
+        });
+        Ok(true)
     }
 
     /// Pools the rare levels of categories where that pays, and takes those out of `effects`.
