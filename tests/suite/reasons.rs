@@ -97,3 +97,16 @@ fn models_that_agree_are_told_why() -> Test {
     );
     Ok(())
 }
+
+#[test]
+fn extreme_values_are_clipped_by_a_check_that_runs() -> Test {
+    let mut draws = Draws::new(5);
+    let mut inputs = [draws.normals(2000), draws.normals(2000)];
+    inputs[0][..12].iter_mut().for_each(|x| *x = 40.0 + x.abs());
+    let frame = draws.labelled(&inputs, |x| 2.0 * x[0] + x[1]);
+    let comparison = Compare::default().repeats(1).run(&frame, "y ~ .")?;
+    let mut reasons = comparison.reasons.iter();
+    let reason = reasons.find(|r| r.cause == Cause::WildRows).unwrap();
+    assert_eq!(reason.columns, ["x0"]);
+    assert_checks_hold(&comparison, &frame)
+}

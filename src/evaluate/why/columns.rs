@@ -5,7 +5,7 @@ use super::study::{Outcome, Study};
 use super::suspects::{Suspect, quantiles};
 use super::{Cause, Draft, oddity};
 use crate::base::Result;
-use crate::base::words::listed;
+use crate::base::words::{brief, listed};
 use crate::syntax::quote_name;
 
 /// How many suspects are left out singly: at most, and even after one has closed enough.
@@ -147,10 +147,8 @@ fn tamed(study: &Study, suspect: &Suspect, loser: &str) -> Result<Option<Draft>>
     let [least, low, median, high, most] =
         quantiles(values, [0.0, CLIPPED, 0.5, 1.0 - CLIPPED, 1.0]);
     let overhang = (most - high).max(low - least);
-    let clipped = format!(
-        "min(max({name}, quantile({name}, {CLIPPED})), quantile({name}, {}))",
-        1.0 - CLIPPED
-    );
+    // A formula takes no summaries of a column, so the ends are written out.
+    let clipped = format!("min(max({name}, {}), {})", brief(low, 6), brief(high, 6));
     if high > low
         && overhang > WILD_RANGES * (high - low)
         && let Some(outcome) = replaced(clipped)?
