@@ -44,7 +44,27 @@ fn subtraction(formula: &Formula, column: &str) -> String {
 }
 
 impl Change {
+    /// The changed formula written afresh, which is shorter, if the old one only adds up its inputs.
+    fn rewritten(&self, formula: &Formula) -> Option<String> {
+        let sum = |inputs: Vec<String>| format!("{} ~ {}", formula.target, inputs.join(" + "));
+        if sum(formula.inputs.iter().map(Expr::to_string).collect()) != formula.source.to_string() {
+            return None;
+        }
+        let (gone, added) = match self {
+            Self::Without(columns) => (&columns[..], None),
+            Self::Replace { column, term } => (std::slice::from_ref(column), Some(term.clone())),
+            Self::Calibrate | Self::Regularise => return None,
+        };
+        let stays = |input: &&Expr| !gone.iter().any(|column| reads(input, column));
+        let staying = formula.inputs.iter().filter(stays).map(Expr::to_string);
+        let inputs: Vec<String> = staying.chain(added).collect();
+        (!inputs.is_empty()).then(|| sum(inputs))
+    }
+
     pub fn formula(&self, formula: &Formula) -> String {
+        if let Some(rewritten) = self.rewritten(formula) {
+            return rewritten;
+        }
         let edit = match self {
             Self::Without(columns) => columns
                 .iter()

@@ -17,6 +17,10 @@ use std::sync::Arc;
 
 /// Experiments on a larger table use this many of its rows.
 const SAMPLE_ROWS: usize = 20_000;
+/// A fit's work grows with the square of its weights, so past this many the sample shrinks to match,
+const NARROW_WEIGHTS: usize = 30;
+/// but not below this, where a gap would be lost in noise.
+const MIN_SAMPLE_ROWS: usize = 4_000;
 /// The random stream of that sample, which no deal of folds uses.
 const SAMPLE_STREAM: u64 = 14;
 /// With fewer rows, the luck of one deal shows in a share, so experiments take two.
@@ -60,12 +64,17 @@ pub(super) struct Study<'a> {
     pub control: &'a Control,
 }
 
-fn sample(frame: &Frame, seed: u64) -> Result<Frame> {
-    if frame.rows() <= SAMPLE_ROWS {
+fn sample_size(entrant: &Entrant) -> usize {
+    let weights = (entrant.model.encoding().terms.len() + 1) * (entrant.rows.classes() - 1);
+    (SAMPLE_ROWS * NARROW_WEIGHTS.pow(2) / weights.pow(2)).clamp(MIN_SAMPLE_ROWS, SAMPLE_ROWS)
+}
+
+fn sample(frame: &Frame, size: usize, seed: u64) -> Result<Frame> {
+    if frame.rows() <= size {
         return Ok(frame.clone());
     }
     let mut random = random(seed, SAMPLE_STREAM);
-    let mut rows: Vec<IdxSize> = rand::seq::index::sample(&mut random, frame.rows(), SAMPLE_ROWS)
+    let mut rows: Vec<IdxSize> = rand::seq::index::sample(&mut random, frame.rows(), size)
         .into_iter()
         .map(|row| row as IdxSize)
         .collect();
@@ -98,9 +107,9 @@ impl<'a> Study<'a> {
         let seed = plan.seed.unwrap_or(DEFAULT_SEED);
         plan.test = plan
             .test
-            .map(|test| sample(&test.unsplit(), seed))
+            .map(|test| sample(&test.unsplit(), SAMPLE_ROWS, seed))
             .transpose()?;
-        let frame = sample(&problem.frame.unsplit(), seed)?;
+        let frame = sample(&problem.frame.unsplit(), sample_size(pair[0]), seed)?;
         let study = Self {
             unchanged: plan.judge(&recipes, &frame, &problem.formula.source)?,
             plan,
@@ -130,7 +139,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn is_sampled(&self) -> bool {
-        self.problem.frame.unsplit().rows() > SAMPLE_ROWS
+        self.problem.frame.unsplit().rows() > self.frame.rows()
     }
 
     pub fn has_probabilities(&self) -> bool {
