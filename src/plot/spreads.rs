@@ -168,10 +168,12 @@ pub(super) fn bells(values: &ByClass, problem: &Problem, model: &Model) -> Plot 
         let name = &problem.classes[class];
         let mut marks = Vec::new();
         let mut tops = Vec::new();
+        let mut outline = Vec::new();
         for (bin, height) in bins.heights(sample).into_iter().enumerate() {
             let left = bins.edge(bin);
             let right = bins.edge(bin + 1);
             tops.push(((left + right) / 2.0, height));
+            outline.extend([(left, height), (right, height)]);
             if height > 0.0 {
                 marks.push(Mark::rectangle(
                     (left, 0.0),
@@ -181,6 +183,8 @@ pub(super) fn bells(values: &ByClass, problem: &Problem, model: &Model) -> Plot 
                 ));
             }
         }
+        // A terminal without colour shows no fills.
+        marks.push(Mark::Line(outline, Stroke::solid(Colour::nth(class), 1.0)));
         series.push(Series::of(name, &tops));
         if let Some(bell) = bell_of(class) {
             // A density times a bin's width is the share of the rows that the bell expects there.
