@@ -98,7 +98,7 @@ fn picture(
                 None => bells(&values, problem, loser),
             };
             // A title has no room for the measurements that follow a phrase in brackets.
-            let phrase = oddity::describe(problem, &problem.rows, column)?;
+            let phrase = oddity::describe(problem, loser, column)?;
             let claim = phrase.as_deref().map_or("in each class", without_brackets);
             (plot, format!("{column} {claim}"))
         }

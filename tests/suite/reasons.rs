@@ -110,3 +110,16 @@ fn extreme_values_are_clipped_by_a_check_that_runs() -> Test {
     assert_eq!(reason.columns, ["x0"]);
     assert_checks_hold(&comparison, &frame)
 }
+
+#[test]
+fn unequal_spreads_are_no_reason_against_a_model_that_allows_them() -> Test {
+    let plan = Compare::default()
+        .model(Bayes::default())
+        .model(Logistic::default());
+    let formula =
+        "diagnosis ~ mean_radius + mean_area + mean_perimeter + worst_radius + worst_texture";
+    let reasons = plan.run(&load("wdbc")?, formula)?.reasons;
+    assert!(reasons.iter().any(|r| r.cause == Cause::Columns));
+    assert!(reasons.iter().all(|r| !r.text.contains("as spread")));
+    Ok(())
+}

@@ -77,7 +77,7 @@ fn sentences(claim: &str, columns: &[String], ending: &str, study: &Study) -> Re
     let problem = &study.loser().problem;
     let mut text = format!("{claim} {}", listed(columns, MAX_COLUMNS));
     for column in columns {
-        let Some(oddity) = oddity::describe(problem, &problem.rows, column)? else {
+        let Some(oddity) = oddity::describe(problem, &study.loser().model, column)? else {
             continue;
         };
         let longer = match columns {

@@ -4,7 +4,7 @@ use crate::base::Result;
 use crate::base::words::{brief, counted};
 use crate::data::by_class::{ByClass, Sample, percent};
 use crate::data::problem::Problem;
-use crate::numeric::Rows;
+use crate::model::Model;
 
 /// A class with fewer rows says too little about its shape.
 const MIN_CLASS: usize = 8;
@@ -50,13 +50,15 @@ struct Oddity {
 /// A class's name and values.
 type Class<'a> = (&'a str, &'a Sample);
 
-/// A measured phrase that completes "income …", on the oddest thing about `column` in `rows`.
-pub(crate) fn describe(problem: &Problem, rows: &Rows, column: &str) -> Result<Option<String>> {
-    let values = ByClass::read(problem, rows, column)?;
+/// A measured phrase that completes "income …", on the oddest thing about `column` for the `loser`.
+pub(crate) fn describe(problem: &Problem, loser: &Model, column: &str) -> Result<Option<String>> {
+    let values = ByClass::read(problem, &problem.rows, column)?;
+    // These give each class its own spread, so unequal spreads cannot be why they lost.
+    let minds_spread = !matches!(loser.kind(), "qda" | "bayes");
     let phrase = match &values.levels {
         Some(levels) => lopsided_level(&values, levels, &problem.classes)
             .or_else(|| scarce_levels(&values, levels)),
-        None => of_numbers(&values, &problem.classes),
+        None => of_numbers(&values, &problem.classes, minds_spread),
     };
     if values.name == column {
         return Ok(phrase);
@@ -136,7 +138,14 @@ fn scarce_levels(values: &ByClass, levels: &[String]) -> Option<String> {
     }
 }
 
-fn of_numbers(values: &ByClass, names: &[String]) -> Option<String> {
+fn of_numbers(values: &ByClass, names: &[String], minds_spread: bool) -> Option<String> {
+    let unequal = |classes: &[Class]| {
+        if minds_spread {
+            spread(values, classes)
+        } else {
+            None
+        }
+    };
     let shares = values.pooled().shares();
     if shares.len() < 2 {
         return None;
@@ -148,7 +157,7 @@ fn of_numbers(values: &ByClass, names: &[String]) -> Option<String> {
         .filter(|(_, sample)| sample.0.len() >= MIN_CLASS)
         .collect();
     if shares.len() <= MAX_STEPS {
-        return strongest([spike(values, &shares), spread(values, &classes)])
+        return strongest([spike(values, &shares), unequal(&classes)])
             .or_else(|| Some(format!("takes only {} values", shares.len())));
     }
     let bodies: Vec<Sample> = classes.iter().map(|(_, sample)| body(sample)).collect();
@@ -160,7 +169,7 @@ fn of_numbers(values: &ByClass, names: &[String]) -> Option<String> {
     strongest([
         far,
         spike(values, &shares),
-        spread(values, judged),
+        unequal(judged),
         tail(values, &standard),
         humps(&standard),
     ])
