@@ -4,7 +4,7 @@ use super::intervals::Intervals;
 use super::reasons::{Reasons, spread};
 use crate::analysis::level::Level;
 use crate::base::words::brief;
-use crate::base::{Control, Result};
+use crate::base::{Control, Result, setters};
 use crate::data::{Frame, numbers};
 use crate::evaluate::Costs;
 use crate::model::{EstimatorKind, Model};
@@ -62,18 +62,11 @@ impl Predict {
         self
     }
 
-    /// Predicts whichever class has the lower expected cost.
-    #[must_use]
-    pub fn costs(mut self, costs: Costs) -> Self {
-        self.costs = Some(costs);
-        self
-    }
-
-    /// Runs under a control that can stop it.
-    #[must_use]
-    pub fn control(mut self, control: Control) -> Self {
-        self.control = control;
-        self
+    setters! {
+        /// Predicts whichever class has the lower expected cost.
+        costs: Some(Costs),
+        /// Runs under a control that can stop it.
+        control: (Control),
     }
 
     /// A frame of `predicted`, `p_CLASS` for each class, and what else was asked for, row for row.

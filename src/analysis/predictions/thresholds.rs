@@ -1,7 +1,7 @@
 //! What each threshold would flag and miss, and what that would cost.
 
 use crate::base::words::{brief, counted};
-use crate::base::{Control, Result, bail, ensure, memory};
+use crate::base::{Control, Result, bail, ensure, memory, setters};
 use crate::data::{Frame, numbers};
 use crate::evaluate::metrics::Ranking;
 use crate::evaluate::{Comparison, Costs};
@@ -165,18 +165,11 @@ impl Thresholds {
         self
     }
 
-    /// Adds `mean_cost`. The usual thresholds gain the one that the costs imply, and the cheapest.
-    #[must_use]
-    pub fn costs(mut self, costs: Costs) -> Self {
-        self.costs = Some(costs);
-        self
-    }
-
-    /// Runs under a control that can stop it.
-    #[must_use]
-    pub fn control(mut self, control: Control) -> Self {
-        self.control = control;
-        self
+    setters! {
+        /// Adds `mean_cost`. The usual thresholds gain the one that the costs imply, and the cheapest.
+        costs: Some(Costs),
+        /// Runs under a control that can stop it.
+        control: (Control),
     }
 
     /// The table for a frame that holds the true classes.
